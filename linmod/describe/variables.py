@@ -11,7 +11,7 @@ from linmod.formula.parse import Formula, parse_formula
 from linmod.formula.source import Table
 from linmod.formula.syntax import Chain, Name, Node, children
 from linmod.formula.terms import read_terms
-from linmod.formula.values import Factor, Times, Value, as_factor, in_order
+from linmod.formula.values import Factor, Times, Value, as_factor, check_distinguishable, in_order
 from linmod.model.scope import caller_scope
 
 
@@ -45,12 +45,13 @@ class Variables:
     def factor(self, node: Node) -> Factor:
         value = self.value(node)
         try:
+            check_distinguishable(value)
             factor = as_factor(value)
             factor = factor.with_levels(in_order(factor, factor.levels))
         except DataError as error:
             raise DataError(f"Cannot group by {node.text}: {error}.") from None
-        if factor.origin == "text":
-            check_text(node.text, factor.levels, factor.counts())
+        if factor.is_text and factor.origin != "periods":
+            check_text(node.text, factor.origin, factor.levels, factor.counts())
         return factor
 
     def factors(self, parts: list[Node]) -> dict[str, Factor]:

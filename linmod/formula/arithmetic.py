@@ -1,7 +1,6 @@
 """R's functions that work row by row, and those that build vectors."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -11,25 +10,30 @@ import scipy
 from linmod.arrays import Floats
 from linmod.errors import DataError, warn
 from linmod.formula.learnt import Recall, conformed, levels_of
+from linmod.formula.misread import is_formatted_number
 from linmod.formula.operators import (
     MAX_SEQUENCE,
     binary,
     check_lengths,
-    dates_from_text,
     elementwise,
+    keeping_kind,
     truth,
     vector,
 )
 from linmod.formula.registry import count, function
+from linmod.formula.units import combined, commensurate, dates_from_text, in_unit, read_unit
 from linmod.formula.values import (
     SECONDS_A_DAY,
+    Duration,
     Factor,
     Logical,
     Matrix,
     Times,
     Value,
     as_factor,
+    kind,
     length,
+    like,
     missing,
     numbers,
     take,
@@ -79,7 +83,8 @@ _MATHS: dict[str, Callable[[Floats], Any]] = {
 
 
 def _offer(name: str, maths: Callable[[Floats], Any]) -> None:
-    function(name)(lambda x: elementwise(maths, x))
+    apply = keeping_kind if name in ("abs", "floor", "ceiling", "trunc") else elementwise
+    function(name)(lambda x: apply(maths, x))
 
 
 for _name, _maths in _MATHS.items():
@@ -113,7 +118,7 @@ def atan2(y: Value, x: Value) -> Value:
 
 @function("round")
 def round_(x: Value, *, digits: float = 0) -> Value:
-    return elementwise(lambda values: _round(values, np.floor(digits + 0.5)), x)
+    return keeping_kind(lambda values: _round(values, np.floor(digits + 0.5)), x)
 
 
 def _round(x: Floats, digits: Any) -> Floats:
@@ -132,17 +137,23 @@ def signif(x: Value, *, digits: float = 6) -> Value:
         up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
         return np.where(np.isfinite(places), np.rint(values * up / down) * down / up, values)
 
-    return elementwise(rounded, x)
+    return keeping_kind(rounded, x)
 
 
 @function("pmin")
 def pmin(*values: Value, na_rm: bool = False) -> Value:
-    return elementwise(lambda *x: reduce(np.fmin if na_rm else np.minimum, x), *values)
+    return _parallel(np.fmin if na_rm else np.minimum, values)
 
 
 @function("pmax")
 def pmax(*values: Value, na_rm: bool = False) -> Value:
-    return elementwise(lambda *x: reduce(np.fmax if na_rm else np.maximum, x), *values)
+    return _parallel(np.fmax if na_rm else np.maximum, values)
+
+
+def _parallel(choose: np.ufunc, values: tuple[Value, ...]) -> Value:
+    check_lengths(*values)
+    apply = elementwise if any(isinstance(value, Matrix) for value in values) else combined
+    return apply(lambda *columns: reduce(choose, columns), *values)
 
 
 @function("is.na")
@@ -159,33 +170,49 @@ def xor(x: Value, y: Value) -> Value:
 def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
     check_lengths(test, yes, no)
     chosen = truth(test)
-    if any(isinstance(x, Factor) and x.origin != "text" for x in (yes, no)):
+    if any(isinstance(x, Factor) and not x.is_text for x in (yes, no)):
         raise DataError("R would use the factor's codes: apply as.character or as.numeric to it")
     if isinstance(yes, Factor) or isinstance(no, Factor):
         first, second = as_character(recall, yes), as_character(recall, no)
         levels = text(first.levels + second.levels).levels
         codes = np.where(chosen == 1, *(x.with_levels(levels).codes for x in (first, second)))
         return Factor(np.where(np.isnan(chosen), -1, codes), levels, "text")
-    result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, vector(yes), vector(no)))
-    return Logical(result) if isinstance(yes, Logical) and isinstance(no, Logical) else result
+    choices, scale = commensurate(yes, no)
+    result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, *map(vector, choices)))
+    both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
+    return Logical(result) if both_logical else like(scale, result)
 
 
 @function("as.numeric", "as.double")
-def as_numeric(x: Value) -> Value:
+def as_numeric(x: Value, *, units: str | None = None) -> Value:
+    if isinstance(x, Duration):
+        # With no unit stated the numbers are seconds, which a bare number must not meet.
+        return x if not (units or x.unit) else in_unit(x, read_unit(units or x.unit))
+    if units is not None:
+        raise DataError("only a duration has units")
     if not isinstance(x, Factor):
-        return vector(x)
-    if x.origin == "text":
-        result = x.lookup(map(to_number, x.levels))
-        if (lost := np.isnan(result) & (x.codes >= 0)).any():
-            warn(f"NAs introduced by coercion, as for {x.levels[x.codes[lost.argmax()]]!r}")
-        return result
+        return x if isinstance(x, np.ndarray) else vector(x)
+    if x.is_text:
+        return _numbers_from_text(x)
     x.check_seen()
     return x.lookup(range(1, len(x.levels) + 1))
 
 
+def _numbers_from_text(x: Factor) -> Floats:
+    unread = [level for level in x.used_levels() if np.isnan(to_number(level))]
+    for level in filter(is_formatted_number, unread):
+        raise DataError(
+            f"{level!r} would become a missing value. Convert the column first "
+            "(pandas.read_csv takes decimal= and thousands=)"
+        )
+    if unread:
+        warn(f"NAs introduced by coercion, as for {unread[0]!r}")
+    return x.lookup(map(to_number, x.levels))
+
+
 @function("as.integer")
 def as_integer(x: Value) -> Value:
-    return elementwise(np.trunc, as_numeric(x))
+    return keeping_kind(np.trunc, as_numeric(x))
 
 
 @function("as.logical")
@@ -207,10 +234,30 @@ def as_character(recall: Recall, x: Value) -> Factor:
 def as_date(x: Value, *, format: str | None = None, origin: str = "1970-01-01") -> Value:
     if isinstance(x, Factor):
         return Times(np.floor(dates_from_text(x, format).values), "days")
+    if isinstance(x, Duration):
+        raise DataError("a duration is not a date: add it to the date that it starts from")
     if not isinstance(x, Times):
         return Times(vector(x) + dates_from_text(text([origin])).values, "days")
     clock = to_timestamps(x).tz_localize(None).to_numpy() - np.datetime64(0, "s")
     return Times(np.floor(clock / np.timedelta64(SECONDS_A_DAY, "s")), "days")
+
+
+@function("difftime")
+def difftime(time1: Value, time2: Value, *, units: str = "auto") -> Duration:
+    check_lengths(time1, time2)
+    times = [dates_from_text(x) if isinstance(x, Factor) else x for x in (time1, time2)]
+    if not all(isinstance(x, Times) for x in times):
+        raise DataError("two dates or timestamps are needed")
+    (later, earlier), scale = commensurate(*times)
+    difference = Duration(later - earlier, "days" if kind(scale) == "dates" else None)
+    if units == "auto":
+        return difference
+    return Duration(in_unit(difference, read_unit(units)), read_unit(units))
+
+
+@function("as.difftime")
+def as_difftime(tim: Value, *, units: str) -> Duration:
+    return tim if isinstance(tim, Duration) else Duration(vector(tim), read_unit(units))
 
 
 @function("c")
@@ -220,10 +267,10 @@ def combine(*values: Value) -> Value:
         levels = text([level for factor in factors for level in factor.levels]).levels
         codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
         return Factor(codes, levels, "text")
-    result = np.concatenate([np.empty(0), *(numbers(value).ravel() for value in values)])
-    if values and isinstance(values[0], Times):
-        return replace(values[0], values=result)
-    return Logical(result) if all(isinstance(value, Logical) for value in values) else result
+    columns, scale = commensurate(*values)
+    result = np.concatenate([np.empty(0), *(column.ravel() for column in columns)])
+    all_logical = all(isinstance(value, Logical) for value in values)
+    return Logical(result) if all_logical else like(scale, result)
 
 
 @function("seq")

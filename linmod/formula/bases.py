@@ -8,10 +8,11 @@ import pandas as pd
 import scipy
 
 from linmod.arrays import Floats
-from linmod.errors import DataError
+from linmod.errors import DataError, warn
 from linmod.formula.learnt import Recall, moments, present, quantiles
 from linmod.formula.operators import check_lengths, vector
 from linmod.formula.registry import MAX_COUNT, count, function
+from linmod.formula.units import on_scale_of
 from linmod.formula.values import Matrix, Value, length, numbers
 
 _MAX_DEGREE = 50
@@ -96,8 +97,13 @@ def bs(
 ) -> Matrix:
     order = count(degree, "the degree", most=_MAX_DEGREE) + 1
     inner = 0 if df is None else count(df, "df") - order + 1 - intercept
-    sequence = _knots(recall, vector(x), inner, knots, boundary_knots, order)
-    return Matrix(_at(_splines(sequence, order), vector(x))[1 - intercept :])
+    values, sequence = vector(x), _knots(recall, x, inner, knots, boundary_knots, order)
+    if ((values < sequence[0]) | (values > sequence[-1])).any():
+        warn(
+            "some 'x' values beyond boundary knots may cause ill-conditioned bases. "
+            "bs continues its last polynomial there, and ns a straight line."
+        )
+    return Matrix(_at(_splines(sequence, order), values)[1 - intercept :])
 
 
 @function("ns")
@@ -112,7 +118,7 @@ def ns(
 ) -> Matrix:
     values = vector(x)
     inner = 0 if df is None else count(df, "df") - 1 - intercept
-    sequence = _knots(recall, values, inner, knots, boundary_knots, 4)
+    sequence = _knots(recall, x, inner, knots, boundary_knots, 4)
     cubic = _splines(sequence, 4)
     # Natural splines are the combinations with no curvature at the boundary knots.
     ends, first = sequence[[0, -1]], 1 - intercept
@@ -125,8 +131,10 @@ def ns(
     return Matrix(basis)
 
 
-def _knots(recall: Recall, x: Floats, inner: int, knots: Any, ends: Any, order: int) -> Floats:
+def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, order: int) -> Floats:
     """The whole knot sequence. Without `knots`, `inner` of them go at quantiles of x."""
+    x = vector(value)
+    knots, ends = (None if each is None else on_scale_of(value, each) for each in (knots, ends))
     if ends is None:
         found = recall(moments, x)
         ends = found.low, found.high

@@ -3,20 +3,25 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from linmod.arrays import Integers
+from linmod.arrays import Flags, Integers
 from linmod.errors import DataError
 from linmod.formula.values import (
+    EXACT_LIMIT,
+    Duration,
     Factor,
     Logical,
     Matrix,
     Times,
     Value,
+    has_long_numbers,
     label,
     numbers,
     text,
@@ -57,21 +62,31 @@ def _unusable(column: object) -> Value:
 
 def _from_list(items: Any) -> Value:
     # numpy would turn ["a", nan] into the text "nan", and [True, 2] into numbers.
-    plain = set(map(type, items)) <= {float, int}
+    kinds = set(map(type, items))
+    plain = kinds <= {float} or (kinds <= {float, int} and max(map(abs, items)) < EXACT_LIMIT)
     return _from_array(np.array(items, dtype=None if plain else object), False)
 
 
 def _from_array(array: NDArray[Any], copy: bool) -> Value:
     if type(array) is not np.ndarray:
         if isinstance(array, np.ma.MaskedArray):
-            array = np.where(np.ma.getmaskarray(array), None, array.data)  # type: ignore[call-overload]
+            absent = np.ma.getmaskarray(array)
+            gap: Any = np.nan if array.dtype.kind == "f" else None
+            array = np.where(absent, gap, array.data)
         array = np.asarray(array)
     if array.ndim != 1:
         return _from_table(array)
     match array.dtype.kind:
         case "f" | "i" | "u":
-            if not array.dtype.isnative or array.dtype.char in "eg":
+            if (
+                array.dtype.char == "e"
+            ):  # Of three digits, the shortest decimal was meant.
+                distinct, codes = np.unique(array, return_inverse=True)
+                return distinct.astype(str).astype(np.float64)[codes]
+            if array.dtype.char == "g":
                 return array.astype(np.float64)
+            if not array.dtype.isnative:
+                return array.astype(array.dtype.newbyteorder())
             return array.copy() if copy else array
         case "b":
             return Logical(array.astype(np.float64))
@@ -80,7 +95,7 @@ def _from_array(array: NDArray[Any], copy: bool) -> Value:
         case "M":
             return Times((array - _EPOCH) / np.timedelta64(1, "s"), "seconds")
         case "m":
-            return np.asarray(array / np.timedelta64(1, "s"))
+            return Duration(array / np.timedelta64(1, "s"))
         case "O" | "U" | "T":
             return _from_objects(array.astype(object, copy=False))
         case "S":
@@ -103,20 +118,46 @@ def _from_objects(array: NDArray[Any]) -> Value:
     except TypeError as error:
         raise DataError(f"its cells must hold single values ({error})") from None
     found = pd.api.types.infer_dtype(distinct)
-    if found in _NUMERIC or found == "boolean":
-        values = np.append(distinct.astype(np.float64), np.nan)[codes]
-        return Logical(values) if found == "boolean" else values
+    if found == "boolean":
+        return Logical(np.append(distinct.astype(np.float64), np.nan)[codes])
+    if found in _NUMERIC or (found != "string" and all(map(_is_number, distinct))):
+        return _from_numbers(distinct, codes)
     if found == "date" and not any(isinstance(day, datetime.datetime) for day in distinct):
         return _from_array(np.array([*distinct, None], "M8[D]")[codes], False)
     if found in ("date", "datetime", "datetime64"):
         return read_column(pd.to_datetime(array))
     if found in ("timedelta", "timedelta64"):
         return read_column(pd.to_timedelta(array))
-    if found in ("complex", "period", "time"):
-        raise DataError(f"its values are of type {found}: convert them to numbers or to text")
+    if found == "complex":
+        raise DataError("its values are complex: convert them to real numbers")
+    if found == "interval":
+        return _from_extension(pd.Categorical(array))
     if found == "string":
         return text_column(list(map(str, distinct)), codes)
-    return text([label(item) for item in distinct], codes)
+    words = text([label(item) for item in distinct], codes)
+    if found in ("period", "time"):
+        return replace(words, origin="periods")
+    return replace(words, origin="mixed") if any(map(_is_number, distinct)) else words
+
+
+def _is_number(item: object) -> bool:
+    return isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64)
+
+
+def _from_numbers(distinct: NDArray[Any], codes: Integers) -> Value:
+    floats = np.append(distinct.astype(np.float64), np.nan)
+    long = distinct[np.abs(floats[:-1]) >= EXACT_LIMIT]
+    is_exact = len(long) and not any(isinstance(item, float | np.floating) for item in long)
+    if is_exact and (floats[:-1] % 1 == 0).all():
+        return np.ma.MaskedArray(np.array([*map(int, distinct), 0], object)[codes], codes < 0)
+    return np.asarray(floats[codes])
+
+
+def _with_gaps(whole: NDArray[Any], absent: Flags) -> Value:
+    """Integers, some of which are missing. They become floats if those can tell them apart."""
+    if has_long_numbers(whole):
+        return np.ma.MaskedArray(whole, absent)
+    return np.where(absent, np.nan, whole)
 
 
 def _from_extension(array: Any) -> Value:
@@ -126,18 +167,20 @@ def _from_extension(array: Any) -> Value:
         labels = list(
             map(label, dtype.categories.to_numpy() if numeric else dtype.categories.tolist())
         )
-        factor = Factor(
-            array.codes.copy(), (), "numbers" if numeric else "factor", bool(dtype.ordered)
-        )
+        # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
+        ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
+        factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
         return factor.recoded(labels, list(dict.fromkeys(labels)))
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
     if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
         return Logical(array.to_numpy(dtype=np.float64, na_value=np.nan))
-    if dtype.kind in "iuf":
-        if dtype.kind != "f" and not array.isna().any():
-            return np.array(array, dtype=dtype.kind + "8")
-        return np.asarray(array.to_numpy(dtype=np.float64, na_value=np.nan, copy=True))
+    if dtype.kind in "iu":
+        absent, whole = np.asarray(array.isna()), np.array(array.fillna(0), dtype=dtype.kind + "8")
+        return _with_gaps(whole, absent) if absent.any() else whole
+    if dtype.kind == "f":
+        stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", np.float64))
+        return _from_array(array.to_numpy(dtype=stored, na_value=np.nan), True)
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
     if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
@@ -147,9 +190,15 @@ def _from_extension(array: Any) -> Value:
 
 
 def _from_arrow(array: Any) -> Value:
-    if str(array.type).startswith("date"):
+    from pyarrow import types
+
+    if types.is_nested(array.type):
+        raise DataError(f"its cells must hold single values, not {array.type}")
+    if types.is_date(array.type):
         return _from_array(np.asarray(array).astype("M8[D]"), False)
-    if "string" in str(array.type) and not str(array.type).startswith(("dict", "list")):
+    if types.is_integer(array.type) and array.null_count:
+        return _with_gaps(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
+    if str(array.type) in ("string", "large_string", "string_view"):
         return _from_extension(pd.arrays.ArrowStringArray(array.cast("large_string")))
     return read_column(array.to_pandas())
 
@@ -178,6 +227,12 @@ def _from_polars(series: Any) -> Value:
         return _from_objects(np.array(series.to_list(), dtype=object))
     if isinstance(dtype, pl.Boolean):
         return Logical(series.cast(pl.Float64).to_numpy())
+    if dtype.is_nested() and not isinstance(dtype, pl.Array):
+        raise DataError(f"its cells must hold single values, not {dtype}")
+    if str(dtype).endswith("Int128"):  # numpy has no such type.
+        return _from_objects(np.array(series.to_list(), dtype=object))
+    if dtype.is_integer() and series.has_nulls():
+        return _with_gaps(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     value = _from_array(series.to_numpy(), True)  # Times with a zone come in UTC.
     return (
         replace(value, zone=getattr(dtype, "time_zone", None))

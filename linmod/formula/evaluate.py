@@ -18,7 +18,17 @@ from linmod.formula.operators import binary, unary
 from linmod.formula.registry import FUNCTIONS, Function
 from linmod.formula.source import Table, is_variable, not_found, read
 from linmod.formula.syntax import Call, Chain, Group, Literal, Name, Node, Unary, is_chain
-from linmod.formula.values import NO_ROWS, Factor, Logical, Value, length, take, text
+from linmod.formula.values import (
+    NO_ROWS,
+    Duration,
+    Factor,
+    Logical,
+    Times,
+    Value,
+    length,
+    take,
+    text,
+)
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "T", "True"], Logical(np.ones(1))),
@@ -31,6 +41,8 @@ _CONSTANTS: dict[str, Value] = {
 }
 Result = TypeVar("Result")
 _NO_NUMBERS = np.empty(0)
+# Options that are on the scale of the data, and so keep their units.
+_MEASURED = ("breaks", "knots", "boundary_knots", "center")
 _PACKAGES = ("base::", "stats::", "splines::")
 
 
@@ -208,7 +220,9 @@ class Evaluator:
     def option(self, name: str, node: Node) -> Any:
         if name == "contr" and node.text.removeprefix("contr.") in FAMILIES:
             return node.text
-        return to_python(self.constant(node))
+        value = self.constant(node)
+        has_unit = name in _MEASURED and isinstance(value, Times | Duration)
+        return value if has_unit else to_python(value)
 
 
 def _literal(node: Literal) -> Value:

@@ -11,9 +11,18 @@ from linmod.arrays import Floats
 from linmod.errors import DataError, did_you_mean
 from linmod.formula.contrasts import FAMILIES, Custom, Family, coding, family_matrix, read_contrasts
 from linmod.formula.learnt import Recall, conformed, moments, spelt_like, used_levels_of
-from linmod.formula.operators import check_lengths, vector
+from linmod.formula.operators import at_precision_of, check_lengths, vector
 from linmod.formula.registry import count, function
-from linmod.formula.values import Factor, Matrix, Origin, Value, as_factor, label
+from linmod.formula.units import on_scale_of
+from linmod.formula.values import (
+    Factor,
+    Matrix,
+    Origin,
+    Value,
+    as_factor,
+    check_distinguishable,
+    label,
+)
 
 _MAX_COMBINATIONS = 1_000_000
 
@@ -22,6 +31,7 @@ _MAX_COMBINATIONS = 1_000_000
 def factor(
     recall: Recall, x: Value, *, levels: Any = None, labels: Any = None, ordered: bool | None = None
 ) -> Factor:
+    check_distinguishable(x)
     result = as_factor(x)
     if levels is None:
         result = conformed(result, recall(used_levels_of, result, x))
@@ -48,7 +58,7 @@ def ordered(recall: Recall, x: Value, *, levels: Any = None, labels: Any = None)
 
 @function("as.factor")
 def as_factor_(recall: Recall, x: Value) -> Factor:
-    return x if isinstance(x, Factor) and x.origin != "text" else factor(recall, x)
+    return x if isinstance(x, Factor) and not x.is_text else factor(recall, x)
 
 
 @function("droplevels")
@@ -102,15 +112,18 @@ def cut(
     ordered_result: bool = False,
 ) -> Value:
     values = vector(x)
-    if np.ndim(breaks) == 0:
+    if isinstance(breaks, float | int | str):
         found = recall(moments, values)
         breaks = _even_breaks(found.low, found.high, count(breaks, "breaks", least=2))
-    edges = np.sort(np.asarray(breaks, dtype=float))
+    else:
+        breaks = on_scale_of(x, breaks)
+    edges = np.sort(breaks)
     if not (np.diff(edges) > 0).all():
         raise DataError("the breaks must be distinct numbers")
-    codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
+    limits = at_precision_of(x, edges)
+    codes = np.searchsorted(limits, values, side="left" if right else "right") - 1
     if include_lowest:
-        codes[values == edges[0 if right else -1]] = 0 if right else len(edges) - 2
+        codes[values == limits[0 if right else -1]] = 0 if right else len(edges) - 2
     codes[codes == len(edges) - 1] = -1
     if labels is False:
         return np.where(codes < 0, np.nan, codes + 1.0)

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from linmod.arrays import Flags, Floats, Integers
+from linmod.arrays import Floats
 from linmod.errors import DataError
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Frame, named_values
 from linmod.formula.gaps import find_gaps, gap_counts, listed
+from linmod.formula.subset import choose_rows
 from linmod.formula.syntax import Node
 from linmod.formula.terms import Terms
 from linmod.formula.values import (
+    Duration,
     Factor,
     Logical,
     Value,
@@ -38,11 +40,14 @@ def evaluate_frame(
     table = evaluator.table
     with np.errstate(all="ignore"):
         values = [
-            evaluator.variable(x) if at in wanted else None for at, x in enumerate(terms.variables)
+            _plain(evaluator.variable(x)) if at in wanted else None
+            for at, x in enumerate(terms.variables)
         ]
         weights = _numeric_extra("weights", extras.get("weights"), evaluator)
         offset = _numeric_extra("offset", extras.get("offset"), evaluator)
-        chosen, undecided = _choose(extras.get("subset"), evaluator)
+        chosen = undecided = None
+        if (subset := extras.get("subset")) is not None:
+            chosen, undecided = choose_rows(subset, extra_value("subset", subset, evaluator), table)
         named = named_values(terms, values, weights, offset)
         gaps = find_gaps(named, table, chosen, undecided, named if predicting else terms.removed)
     if gaps and na_action == "fail":
@@ -58,6 +63,11 @@ def evaluate_frame(
         _check_response(frame)
         _check_weights(frame)
     return frame
+
+
+def _plain(value: Value) -> Value:
+    """As a variable of the model, a duration or a long integer is just a number."""
+    return numbers(value) if isinstance(value, Duration | np.ma.MaskedArray) else value
 
 
 def prediction_weights(frame: Frame, given: Any, scope: Mapping[str, Any]) -> Floats:
@@ -89,29 +99,6 @@ def _numeric_extra(name: str, given: Any, evaluator: Evaluator) -> Floats | None
     if isinstance(value, Factor) or numbers(value).size != evaluator.table.size:
         raise DataError(f"`{name}` must be one numeric column.")
     return numbers(value).reshape(-1)
-
-
-def _choose(subset: Any, evaluator: Evaluator) -> tuple[Integers | None, Flags | None]:
-    """The positions that a subset picks, and for which of them its condition is missing."""
-    if subset is None:
-        return None, None
-    value, size = extra_value("subset", subset, evaluator), evaluator.table.size or 0
-    if isinstance(value, Logical):
-        if len(value.values) == 1:
-            value = Logical(np.repeat(value.values, size))
-        evaluator.table.check_length("subset", value)
-        chosen = np.flatnonzero(value.values != 0)
-        return chosen, np.isnan(value.values[chosen])
-    # Numbers in an expression are R's row numbers: from 1, and negative to leave rows out.
-    if isinstance(value, np.ndarray) and (np.abs(value) <= size).all() and (value % 1 == 0).all():
-        rows = value.astype(np.intp)
-        if (rows > 0).all() and not (len(rows) == size > 2 and rows.max() == 1):
-            return rows - 1, None
-        if (rows < 0).all():
-            return np.delete(np.arange(size), -rows - 1), None
-    raise DataError(
-        f'`subset` must be a condition, such as "x > 0", or row numbers from 1 to {size:,}.'
-    )
 
 
 def _check_response(frame: Frame) -> None:

@@ -83,7 +83,7 @@ def quantiles(x: Floats, probabilities: Floats) -> Floats:
 
 
 def levels_of(factor: Factor) -> Levels:
-    rule = "text" if factor.origin == "text" else factor.levels
+    rule = "text" if factor.is_text else factor.levels
     return Levels(factor.levels, factor.origin, factor.ordered, rule)
 
 

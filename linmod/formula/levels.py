@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import compress
 
 from linmod.arrays import Integers
-from linmod.errors import warn
+from linmod.errors import DataError, some
+from linmod.formula.contrasts import Family
 from linmod.formula.frame import Frame
 from linmod.formula.misread import check_spaces, check_text
 from linmod.formula.syntax import Name
@@ -31,14 +32,30 @@ def drop_unused_levels(frame: Frame, counts: Mapping[int, Integers]) -> Frame:
         if factor.origin == "logical":
             continue
         used = tuple(compress(factor.levels, count.tolist()))
-        if factor.origin == "text":
-            check_text(name, used, count[count > 0])
+        if factor.is_text:
+            check_text(name, factor.origin, used, count[count > 0])
         elif isinstance(frame.terms.variables[at], Name) and len(used) <= MAX_COLUMNS:
             check_spaces(name, used)
         if len(used) <= MAX_COLUMNS + 1:  # Or the design will refuse them, in any order.
             used = tuple(in_order(factor, used))
         if used != factor.levels:
-            if factor.contrasts is not None:
-                warn(f"contrasts dropped from factor {name} due to missing levels")
-            changed[at] = replace(factor.with_levels(used), contrasts=None)
+            contrasts = _on_fewer_levels(name, factor, used)
+            changed[at] = replace(factor.with_levels(used), contrasts=contrasts)
     return frame.with_values(changed) if changed else frame
+
+
+def _on_fewer_levels(name: str, factor: Factor, used: tuple[str, ...]) -> Family | None:
+    """The contrasts that `C()` chose, for the levels in use. R falls back to its default ones."""
+    contrasts = factor.contrasts
+    if contrasts is None or len(used) < 2:
+        return None
+    if isinstance(contrasts, Family):
+        if contrasts.base == 1:
+            return contrasts
+        if (base := factor.levels[min(contrasts.base, len(factor.levels)) - 1]) in used:
+            return contrasts._replace(base=used.index(base) + 1)
+    unused = [level for level in factor.levels if level not in used]
+    raise DataError(
+        f"The contrasts of {name} need the level {some(unused)}, which no row of the model has. "
+        "Drop it from the data, and choose contrasts for the others."
+    )

@@ -1,12 +1,14 @@
 """Signs that a column of text is not the factor that R would make of it."""
 
+import math
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from unicodedata import normalize
 
 from linmod.arrays import Integers
 from linmod.errors import DataError
-from linmod.formula.values import to_number
+from linmod.formula.values import Origin, to_number
 
 _SAMPLE = 20_000
 _INTEGER = re.compile(r"[-+]?[0-9]+")
@@ -23,34 +25,45 @@ _DATE = re.compile(
 # pandas reads these as missing, unless a space follows the comma.
 _PADDED = re.compile(r"\s+(?:NA|N/A|n/a|NaN|nan|null|NULL)\s*")
 _PLACEHOLDERS = {"-", "--", "–", "—", "?", ".", "#N/A", "#VALUE!", "#DIV/0!", "#REF!"}
+# Among numbers, these words stand for a missing one.
+_NO_NUMBER = re.compile(r"(?i)n[./]?[ad]\.?|nan|null|missing|unknown|error|\W*")
+# The first or last class of a count or a scale, such as "3+" or "<5".
+_OPEN_ENDED = re.compile(r"[<>≤≥]=? ?[\d.]+|[\d.]+ ?(?:\+|or (?:more|less|fewer|over))")
+# In alleles and genotypes, such as A and a or AaBb and AABb, case is the meaning.
+_GENOTYPE = re.compile(r"\w|(?:([a-z])\1)+")
+_FEW_LABELS = 12
+# Up to this many integers can name the rows of a small design without being repeated.
+_FEW_INTEGERS = 5
 
 
-def check_text(name: str, levels: Sequence[str], counts: Integers) -> None:
+def check_text(name: str, origin: Origin, levels: Sequence[str], counts: Integers) -> None:
     """Refuse text that is ambiguous as a factor. `factor(x)` says that it is one."""
+    if origin == "periods":
+        _refuse(name, f"holds periods or times of day, such as {levels[0]}. Make them numbers")
     if len(levels) > _SAMPLE:  # Too many for a model: enough are read to say what they are.
-        levels, counts = (
-            levels[:: len(levels) // _SAMPLE + 1],
-            counts[:: len(levels) // _SAMPLE + 1],
-        )
-    if all(level.isalnum() and not level[0].isdigit() for level in levels):
+        every = slice(None, None, len(levels) // _SAMPLE + 1)
+        levels, counts = levels[every], counts[every]
+    plain = all(level.isascii() and level.isalnum() and not level[0].isdigit() for level in levels)
+    if plain and len({level.lower() for level in levels}) == len(levels):
         return
     bare = [level.strip() for level in levels]
-    _refuse(name, _as_quantities(name, bare, counts))
+    _refuse(name, _as_dates(name, bare, counts) or _as_numbers(origin, bare, counts))
     check_spaces(name, levels)
-    _refuse(name, _as_placeholder(levels, bare))
+    _refuse(name, _as_mistyped(levels) or _as_placeholder(levels, bare))
 
 
 def check_spaces(name: str, levels: Sequence[str]) -> None:
     """Refuse levels that differ only by surrounding spaces."""
-    spelling: dict[str, str] = {}
-    for level in levels:
-        if (
-            first := spelling.setdefault(unicodedata.normalize("NFC", level.strip()), level)
-        ) != level:
-            problem = f"has the levels {first!r} and {level!r}, which differ only by"
-            if first.strip() == level.strip():
-                _refuse(name, f"{problem} spaces. Remove them with .str.strip()")
-            _refuse(name, f"{problem} how accents are stored. Use .str.normalize('NFC')")
+    for first, other, *_ in _alike(levels, lambda level: normalize("NFC", level.strip())):
+        problem = f"has the levels {first!r} and {other!r}, which differ only by"
+        if first.strip() == other.strip():
+            _refuse(name, f"{problem} spaces. Remove them with .str.strip()")
+        _refuse(name, f"{problem} how accents are stored. Use .str.normalize('NFC')")
+
+
+def is_formatted_number(text: str) -> bool:
+    """Whether text is a number that pandas would not parse, such as "1,200" or "$5"."""
+    return bool(_NUMBER.fullmatch(text.strip())) and math.isnan(to_number(text))
 
 
 def _refuse(name: str, problem: str) -> None:
@@ -58,25 +71,68 @@ def _refuse(name: str, problem: str) -> None:
         raise DataError(f"{name} {problem}, or write factor({name}) to take each value as a level.")
 
 
-def _as_quantities(name: str, levels: list[str], counts: Integers) -> str:
+def _alike(levels: Sequence[str], key: Callable[[str], object]) -> list[list[str]]:
+    """The sets of two or more levels that share a key."""
+    spellings = defaultdict(list)
+    for level in levels:
+        spellings[key(level)].append(level)
+    return [alike for alike in spellings.values() if len(alike) > 1]
+
+
+def _as_dates(name: str, levels: list[str], counts: Integers) -> str:
     dates = [bool(_DATE.fullmatch(level)) for level in levels]
-    if _mostly(dates, counts):
-        return (
-            f"holds dates as text, such as {levels[dates.index(True)]!r}. "
-            f"Convert it with pandas.to_datetime or as.Date({name})"
-        )
-    numeric = [bool(_NUMBER.fullmatch(level)) for level in levels]
-    odd = [level for level in levels if not _INTEGER.fullmatch(level)]
-    if not odd or not _mostly(numeric, counts):
+    if not _mostly(dates, counts):
+        return ""
+    return (
+        f"holds dates as text, such as {levels[dates.index(True)]!r}. "
+        f"Convert it with pandas.to_datetime or as.Date({name})"
+    )
+
+
+def _as_numbers(origin: Origin, levels: list[str], counts: Integers) -> str:
+    if not _mostly([bool(_NUMBER.fullmatch(level)) for level in levels], counts):
+        return ""
+    unread = [at for at, level in enumerate(levels) if math.isnan(to_number(level))]
+    repeated = 2 * len(levels) <= counts.sum()
+    if unread:
+        labels = all(_is_label(levels[at], counts[at]) for at in unread)
+        deliberate = labels and repeated and len(levels) <= _FEW_LABELS
+    else:  # pandas would have parsed these, so someone kept them as text.
+        integers = all(_INTEGER.fullmatch(level) for level in levels)
+        few = integers and len(levels) <= _FEW_INTEGERS
+        one_spelling = integers or not _alike(levels, to_number)
+        deliberate = origin == "text" and (repeated or few) and one_spelling
+    if deliberate:
         return ""
     # Show what kept pandas from reading numbers: a word if there is one, or else a separator.
-    odd.sort(
-        key=lambda level: (bool(_NUMBER.fullmatch(level)), to_number(level) == to_number(level))
-    )
+    example = min((levels[at] for at in unread), key=is_formatted_number, default=levels[0])
     return (
-        f"holds numbers as text, with values such as {odd[0]!r}. Make it numeric "
+        f"holds numbers as text, with values such as {example!r}. Make it numeric "
         "(pandas.read_csv takes decimal=, thousands= and na_values=)"
     )
+
+
+def _is_label(level: str, count: int) -> bool:
+    """Whether a word among numbers names a class, as "control" does, and is no slip."""
+    if is_formatted_number(level) or _NO_NUMBER.fullmatch(level) or level in _PLACEHOLDERS:
+        return False
+    return count > 1 or bool(_OPEN_ENDED.fullmatch(level))
+
+
+def _as_mistyped(levels: Sequence[str]) -> str:
+    def written(level: str) -> str:
+        return " ".join(normalize("NFKC", level).split()).removesuffix(".") or level
+
+    for alike in _alike(levels, lambda level: written(level).casefold()):
+        word = written(alike[0]).casefold()
+        usual = {word, word.upper(), word.capitalize()}
+        is_code = _GENOTYPE.fullmatch(word) or (len(word) <= 3 and set(map(written, alike)) - usual)
+        for first, other, *_ in _alike(alike, written) if is_code else [alike]:
+            return (
+                f"has the levels {first!r} and {other!r}, which differ only by case, width or "
+                "a final full stop. Give them one spelling"
+            )
+    return ""
 
 
 def _as_placeholder(levels: Sequence[str], bare: list[str]) -> str:

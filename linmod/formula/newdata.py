@@ -17,6 +17,7 @@ from linmod.formula.summaries import other_rows
 from linmod.formula.syntax import Call, Chain, Name, Node, walk
 from linmod.formula.values import (
     SECONDS_A_DAY,
+    Duration,
     Factor,
     Logical,
     Matrix,
@@ -83,7 +84,10 @@ def same_kind(name: str, value: Value, fitted: Value) -> Value:
             return Times(value.values * SECONDS_A_DAY, "seconds")
         if not np.nansum(numbers(value) % SECONDS_A_DAY):
             return as_date(value)
-    raise DataError(f"{name!r} held {kind(fitted)} in the fit, but holds {kind(value)} here.")
+    advice = ' State their unit: pd.to_timedelta(x, unit="D").' * isinstance(fitted, Duration)
+    raise DataError(
+        f"{name!r} held {kind(fitted)} in the fit, but holds {kind(value)} here.{advice}"
+    )
 
 
 def _same_order(value: Any, fitted: Matrix) -> Value:

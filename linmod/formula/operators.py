@@ -1,24 +1,26 @@
 """R's arithmetic, comparisons and logic. Missing values pass through."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import DataError
+from linmod.formula.units import commensurate, time_arithmetic
 from linmod.formula.values import (
-    SECONDS_A_DAY,
+    Duration,
     Factor,
     Logical,
     Matrix,
     Times,
     Value,
     as_factor,
+    check_distinguishable,
+    has_long_numbers,
     label,
     length,
+    like,
     missing,
     numbers,
     text,
@@ -76,7 +78,7 @@ def binary(operator: str, left: Value, right: Value) -> Value:
 def unary(operator: str, value: Value) -> Value:
     if operator == "!":
         return Logical(1 - truth(value))
-    return elementwise(np.negative if operator == "-" else np.positive, value)
+    return keeping_kind(np.negative if operator == "-" else np.positive, value)
 
 
 def elementwise(function: Callable[..., Any], *values: Value) -> Value:
@@ -108,25 +110,30 @@ def vector(value: Value) -> Floats:
     return result.reshape(-1)
 
 
-def dates_from_text(factor: Factor, form: str | None = None) -> Times:
-    """Dates written as 2020-01-31, or in the given strptime form."""
-    labels = pd.Index([level.strip() for level in factor.levels], dtype=object)
-    stamps = pd.to_datetime(labels, format=form or "ISO8601", errors="coerce")
-    if stamps.hasnans:
-        bad = factor.levels[int(np.argmax(stamps.isna()))]
-        raise DataError(f'{bad!r} is not a date as {form or "%Y-%m-%d"}: give format = "..."')
-    seconds = (stamps.tz_localize(None) - pd.Timestamp(0)).total_seconds()
-    return Times(factor.lookup(seconds / SECONDS_A_DAY), "days")
+def keeping_kind(function: Callable[[Floats], Floats], value: Value) -> Value:
+    """Like `elementwise`, for a function such as `abs` whose answer is in its argument's unit."""
+    if isinstance(value, Duration):
+        return like(value, function(value.values))
+    exact = _is_single(value) and function in (np.abs, np.negative, np.positive)
+    return function(value) if exact else elementwise(function, value)  # type: ignore[arg-type]
+
+
+def at_precision_of(x: Value, limits: Floats) -> Floats:
+    """Limits rounded as x was. In float32, 0.2 is stored as a number that is above 0.2."""
+    return limits.astype(np.float32).astype(np.float64) if _is_single(x) else limits
+
+
+def _is_single(value: Value) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == np.float32
 
 
 def _arithmetic(operator: str, left: Value, right: Value) -> Value:
-    result = elementwise(ARITHMETIC[operator], left, right)
-    times = [value for value in (left, right) if isinstance(value, Times)]
-    if len({value.unit for value in times}) > 1:
-        raise DataError("dates count days and timestamps seconds: apply as.Date to the timestamps")
-    if len(times) == 1 and operator in "+-" and isinstance(result, np.ndarray):
-        return replace(times[0], values=result)
-    return result
+    if isinstance(left, Times | Duration) or isinstance(right, Times | Duration):
+        if not (isinstance(left, Matrix) or isinstance(right, Matrix)):
+            return time_arithmetic(operator, ARITHMETIC[operator], left, right)
+    elif operator == "%%" and _is_whole(left) and has_long_numbers(left):
+        raise DataError("the numbers are too long for an exact remainder: make it a column")
+    return elementwise(ARITHMETIC[operator], left, right)
 
 
 def _compare(operator: str, left: Value, right: Value) -> Logical:
@@ -143,14 +150,18 @@ def _is_in(left: Value, right: Value) -> Logical:
 
 def _comparable(left: Value, right: Value, ordering: bool) -> tuple[Floats, Floats]:
     """Numbers that compare as the two values do."""
-    if isinstance(left, Times) or isinstance(right, Times):
-        return _as_time(left, right), _as_time(right, left)
+    if isinstance(left, Times | Duration) or isinstance(right, Times | Duration):
+        x, y = commensurate(left, right)[0]
+        return vector(x), vector(y)
     factors = [value for value in (left, right) if isinstance(value, Factor)]
     if not factors:
-        return vector(left), vector(right)
+        return _comparable_numbers(left, right, ordering)
     one, other = as_factor(left), as_factor(right)
     if len(factors) == 1 and factors[0].origin == "numbers" and not ordering:
-        return one.lookup(map(float, one.levels)), other.lookup(map(float, other.levels))
+        exact = one.lookup(map(float, one.levels)), other.lookup(map(float, other.levels))
+        if not has_long_numbers(exact[0]):
+            return exact
+        check_distinguishable(right if left is one else left)
     levels = text(one.levels + other.levels).levels
     if ordering:
         levels = _order(factors, levels)
@@ -158,29 +169,38 @@ def _comparable(left: Value, right: Value, ordering: bool) -> tuple[Floats, Floa
     return one.lookup(rank[x] for x in one.levels), other.lookup(rank[x] for x in other.levels)
 
 
+def _comparable_numbers(left: Value, right: Value, ordering: bool) -> tuple[Floats, Floats]:
+    whole = [_is_whole(value) for value in (left, right)]
+    if any(whole) and has_long_numbers(min(left, right, key=length)):
+        if all(whole):
+            return _joint_ranks(as_factor(left), as_factor(right))
+        if not ordering:
+            raise DataError(
+                'the numbers are too long to compare as floats: write as.character(id) == "..."'
+            )
+    return at_precision_of(right, vector(left)), at_precision_of(left, vector(right))
+
+
+def _is_whole(value: Value) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind != "f"
+
+
+def _joint_ranks(one: Factor, other: Factor) -> tuple[Floats, Floats]:
+    rank = {level: at for at, level in enumerate(sorted({*one.levels, *other.levels}, key=int))}
+    return one.lookup(rank[x] for x in one.levels), other.lookup(rank[x] for x in other.levels)
+
+
 def _order(factors: list[Factor], every: tuple[str, ...]) -> tuple[str, ...]:
     """The order in which < and > see levels: an ordered factor's own, or the alphabet's."""
     ordered = next((factor for factor in factors if factor.ordered), None)
     if ordered is None:
-        if len(factors) == 1 or any(factor.origin != "text" for factor in factors):
+        if len(factors) == 1 or any(not factor.is_text for factor in factors):
             numbers(max(factors, key=length))
         return every
     ordered.check_seen()
     for level in set(every) - set(ordered.levels):
         raise DataError(f"{label(level)!r} is not a level of the ordered factor")
     return ordered.levels
-
-
-def _as_time(value: Value, other: Value) -> Floats:
-    """A value in the unit that it shares with `other`. Dates and text take the other's zone."""
-    if isinstance(value, Factor):
-        value = dates_from_text(value)
-    in_days = isinstance(value, Times) and value.unit == "days"
-    if not (in_days and isinstance(other, Times) and other.unit == "seconds"):
-        return vector(value)
-    stamps = pd.to_datetime(np.round(vector(value) * SECONDS_A_DAY), unit="s")
-    local = stamps.tz_localize(other.zone or "UTC")
-    return np.asarray((local - pd.Timestamp(0, tz="UTC")).total_seconds())
 
 
 def _logic(operator: str, x: Floats, y: Floats) -> Logical:

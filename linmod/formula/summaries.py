@@ -12,14 +12,16 @@ from linmod.formula.arithmetic import combine
 from linmod.formula.learnt import Moments, Recall, any_missing, moments, quantiles
 from linmod.formula.operators import vector
 from linmod.formula.registry import function
+from linmod.formula.units import on_scale_of
 from linmod.formula.values import (
+    Duration,
     Factor,
     Matrix,
-    Times,
     Value,
     as_factor,
     in_order,
     length,
+    like,
     missing,
     numbers,
     take,
@@ -35,9 +37,9 @@ def _from_moments(
     return result * np.nan if found.absent and not na_rm else result
 
 
-def _like(x: Value, result: Floats) -> Value:
-    """The mean of dates is a date."""
-    return Times(result, x.unit, x.zone) if isinstance(x, Times) else result
+def _spread(x: Value, result: Floats) -> Value:
+    """The spread of durations is a duration. That of dates is a number, as in R."""
+    return like(x, result) if isinstance(x, Duration) else result
 
 
 def _pooled(values: tuple[Value, ...]) -> Value:
@@ -47,8 +49,8 @@ def _pooled(values: tuple[Value, ...]) -> Value:
 @function("mean", summary=True)
 def mean(recall: Recall, x: Value, *, trim: float = 0, na_rm: bool = False) -> Value:
     if trim:
-        return _like(x, recall(trimmed_mean, vector(x), trim, na_rm))
-    return _like(x, _from_moments(recall, x, na_rm, lambda found: found.mean))
+        return like(x, recall(trimmed_mean, vector(x), trim, na_rm))
+    return like(x, _from_moments(recall, x, na_rm, lambda found: found.mean))
 
 
 def trimmed_mean(x: Floats, trim: float, na_rm: bool) -> Floats:
@@ -65,27 +67,30 @@ def var(recall: Recall, x: Value, *, na_rm: bool = False) -> Floats:
 
 @function("sd", summary=True)
 def sd(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
-    return np.sqrt(var(recall, x, na_rm=na_rm))
+    return _spread(x, np.sqrt(var(recall, x, na_rm=na_rm)))
 
 
 @function("sum", summary=True)
 def total(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
-    return _from_moments(recall, _pooled(values), na_rm, lambda found: found.total)
+    x = _pooled(values)
+    return _spread(x, _from_moments(recall, x, na_rm, lambda found: found.total))
 
 
 @function("min", summary=True)
 def lowest(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
-    return _like(values[0], _from_moments(recall, _pooled(values), na_rm, lambda found: found.low))
+    x = _pooled(values)
+    return like(x, _from_moments(recall, x, na_rm, lambda found: found.low))
 
 
 @function("max", summary=True)
 def highest(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
-    return _like(values[0], _from_moments(recall, _pooled(values), na_rm, lambda found: found.high))
+    x = _pooled(values)
+    return like(x, _from_moments(recall, x, na_rm, lambda found: found.high))
 
 
 @function("range", summary=True)
 def extremes(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
-    return _like(x, _from_moments(recall, x, na_rm, lambda found: (found.low, found.high)))
+    return like(x, _from_moments(recall, x, na_rm, lambda found: (found.low, found.high)))
 
 
 @function("length", summary=True)
@@ -100,18 +105,18 @@ def quantile(
     found = recall(quantiles, vector(x), np.atleast_1d(np.asarray(probs, dtype=float)))
     if not na_rm and recall(any_missing, vector(x)):
         raise DataError("some values are missing: add na.rm = TRUE")
-    return _like(x, found)
+    return like(x, found)
 
 
 @function("median", summary=True)
 def median(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
     found = recall(quantiles, vector(x), np.array([0.5]))
-    return _like(x, found * np.nan if not na_rm and recall(any_missing, vector(x)) else found)
+    return like(x, found * np.nan if not na_rm and recall(any_missing, vector(x)) else found)
 
 
 @function("IQR", summary=True)
 def interquartile_range(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
-    return np.diff(vector(quantile(recall, x, probs=(0.25, 0.75), na_rm=na_rm)))
+    return _spread(x, np.diff(vector(quantile(recall, x, probs=(0.25, 0.75), na_rm=na_rm))))
 
 
 @function("mad", summary=True)
@@ -120,7 +125,7 @@ def mad(recall: Recall, x: Value, *, constant: float = 1.4826, na_rm: bool = Fal
         middle = np.nanmedian if na_rm else np.median
         return float(middle(np.abs(values - middle(values))))
 
-    return np.array([constant * recall(median_deviation, vector(x))])
+    return _spread(x, np.array([constant * recall(median_deviation, vector(x))]))
 
 
 @function("unique", summary=True)
@@ -145,6 +150,8 @@ def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) ->
         found = [recall(moments, column) for column in columns]
     if isinstance(center, bool):
         center = [each.mean for each in found] if center else 0.0
+    else:
+        center = on_scale_of(x, center)
     centres = np.broadcast_to(center, len(columns))
     if scale is True:
         # R divides by the root mean square about the centre, whatever that is.
@@ -179,7 +186,7 @@ def rank(recall: Recall, x: Value) -> Value:
 @function("cumsum")
 def cumsum(recall: Recall, x: Value) -> Value:
     recall(other_rows, "cumsum")
-    return np.cumsum(vector(x))
+    return _spread(x, np.cumsum(vector(x)))
 
 
 @function("seq_along")

@@ -42,6 +42,8 @@ class Terms:
     terms: tuple[tuple[int, ...], ...]
     offsets: tuple[int, ...]
     intercept: bool
+    # Whether the right side had the response as a term, which is dropped.
+    had_response: bool = False
 
     @lazy
     def has_response(self) -> bool:
@@ -144,11 +146,12 @@ def expand(formula: Formula) -> Terms:
     found = expansion.expand(formula.right, True)
     variables = tuple(expansion.variables)
     offsets = tuple(at for at, node in enumerate(variables) if _is_offset(node))
-    if formula.left is not None:
-        found.pop(1, None)  # R does not let the response explain itself.
+    had_response = formula.left is not None and 1 in found
+    if had_response:
+        del found[1]
     unwanted = sum(1 << at for at in offsets)
     terms = sorted((tuple(_positions(term)) for term in found if not term & unwanted), key=len)
-    return Terms(formula, variables, tuple(terms), offsets, expansion.intercept)
+    return Terms(formula, variables, tuple(terms), offsets, expansion.intercept, had_response)
 
 
 class _Expansion:

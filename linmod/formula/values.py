@@ -19,7 +19,11 @@ SECONDS_A_DAY = 86_400
 _MANY = 50_000
 NO_ROWS = np.empty(0, dtype=np.intp)
 
-Origin: TypeAlias = Literal["text", "factor", "numbers", "logical"]
+# From here up, a float cannot hold every whole number.
+EXACT_LIMIT = 2**53
+
+# "mixed" is text with numbers among it, and "periods" is text that names months or times of day.
+Origin: TypeAlias = Literal["text", "mixed", "periods", "factor", "numbers", "logical"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,14 @@ class Times:
     values: Floats
     unit: Literal["days", "seconds"]
     zone: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Duration:
+    """Lengths of time, as R's `difftime`. With no `unit` stated, they count seconds."""
+
+    values: Floats
+    unit: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +71,11 @@ class Factor:
     ordered: bool = False
     contrasts: Any = None
     unseen: int = 0
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the levels are only the sorted values, where a factor's are declared."""
+        return self.origin in ("text", "mixed", "periods")
 
     def recoded(self, labels: Iterable[str | None], levels: Sequence[str]) -> "Factor":
         """The factor whose old levels are now called `labels`; those not in `levels` go missing."""
@@ -91,7 +108,8 @@ class Factor:
 
 
 # A plain array holds numbers. It keeps its dtype until it is used, so that no column is copied.
-Value: TypeAlias = NDArray[Any] | Logical | Times | Matrix | Factor
+# A masked one holds whole numbers that are too long for a float, such as IDs, and their gaps.
+Value: TypeAlias = NDArray[Any] | Logical | Times | Duration | Matrix | Factor
 
 
 def length(value: Value) -> int:
@@ -106,13 +124,15 @@ def kind(value: Value) -> str:
         return "dates" if value.unit == "days" else "timestamps"
     if isinstance(value, Matrix):
         return f"{len(value.values)} columns"
-    return {Logical: "true/false values", Factor: "text or categories"}.get(type(value), "numbers")
+    words = {Logical: "true/false values", Factor: "text or categories", Duration: "durations"}
+    return words.get(type(value), "numbers")
 
 
 def numbers(value: Value) -> Floats:
     """A value as float64, for arithmetic."""
     if isinstance(value, np.ndarray):
-        return value.astype(np.float64, copy=False)
+        floats = value.astype(np.float64, copy=False)
+        return floats if type(floats) is np.ndarray else np.ma.filled(floats, np.nan)
     if isinstance(value, Factor):
         odd = next((level for level in value.levels if np.isnan(to_number(level))), None)
         example = f", such as {odd!r}" if odd is not None else ""
@@ -123,7 +143,7 @@ def numbers(value: Value) -> Floats:
 def missing(value: Value) -> NDArray[np.bool_]:
     if isinstance(value, Factor):
         return value.codes < 0
-    absent: NDArray[np.bool_] = np.isnan(value if isinstance(value, np.ndarray) else value.values)
+    absent: NDArray[np.bool_] = np.isnan(numbers(value))
     return np.asarray(absent.any(axis=0)) if absent.ndim == 2 else absent
 
 
@@ -142,9 +162,34 @@ def take(value: Value, rows: Integers | slice) -> Value:
     return replace(value, values=value.values[..., rows])
 
 
+def like(value: Value, new: Floats) -> Value:
+    """Other numbers, as dates or durations if `value` holds those."""
+    return replace(value, values=new) if isinstance(value, Times | Duration) else new
+
+
+def has_long_numbers(value: Value) -> bool:
+    """Whether some numbers are so long that floats would merge their neighbours."""
+    if not isinstance(value, np.ndarray):
+        return False
+    sizes = np.abs(numbers(value))
+    return bool(((sizes >= EXACT_LIMIT) & (sizes < np.inf)).any())
+
+
+def check_distinguishable(value: Value) -> None:
+    """Refuse floats as IDs if they are too long. One missing value makes pandas read floats."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and has_long_numbers(value):
+        raise DataError(
+            "the numbers are floats, and too long to tell apart. Read IDs as text or with "
+            'dtype="Int64", or apply as.character if these values are right'
+        )
+
+
 def same_values(one: Value, other: Value) -> bool:
     if isinstance(one, Factor) and isinstance(other, Factor):
-        return np.array_equal(one.codes, other.with_levels(one.levels).codes)
+        recoded = other.with_levels(one.levels).codes
+        return np.array_equal(one.codes, recoded) and np.array_equal(recoded < 0, other.codes < 0)
+    if isinstance(one, np.ma.MaskedArray) and isinstance(other, np.ndarray):
+        return bool(one.tolist() == other.tolist())
     return kind(one) == kind(other) and np.array_equal(numbers(one), numbers(other), equal_nan=True)
 
 
@@ -163,6 +208,8 @@ def label(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
+        if 1e15 < abs(value) < EXACT_LIMIT and value % 10:  # An ID needs its sixteenth digit.
+            return f"{value:.0f}"
         # By way of str, so that a float32 0.1 is not 0.100000001490116.
         return format_number(float(str(value)), 15)
     return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
@@ -186,7 +233,7 @@ def text_column(distinct: Sequence[str], codes: Integers) -> Factor:
 
 def in_order(factor: Factor, levels: Sequence[str]) -> Sequence[str]:
     """Some of a factor's levels, in R's order."""
-    unsorted = factor.origin == "text" and len(factor.levels) >= _MANY
+    unsorted = factor.is_text and len(factor.levels) >= _MANY
     return sorted(levels, key=sort_key) if unsorted else levels
 
 
@@ -199,7 +246,7 @@ def as_factor(value: Value) -> Factor:
         return Factor(truths, ("FALSE", "TRUE"), "logical")
     if isinstance(value, Matrix):
         raise DataError("a factor cannot be made of several columns")
-    codes, distinct = pd.factorize(value.values if isinstance(value, Times) else value)
+    codes, distinct = _distinct(value if isinstance(value, np.ndarray) else value.values)
     order = np.argsort(distinct)
     ranks = np.full(len(order) + 1, -1)
     ranks[order] = np.arange(len(order))
@@ -213,6 +260,14 @@ def as_factor(value: Value) -> Factor:
     # Numbers that agree to 15 digits share a level, as in R.
     repeated = any(map(operator.eq, labels, labels[1:]))
     return factor.recoded(labels, list(dict.fromkeys(labels))) if repeated else factor
+
+
+def _distinct(array: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
+    if not isinstance(array, np.ma.MaskedArray):
+        return pd.factorize(array)
+    codes = np.full(len(array), -1)
+    codes[~np.ma.getmaskarray(array)], distinct = pd.factorize(array.compressed())
+    return codes, distinct
 
 
 def number_labels(values: NDArray[Any]) -> list[str]:
@@ -242,4 +297,8 @@ def to_pandas(value: Value) -> Any:
     if isinstance(value, Times):
         stamps = to_timestamps(value)
         return stamps.date if value.unit == "days" else stamps.array
+    if isinstance(value, Duration):
+        return pd.to_timedelta(value.values, unit="s").array
+    if isinstance(value, np.ma.MaskedArray):
+        return np.array(value.tolist(), dtype=object)
     return value.values.T if isinstance(value, Matrix) else value

@@ -1,6 +1,6 @@
 """From a formula and data to a fit."""
 
-from linmod.errors import DataError, FormulaError
+from linmod.errors import DataError, FormulaError, warn
 from linmod.formula.parse import Formula
 from linmod.formula.terms import Terms
 from linmod.linalg.refine import needs_refining, refine
@@ -15,6 +15,8 @@ from linmod.model.rows import Partitioned, Tally
 def check_response(terms: Terms) -> None:
     if not terms.has_response:
         raise FormulaError(f'The formula needs a response, as in "y ~ {terms.formula.right.text}".')
+    if terms.had_response:
+        warn("the response appeared on the right-hand side and was dropped")
 
 
 def fit_rows(

@@ -150,7 +150,7 @@ def test_a_verb_that_needs_all_rows_says_so(fits):
         ("g ~ x", {}),
         ("y ~ g", {"subset": "g == 'b'"}),
         ("y ~ m", {"subset": "is.na(m)"}),
-        ("y ~ as.character(round(x/4) + 0.5)", {}),
+        ("y ~ ifelse(x > 4, '0,5', '1,5')", {}),
         ("y ~ x", {"weights": "ifelse(x == min(x), -1, 1)"}),
     ],
 )

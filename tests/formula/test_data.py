@@ -134,7 +134,8 @@ def test_an_imported_function_does_not_hide_rs(d):
 
 def test_rows_are_listed_by_label_in_python_and_by_number_in_r(d):
     assert list(lm("y ~ x", d, subset=[0, 2, 5]).residuals.index) == [0, 2, 5]
-    assert list(lm("y ~ x", d, subset="c(1, 3, 6)").residuals.index) == [0, 2, 5]
+    named = d.set_axis([f"r{at}" for at in d.index])
+    assert list(lm("y ~ x", named, subset="c(1, 3, 6)").residuals.index) == ["r0", "r2", "r5"]
     assert lm("y ~ x", d, subset="-(1:8)").nobs() == 40
     with pytest.raises(DataError, match="not clear which rows"):
         lm("y ~ x", d.iloc[::-1], subset=[0, 2, 5])

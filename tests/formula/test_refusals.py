@@ -96,8 +96,10 @@ def test_categories_that_differ_by_spaces_are_refused_too():
 
 
 def test_text_that_as_numeric_cannot_read_is_noted():
-    with pytest.warns(LinmodWarning, match="coercion, as for '2,5'"):
-        assert lm("y ~ as.numeric(x)", {"y": [1, 2, 4], "x": ["1", "2,5", "3"]}).nobs() == 2
+    with pytest.warns(LinmodWarning, match="coercion, as for 'none'"):
+        assert lm("y ~ as.numeric(x)", {"y": [1, 2, 4], "x": ["1", "none", "3"]}).nobs() == 2
+    with pytest.raises(LinmodError, match="'2,5' would become a missing value"):
+        lm("y ~ as.numeric(x)", {"y": [1, 2, 4], "x": ["1", "2,5", "3"]})
 
 
 def saved(frame, **options):
