@@ -1,9 +1,10 @@
 """Labels for the rows and columns of results."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 import pandas as pd
+
+from linmod.caching import cache_if
 
 
 def labels(names: Iterable[str]) -> pd.Index:
@@ -15,6 +16,6 @@ def labels(names: Iterable[str]) -> pd.Index:
     return _index(tuple(names)).view()
 
 
-@lru_cache(maxsize=256)
+@cache_if(lambda index: len(index) <= 200)
 def _index(names: tuple[str, ...]) -> pd.Index:
     return pd.Index(names)

@@ -22,7 +22,7 @@ def read_source(
         from linmod.distributed.partitions import read_partitions
 
         terms = read_terms(formula, map(str, data.columns))
-        return read_partitions(terms, data.copy(), arguments, scope, memory or Memory())
-    table = Table(data)
+        return read_partitions(terms, data, arguments, scope, memory or Memory())
+    table = Table(data).frozen()
     terms = read_terms(formula, table.keys if table.given else None)
     return read_rows(terms, arguments, Evaluator(table, scope, memory))

@@ -16,7 +16,7 @@ from linmod.inference.likelihood import aic, bic, log_lik
 from linmod.inference.predict import on_rows, predict
 from linmod.inference.summary import Summary, summary, warn_if_perfect
 from linmod.labels import labels
-from linmod.model.fit import Fit, check_fit
+from linmod.model.fit import Fit, check_fit, without_rows
 from linmod.model.sameness import holds_same_data
 from linmod.text.report import Report
 
@@ -154,7 +154,7 @@ def augment(
     if data is not None and newdata is None:
         _ = fit.rows  # Other columns can be joined only in memory.
     own = partial(_own_rows, data=data, options=options)
-    new = partial(_new_rows, fit=fit.detached(), options=options)
+    new = partial(_new_rows, fit=without_rows(fit), options=options)
     return cast(pd.DataFrame, on_rows(fit, newdata, weights, own, new))
 
 

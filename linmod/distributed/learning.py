@@ -12,7 +12,7 @@ from linmod.distributed.summaries import mergeable
 from linmod.distributed.tasks import each_partition, run
 from linmod.errors import DataError
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.foreign import Sample, check_samples
+from linmod.formula.foreign import Sample, check_row_by_row
 from linmod.formula.learnt import Statistic, levels_of
 from linmod.formula.memory import Memory
 from linmod.formula.registry import FUNCTIONS
@@ -61,8 +61,8 @@ class OnPartition(Evaluator):
         finally:
             self.summarising = before
 
-    def check_own(self, node: Call, function: Callable[..., Any], samples: list[Sample]) -> None:
-        check_samples(node, function, samples, "one partition at a time")
+    def check_own(self, node: Call, function: Callable[..., Any], sample: Sample | None) -> None:
+        check_row_by_row(node, function, [sample], "one partition at a time")
 
     def survey(self, node: Node) -> None:
         """Evaluate every part of an expression that can be, so that one pass learns the most."""

@@ -14,7 +14,15 @@ import pandas as pd
 from linmod.arrays import Floats, Integers
 from linmod.distributed.learning import OnPartition, learn
 from linmod.distributed.quartiles import quartiles
-from linmod.distributed.tasks import each_partition, in_a_tree, run
+from linmod.distributed.tasks import (
+    each_partition,
+    in_a_tree,
+    no_rows,
+    only_tasks,
+    project,
+    run,
+    same_columns,
+)
 from linmod.errors import DataError
 from linmod.formula.design import Design, learn_design
 from linmod.formula.frame import Frame
@@ -22,7 +30,7 @@ from linmod.formula.framing import evaluate_frame
 from linmod.formula.gaps import no_rows_error
 from linmod.formula.levels import level_counts
 from linmod.formula.memory import Memory
-from linmod.formula.source import Table, not_found
+from linmod.formula.source import Table, is_dask, not_found
 from linmod.formula.syntax import Node, names_in
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.formula.values import Factor, Logical
@@ -30,11 +38,16 @@ from linmod.linalg.threads import alone
 from linmod.linalg.triangle import Triangle, merge
 from linmod.model.arguments import Arguments
 from linmod.model.rows import Rows, Tally, designed
+from linmod.model.signature import agree, signature
 
 Result = TypeVar("Result")
 
 # Up to this many columns, factor with every level before knowing that the rows use them all.
 _HOPEFUL_WIDTH = MAX_COLUMNS // 5
+_CHANGED = (
+    "The rows of the Dask frame have changed since the fit. Fit the model again. If they are "
+    "drawn at random on each pass, call data.persist() first."
+)
 
 
 class Census(NamedTuple):
@@ -44,6 +57,9 @@ class Census(NamedTuple):
     counts: dict[int, Integers]
     gaps: dict[str, int]
     triangle: Triangle | None
+    # Of each partition's columns, by which a later pass knows that it reads the same rows.
+    signatures: Floats
+    earlier: Floats
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,9 @@ class Reader:
     memory: Memory
     design: Design | None = None
     changes: tuple[Callable[[Rows], Rows], ...] = ()
+    # The columns whose signatures are taken.
+    watched: tuple[str, ...] = ()
+    earlier: tuple[str, ...] = ()  # Those of the fit that this one updates.
 
     def frame(self, partition: pd.DataFrame) -> Frame:
         evaluator = OnPartition(partition, {}, self.memory)
@@ -70,8 +89,19 @@ class Reader:
             rows = change(rows)
         return rows
 
-    def apply(self, function: Callable[[Rows], Result], partition: pd.DataFrame) -> Result:
-        return function(self.rows(partition))
+    def apply(
+        self, function: Callable[[Rows], Result], partition: pd.DataFrame
+    ) -> tuple[Result, Floats]:
+        rows = self.rows(partition)
+        return function(rows), _signature(rows.frame, self.watched)
+
+    def apply_checked(
+        self, function: Callable[[Rows], Result], known: Floats, partition: pd.DataFrame
+    ) -> Result:
+        result, found = self.apply(function, partition)
+        if len(partition):
+            _check_unchanged(known, found)
+        return result
 
     def census(self, partition: pd.DataFrame) -> Census:
         if self.design is None:
@@ -81,18 +111,20 @@ class Reader:
             frame = (rows := self.rows(partition)).frame
             triangle, tally = rows.factor()
         gaps = frame.gap_counts() if frame.omitted and not frame.size else {}
-        return Census(tally, level_counts(frame), gaps, triangle)
+        signatures = [_signature(frame, names)[None] for names in (self.watched, self.earlier)]
+        return Census(tally, level_counts(frame), gaps, triangle, *signatures)
 
 
 @dataclass(frozen=True, eq=False)
 class Partitions:
     """See `Partitioned` for what the methods do."""
 
-    data: Any
+    data: Any  # As it stood at the fit.
+    live: Any  # The user's own collection, which may have been given other columns since.
+    used: Any  # Only the columns that are read, so that Parquet files give no others.
     reader: Reader
     empty: Rows
     census: Census
-    extra: tuple[str, ...] = ()
 
     @property
     def design(self) -> Design:
@@ -102,25 +134,33 @@ class Partitions:
     def frame(self) -> Frame:
         return self.empty.frame
 
-    @property
-    def used(self) -> Any:
-        """Only the columns that the model reads, so that Parquet files give no others."""
-        return _columns(self.data, self.reader, self.extra)
+    def __getstate__(self) -> dict[str, Any]:
+        """A projection still holds the whole frame, but its tasks hold only their columns."""
+        used = only_tasks(self.used)
+        return vars(self) | {"data": used, "live": used, "used": used}
 
     def factor(self) -> tuple[Triangle, Tally]:
-        census = self.census if self.census.triangle else _take_census(self.used, self.reader)
+        census = self.census
+        if not census.triangle:
+            census = _take_census(self.used, self.reader)
+            self.check(census.signatures)
         assert census.triangle is not None
         return census.triangle, census.tally
+
+    def check(self, signatures: Any) -> None:
+        _check_unchanged(self.census.signatures.sum(axis=0), np.sum(signatures, axis=0))
 
     def count(self) -> int:
         return self.census.tally.rows
 
     def gather(self, function: Callable[[Rows], Result]) -> list[Result]:
-        return run(each_partition(partial(self.reader.apply, function), self.used))
+        parts = run(each_partition(partial(self.reader.apply, function), self.used))
+        self.check([found for _, found in parts])
+        return [result for result, _ in parts]
 
     def each(self, function: Callable[[Rows], Any]) -> Any:
-        task = partial(alone, self.reader.apply, function)
-        return self.used.map_partitions(task, meta=task(self.used._meta), enforce_metadata=False)
+        task = partial(alone, self.reader.apply_checked, function, self.census.signatures)
+        return self.used.map_partitions(task, meta=task(no_rows(self.used)), enforce_metadata=False)
 
     def quartiles(self, function: Callable[[Rows], Floats]) -> Floats:
         return quartiles(lambda use: self.gather(lambda rows: use(function(rows))))
@@ -128,7 +168,24 @@ class Partitions:
     def with_terms(
         self, terms: Terms, arguments: Arguments, scope: Mapping[str, Any], memory: Memory
     ) -> "Partitions":
-        return read_partitions(terms, self.data, arguments, scope, memory)
+        nodes = [*terms.variables, *arguments.expressions()]
+        data = self.current(names_in(*nodes), arguments.namesake(scope))
+        rows = read_partitions(terms, data, arguments, scope, memory.restricted_to(nodes), self)
+        return replace(rows, live=self.live)
+
+    def current(self, names: list[str], namesake: Any) -> Any:
+        """The frame from which to read these columns: as it now stands, if it has the same rows."""
+        watched, unread = set(self.reader.watched), set(names) - set(self.reader.watched)
+        for data in (namesake, self.live):
+            if unread and is_dask(data) and same_columns(data, self.data, watched):
+                return data.copy()
+        for name in unread.intersection(map(str, self.live.columns)):
+            if not same_columns(self.live, self.data, {name}):
+                raise DataError(
+                    f"The frame has changed since the fit, in {name!r} and in columns that the "
+                    "fit uses. Fit the model again, as with update(data=)."
+                )
+        return self.data
 
     def changed(self, change: Callable[[Rows], Rows]) -> "Partitions":
         reader = replace(self.reader, changes=(*self.reader.changes, change))
@@ -139,30 +196,47 @@ class Partitions:
             census=self.census._replace(triangle=None),
         )
 
-    def also_reading(self, names: list[str]) -> "Partitions":
-        for name in set(names) - set(map(str, self.data.columns)):
-            raise not_found(name, Table(self.data._meta), {})
-        return replace(self, extra=tuple(names))
+    def also_reading(self, names: list[str], namesake: object) -> "Partitions":
+        data = self.current(names, namesake)
+        for name in set(names) - set(map(str, data.columns)):
+            raise not_found(name, Table(no_rows(data)), {})
+        return replace(self, used=project(data, {*self.reader.watched, *names}))
+
+    def columns(self) -> list[str]:
+        return list(map(str, self.data.columns))
 
 
 def read_partitions(
-    terms: Terms, data: Any, arguments: Arguments, scope: Mapping[str, Any], memory: Memory
+    terms: Terms,
+    data: Any,
+    arguments: Arguments,
+    scope: Mapping[str, Any],
+    memory: Memory,
+    earlier: Partitions | None = None,
 ) -> Partitions:
     """Learn the design from all partitions, and factor them in the same pass if that can be."""
     for name, given in arguments.extras.items():
         if not isinstance(given, Node):
             raise DataError(f'With a Dask frame, {name} must be an expression, such as "w".')
     nodes = [*terms.variables, *arguments.extras.values()]
-    reader = Reader(terms, arguments, learn(data, nodes, scope, memory))
-    _check_subset(reader, data._meta)
-    blank, used = reader.frame(data._meta), _columns(data, reader)
-    census = _take_census(used, replace(reader, design=_hopeful_design(blank, arguments)))
+    live, data = data, data.copy()
+    watched = tuple(sorted(set(names_in(*nodes)).intersection(map(str, data.columns))))
+    reader = Reader(terms, arguments, learn(data, nodes, scope, memory), watched=watched)
+    _check_subset(reader, no_rows(data))
+    blank, used = reader.frame(no_rows(data)), project(data, watched)
+    hopeful = replace(reader, design=_hopeful_design(blank, arguments))
+    if earlier is None:
+        census = _take_census(used, hopeful)
+    else:  # The transforms keep what they learnt, so the same pass must show the data unchanged.
+        both = project(data, {*watched, *earlier.reader.watched})
+        census = _take_census(both, replace(hopeful, earlier=earlier.reader.watched))
+        earlier.check(census.earlier)
     if not census.tally.rows:
         raise no_rows_error(census.gaps, census.tally.omitted, "subset" in arguments.extras)
     empty = designed(blank, census.counts, arguments)
     if census.triangle and len(census.triangle.r) != len(empty.design.names) + empty.responses:
         census = census._replace(triangle=None)  # Some level had no rows after all.
-    return Partitions(data, replace(reader, design=empty.design), empty, census)
+    return Partitions(data, live, used, replace(reader, design=empty.design), empty, census)
 
 
 def _hopeful_design(blank: Frame, arguments: Arguments) -> Design | None:
@@ -184,9 +258,13 @@ def _check_subset(reader: Reader, meta: pd.DataFrame) -> None:
         raise DataError('With a Dask frame, subset must be a condition, such as "x > 0".')
 
 
-def _columns(data: Any, reader: Reader, extra: tuple[str, ...] = ()) -> Any:
-    names = {*names_in(*reader.terms.variables, *reader.arguments.extras.values()), *extra}
-    return data[[key for key in data.columns if str(key) in names]]
+def _signature(frame: Frame, names: tuple[str, ...]) -> Floats:
+    return signature([frame.table.column(name) for name in names])
+
+
+def _check_unchanged(known: Floats, found: Floats) -> None:
+    if not agree(known, found):
+        raise DataError(_CHANGED)
 
 
 def _take_census(data: Any, reader: Reader) -> Census:
@@ -201,4 +279,6 @@ def _merge(parts: list[Census]) -> Census:
     names = {name: None for part in parts for name in part.gaps}
     gaps = {name: sum(part.gaps.get(name, 0) for part in parts) for name in names}
     triangles = [part.triangle for part in parts if part.triangle]
-    return Census(tally, counts, gaps, merge(triangles) if triangles else None)
+    signatures = np.concatenate([part.signatures for part in parts])
+    earlier = np.concatenate([part.earlier for part in parts])
+    return Census(tally, counts, gaps, merge(triangles) if triangles else None, signatures, earlier)

@@ -1,6 +1,7 @@
 """Statistics of a whole column, put together from a small summary of each partition."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ def _merge_levels(parts: Sequence[Levels]) -> Levels:
     if first.rule == "text":
         every.sort(key=sort_key)
     elif first.rule == "numbers":
-        every.sort(key=float)
+        every = sorted({Decimal(level): level for level in every}.values(), key=Decimal)
     elif len(declared := {part.rule for part in filled}) == 1:
         every = [level for level in first.rule if level in set(every)]
     else:

@@ -78,9 +78,7 @@ def _from_array(array: NDArray[Any], copy: bool) -> Value:
         return _from_table(array)
     match array.dtype.kind:
         case "f" | "i" | "u":
-            if (
-                array.dtype.char == "e"
-            ):  # Of three digits, the shortest decimal was meant.
+            if array.dtype.char == "e":  # Of three digits, the shortest decimal was meant.
                 distinct, codes = np.unique(array, return_inverse=True)
                 return distinct.astype(str).astype(np.float64)[codes]
             if array.dtype.char == "g":

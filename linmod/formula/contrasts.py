@@ -1,11 +1,11 @@
 """How the levels of a factor become columns: R's five families, or the user's matrix."""
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
+from linmod.caching import cache_if
 from linmod.errors import DataError, did_you_mean
 from linmod.formula.source import read
 from linmod.formula.values import Matrix, numbers
@@ -78,7 +78,7 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
     return Matrix(_values("poly", size, 1), names[: size - 1])
 
 
-@lru_cache(maxsize=32)
+@cache_if(lambda values: values.size <= 10_000)
 def _values(name: str, size: int, base: int) -> Floats:
     from formulaic.transforms import contrasts
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats, Integers
+from linmod.caching import cache_if
 from linmod.errors import DataError, did_you_mean, some
 from linmod.formula.contrasts import Custom, Family, coding
 from linmod.formula.frame import Frame
@@ -126,8 +126,7 @@ def learn_design(frame: Frame, contrasts: Mapping[str, Family | Custom]) -> Desi
         else _shape(variables[at], values[at], contrasts)
         for at in frame.terms.predictors
     )
-    small = sum([len(shape.names) for shape in shapes]) < 500
-    return (_remembered_design if small else build_design)(frame.terms, shapes)
+    return _remembered_design(frame.terms, shapes, False)
 
 
 def _shape(node: Any, value: Value, contrasts: Mapping[str, Family | Custom]) -> Shape:
@@ -166,7 +165,7 @@ def build_design(terms: Terms, shapes: tuple[Shape, ...], indicators: bool = Fal
     return Design(terms, by_variable, tuple(blocks), tuple(names))
 
 
-_remembered_design = lru_cache(maxsize=256)(build_design)
+_remembered_design = cache_if(lambda design: len(design.names) <= 64)(build_design)
 
 
 def by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:

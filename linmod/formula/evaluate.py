@@ -11,12 +11,12 @@ from linmod.errors import DataError, FormulaError, LinmodError, did_you_mean
 from linmod.formula import bases, factors, summaries  # noqa: F401  (they register functions)
 from linmod.formula.arithmetic import cbind
 from linmod.formula.contrasts import FAMILIES
-from linmod.formula.foreign import Sample, call_own, call_ufunc, member, samples_of, to_python
+from linmod.formula.foreign import Sample, call_own, call_ufunc, member, sample_of, to_python
 from linmod.formula.learnt import Statistic, conformed, levels_of
 from linmod.formula.memory import Memory
 from linmod.formula.operators import binary, unary
 from linmod.formula.registry import FUNCTIONS, Function
-from linmod.formula.source import Table, is_variable, not_found, read
+from linmod.formula.source import Hidden, Table, is_variable, not_found, read, visible
 from linmod.formula.syntax import Call, Chain, Group, Literal, Name, Node, Unary, is_chain
 from linmod.formula.values import (
     NO_ROWS,
@@ -131,12 +131,16 @@ class Evaluator:
             if isinstance(node, Chain):
                 thing = member(node, self.table, self.scope)
             elif name in self.scope and is_variable(name, self.scope[name]):
-                thing = self.scope[name]
+                thing = visible(name, self.scope[name])
             elif name in _CONSTANTS:
                 return _CONSTANTS[name]
             else:
                 raise not_found(name, self.table, self.scope)
             known[name] = self.table.aligned(name, thing) if self.by_row else read(name, thing)
+            # A pickle does not say which columns its frame had, and this may have been one.
+            unpickled = self.table.given and self.table.data is None
+            if unpickled and self.by_row and length(known[name]) > 1:
+                raise not_found(name, self.table, self.scope)
         return known[name]
 
     def recall(
@@ -181,6 +185,8 @@ class Evaluator:
         """The caller's function. It hides R's of that name only if the caller wrote it."""
         if name not in self.memory.functions:
             thing = None if name.startswith("__") else self.scope.get(name)
+            if isinstance(thing, Hidden) and (thing.is_function or name not in FUNCTIONS):
+                visible(name, thing)
             if not callable(thing):
                 return None
             home = getattr(thing, "__module__", None)
@@ -193,14 +199,14 @@ class Evaluator:
     def call_own(self, node: Call, function: Callable[..., Any]) -> Value:
         arguments = [(name, self.value(argument)) for name, argument in node.arguments]
         result = call_own(node, function, arguments, self.table.size)
-        self.check_own(node, function, samples_of(arguments, result, self.table.size))
+        self.check_own(node, function, sample_of(arguments, result, self.table.size))
         if isinstance(result, Factor):
             return conformed(result, self.recall(node, {}, levels_of, result))
         return result
 
-    def check_own(self, node: Call, function: Callable[..., Any], samples: list[Sample]) -> None:
+    def check_own(self, node: Call, function: Callable[..., Any], sample: Sample | None) -> None:
         """On the fit's own rows any function will do. Keep the means to test it for others."""
-        self.memory.statistics[node.text, "samples", 0] = samples
+        self.memory.statistics[node.text, "sample", 0] = sample
 
     def run(self, node: Call, function: Function) -> Value:
         listed: list[Any] = []

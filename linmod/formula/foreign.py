@@ -7,12 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from linmod.arrays import Integers
 from linmod.errors import DataError, FormulaError, did_you_mean
 from linmod.formula.operators import elementwise
-from linmod.formula.source import Table, is_variable, not_found, read
+from linmod.formula.source import Table, is_variable, not_found, read, visible
 from linmod.formula.syntax import Call, Chain, Literal, Name
 from linmod.formula.values import (
     NO_ROWS,
+    Duration,
     Factor,
     Logical,
     Matrix,
@@ -33,7 +35,8 @@ def member(node: Chain, table: Table, scope: Mapping[str, Any]) -> Any:
         raise FormulaError(f"Cannot read {node.text}: write a frame's name, $ and a column's name.")
     if owner.name not in scope or not is_variable(owner.name, scope[owner.name]):
         raise not_found(owner.name, Table(), scope)
-    frame, keys = scope[owner.name], Table(scope[owner.name]).keys
+    other = Table(visible(owner.name, scope[owner.name]))
+    frame, keys = other.data, other.keys
     if name not in keys:
         raise FormulaError(f"{owner.name} has no column {name!r}. {did_you_mean(name, keys)}")
     return frame.iloc[:, keys[name]] if isinstance(frame, pd.DataFrame) else frame[name]
@@ -62,7 +65,7 @@ def call_ufunc(ufunc: np.ufunc, values: list[Value]) -> Value:
 
 
 Arguments: TypeAlias = Sequence[tuple[str, Value]]
-# The arguments for one row, given twice, and what the function made of that row among all.
+# The arguments for a few rows, and what the function made of those rows among all.
 Sample: TypeAlias = tuple[Arguments, Value]
 
 
@@ -97,41 +100,80 @@ def _argument(value: Value, is_column: bool) -> Any:
     if length(value) == 1 and not is_column:
         item = to_python(value)
         return int(item) if isinstance(item, float) and item.is_integer() else item
-    return np.array(numbers(value) if isinstance(value, np.ndarray) else to_pandas(value))
+    return np.array(
+        numbers(value) if isinstance(value, np.ndarray | Duration) else to_pandas(value)
+    )
 
 
-def samples_of(arguments: Arguments, result: Value, size: int | None) -> list[Sample]:
-    """A few rows to try the function on later: the ends, the middle, and any with a gap."""
+def sample_of(arguments: Arguments, result: Value, size: int | None) -> Sample | None:
+    """The rows on which a function of a whole column is most likely to give itself away."""
+    size = length(result) if size is None else size
     columns = [value for _, value in arguments if length(value) == size]
-    if not size or not columns:
+    if not size or not columns or length(result) != size:
+        return None
+    unusual = {row for value in (*columns, result) for row in _unusual_rows(value)}
+    return _rows_of((arguments, result), np.array(sorted({0, size // 2, size - 1, *unusual})))
+
+
+def _unusual_rows(value: Value) -> list[int]:
+    """A missing value, and the extremes or the rarest and commonest levels."""
+    absent = missing(value)
+    if absent.all():
         return []
-    rows = {0, size // 2, size - 1, *(int(missing(value).argmax()) for value in columns)}
-    twice = [np.array([row, row]) for row in sorted(rows)]
-    return [
-        (
-            [(name, take(x, row) if length(x) == size else x) for name, x in arguments],
-            take(result, row) if length(result) == size else result,
-        )
-        for row in twice
-    ]
+    sizes = value.lookup(value.counts()) if isinstance(value, Factor) else numbers(value)
+    extremes = [pick(np.atleast_2d(sizes), axis=1) for pick in (np.nanargmin, np.nanargmax)]
+    return [int(absent.argmax()), *np.concatenate(extremes).tolist()]
 
 
-def check_samples(
-    node: Call, function: Callable[..., Any], samples: list[Sample], where: str
+def _rows_of(sample: Sample, rows: Integers) -> Sample:
+    arguments, result = sample
+    size = length(result)
+    return [(n, take(x, rows) if length(x) == size else x) for n, x in arguments], take(
+        result, rows
+    )
+
+
+def check_row_by_row(
+    node: Call, function: Callable[..., Any], samples: Sequence[Sample | None], where: str
 ) -> None:
-    """Refuse a function that gives a row another answer when it is alone, as centring would."""
-    for arguments, before in samples:
+    """Refuse a function whose answer for a row changes with the other rows, as centring's does.
+
+    Each sampled row is tried alone, and then the fit's rows together with the new ones.
+    """
+    known = [sample for sample in samples if sample is not None]
+    trials = [_rows_of(each, np.array([at, at])) for each in known for at in range(length(each[1]))]
+    if len(known) == 2:
+        trials.append(_stacked(*known))
+    for arguments, before in trials:
         try:
-            again = call_own(node, function, arguments, 2)
-            if isinstance(before, Factor):
-                same = to_python(again) == to_python(before)
-            else:
-                same = np.allclose(numbers(again), numbers(before), 1e-12, 0, equal_nan=True)
+            same = _same_answer(call_own(node, function, arguments, length(before)), before)
         except ValueError:
             same = False
         if not same:
             raise DataError(
                 f"{node.text} gives a row a value that depends on the other rows, or on something "
                 f"that has changed, so it cannot be applied {where}. Make it a column of the data, "
-                "or write it with mean() and sd(), whose values the fit remembers."
+                "or write it with mean(), sd() and quantile(), whose values the fit remembers."
             )
+
+
+def _stacked(fitted: Sample, new: Sample) -> Sample:
+    size = length(fitted[1])
+    pairs = zip(fitted[0], new[0], strict=True)
+    arguments = [(n, _joined(x, y) if length(x) == size else x) for (n, x), (_, y) in pairs]
+    return arguments, _joined(fitted[1], new[1])
+
+
+def _joined(first: Value, second: Value) -> Value:
+    if isinstance(first, Factor) and isinstance(second, Factor):
+        levels = tuple(dict.fromkeys(first.levels + second.levels))
+        codes = np.concatenate([each.with_levels(levels).codes for each in (first, second)])
+        return replace(first, codes=codes, levels=levels)
+    both = np.concatenate([numbers(first), numbers(second)], axis=-1)
+    return both if isinstance(first, np.ndarray | Factor) else replace(first, values=both)
+
+
+def _same_answer(one: Value, other: Value) -> bool:
+    if isinstance(other, Factor):
+        return bool(to_python(one) == to_python(other))
+    return np.allclose(numbers(one), numbers(other), 1e-12, 0, equal_nan=True)

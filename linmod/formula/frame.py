@@ -1,6 +1,6 @@
 """The model frame: each variable's values, and which rows take part."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ from linmod.arrays import Flags, Floats, Integers
 from linmod.formula.gaps import find_gaps, gap_counts
 from linmod.formula.memory import Memory
 from linmod.formula.source import Table
+from linmod.formula.syntax import Node, names_in
 from linmod.formula.terms import Terms
 from linmod.formula.values import (
     NO_ROWS,
@@ -40,6 +41,8 @@ class Frame:
     given_offset: Floats | None
     chosen: Integers | None
     complete: Flags | None
+    # The expressions for the subset, weights and offset.
+    extras: tuple[Node, ...] = ()
 
     def __post_init__(self) -> None:
         rows, offset = self.chosen, self.given_offset
@@ -59,6 +62,28 @@ class Frame:
     def kept(self, values: Any) -> Any:
         """The rows of a value or array that are in the model."""
         return values if self.rows is None or values is None else take(values, self.rows)
+
+    def result_rows(self) -> Iterator[Integers]:
+        """The positions that a per-row result may cover, by `na_action` and zero weights."""
+        every = np.arange(self.table.size or 0)
+        rows, chosen = self.kept(every), every if self.chosen is None else self.chosen
+        yield from (rows, chosen)
+        if self.weights is not None:
+            yield rows[self.weights[rows] > 0]
+            yield chosen[~np.isin(chosen, rows[self.weights[rows] == 0])]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A variable that the formula removes with a minus is left out, as it may be a name."""
+        if not self.terms.removed:
+            return vars(self)
+        names, variables = self.terms.names, self.terms.variables
+        gone = [at for at, name in enumerate(names) if name in self.terms.removed]
+        used = [node for at, node in enumerate(variables) if at not in gone] + list(self.extras)
+        return vars(self) | {
+            "values": tuple(None if at in gone else x for at, x in enumerate(self.values)),
+            "table": self.table.keeping(set(names_in(*used))),
+            "memory": self.memory.restricted_to(used),
+        }
 
     def named(self) -> dict[str, Value]:
         return named_values(self.terms, self.values, self.weights, self.given_offset)
@@ -118,7 +143,9 @@ class Frame:
     def emptied(self) -> "Frame":
         """The same variables and memory, with no rows."""
         values = tuple(value if value is None else take(value, NO_ROWS) for value in self.values)
-        return Frame(self.terms, Table(), self.memory, values, None, None, None, None)
+        return Frame(
+            self.terms, Table(), self.memory.without_columns(), values, None, None, None, None
+        )
 
     def with_values(self, values: Mapping[int, Value]) -> "Frame":
         return replace(

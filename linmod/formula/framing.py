@@ -58,7 +58,10 @@ def evaluate_frame(
     first = terms.has_response
     values[first:] = [as_factor(x) if isinstance(x, Logical) else x for x in values[first:]]
     complete = ~np.logical_or.reduce(list(gaps.values())) if gaps else None
-    frame = Frame(terms, table, evaluator.memory, tuple(values), weights, offset, chosen, complete)
+    nodes = tuple(given for given in extras.values() if isinstance(given, Node))
+    frame = Frame(
+        terms, table, evaluator.memory, tuple(values), weights, offset, chosen, complete, nodes
+    )
     if not predicting:
         _check_response(frame)
         _check_weights(frame)
@@ -73,7 +76,9 @@ def _plain(value: Value) -> Value:
 def prediction_weights(frame: Frame, given: Any, scope: Mapping[str, Any]) -> Floats:
     """Weights for every row of the table. One number serves all."""
     value = extra_value(
-        "weights", given, Evaluator(frame.table, scope, frame.memory.without_columns())
+        "weights",
+        given,
+        Evaluator(frame.table.keeping(frame.table.values), scope, frame.memory.without_columns()),
     )
     if length(value) == 1:
         value = take(value, np.zeros(frame.table.size or 0, dtype=int))

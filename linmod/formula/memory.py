@@ -1,9 +1,10 @@
 """What a fit remembers of its data and of the caller's scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from linmod.formula.syntax import Call, Name, Node, walk
 from linmod.formula.values import Value
 
 
@@ -23,6 +24,18 @@ class Memory:
 
     def copy(self) -> "Memory":
         return Memory(*(dict(part) for part in vars(self).values()))
+
+    def restricted_to(self, nodes: Iterable[Node]) -> "Memory":
+        """A copy with only what these expressions use."""
+        parts = [part for node in nodes for part in walk(node)]
+        words = {part.text for part in parts}
+        words |= {part.name for part in parts if isinstance(part, Name)}
+        words |= {part.function for part in parts if isinstance(part, Call)}
+        kept = [
+            {key: x for key, x in known.items() if (key[0] if type(key) is tuple else key) in words}
+            for known in vars(self).values()
+        ]
+        return Memory(*kept)
 
     def without_columns(self) -> "Memory":
         """A copy for use on other rows."""

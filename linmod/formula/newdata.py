@@ -9,7 +9,7 @@ import numpy as np
 from linmod.errors import DataError, did_you_mean
 from linmod.formula.arithmetic import as_date
 from linmod.formula.evaluate import Evaluator
-from linmod.formula.foreign import Sample, check_samples
+from linmod.formula.foreign import Sample, check_row_by_row
 from linmod.formula.learnt import Statistic
 from linmod.formula.memory import Memory
 from linmod.formula.source import Table
@@ -57,9 +57,9 @@ class NewRows(Evaluator):
             raise DataError("it depends on the other rows, so make it a column of the data")
         return statistic(*data)
 
-    def check_own(self, node: Call, function: Callable[..., Any], samples: list[Sample]) -> None:
-        fitted = self.memory.statistics.get((node.text, "samples", 0), samples)
-        check_samples(node, function, fitted, "to new rows")
+    def check_own(self, node: Call, function: Callable[..., Any], sample: Sample | None) -> None:
+        fitted = self.memory.statistics.get((node.text, "sample", 0))
+        check_row_by_row(node, function, [fitted, sample], "to new rows")
 
 
 def same_kind(name: str, value: Value, fitted: Value) -> Value:

@@ -1,9 +1,9 @@
 """Text to tree, by R's grammar. Nothing here runs the text."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from linmod.caching import cache_if
 from linmod.errors import FormulaError
 from linmod.formula.syntax import (
     BINARY,
@@ -67,7 +67,7 @@ def parse_formula(text: str) -> Formula:
     return formula
 
 
-@lru_cache(maxsize=512)
+@cache_if(lambda node: len(node.text) <= 2000)
 def parse(text: str) -> Node:
     """Read one R expression, as R's `str2lang`.
 

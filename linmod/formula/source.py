@@ -1,12 +1,15 @@
 """Where variables come from: the data first, then the caller's scope."""
 
 import re
-from collections.abc import Iterable, Mapping
+import zlib
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from linmod.errors import DataError, FormulaError, did_you_mean, some
 from linmod.formula.columns import read_column
@@ -18,33 +21,46 @@ _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 # Below this many rows, copying a column costs nothing worth saving.
 _SHORT = 10_000
 _NARROW = 8
+_LANES = 1021
+
+
+class Hidden(NamedTuple):
+    """Stands for a variable of the code around the caller, which cannot be reached."""
+
+    is_function: bool
 
 
 class Table:
-    """The user's data as it stood when it was given, and the columns read from it so far."""
+    """The user's data, and the columns that one model has read from it."""
 
     def __init__(self, data: Any = None) -> None:
+        self.data = data = as_table(data)
         self.given = data is not None
         # With no data, the first Series met labels the rows, until they are settled.
         self.settled = self.given
         self.values: dict[str, Value] = {}
+        # Of the columns that share memory with the user's frame.
+        self.checksums: dict[str, int] = {}
         self.labels: pd.Index | None = None
         self.size: int | None = None
         self.is_pandas = isinstance(data, pd.DataFrame)
+        self.is_frozen = False
         if self.is_pandas:
             index = self.labels = data.index.view()
-            self.size, names = len(index), list(data.columns)
-            self.columns: Any = _snapshot(data, len(names))
+            self.size, names, self.columns = len(index), list(data.columns), data
         else:
-            columns = (
-                {} if data is None else data if isinstance(data, Mapping) else _columns_of(data)
-            )
-            self.columns, names = list(columns.values()), list(columns)
+            names, self.columns = _columns_of({} if data is None else data)
             series = [column for column in self.columns if isinstance(column, pd.Series)]
             self.labels = series[0].index.copy() if series else None
         # The position of each column, by its name as text.
         self.keys = {str(name): at for at, name in enumerate(names)}
         self.repeated = _repeated(names) if len(names) > len(self.keys) else ()
+
+    def frozen(self) -> Self:
+        """Keep the columns as they stand, out of reach of the user's later edits."""
+        if self.is_pandas:
+            self.columns, self.is_frozen = _snapshot(self.columns, len(self.keys)), True
+        return self
 
     @lazy
     def index(self) -> pd.Index:
@@ -58,12 +74,37 @@ class Table:
             at = self.keys[name]
             if isinstance(self.columns, pd.DataFrame):
                 column = self.columns._get_column_array(at)  # type: ignore[operator]
-                self.values[name] = read(name, column, copy=len(column) < _SHORT)
+                value = self.values[name] = read(name, column, copy=len(column) < _SHORT)
+                if value is column and self.is_frozen and _COPY_ON_WRITE:
+                    self.checksums[name] = _checksum(np.asarray(column))
             elif self.is_pandas:
                 self.values[name] = read(name, self.columns[at], copy=False)
             else:
                 self.values[name] = self.aligned(name, self.columns[at])
         return self.values[name]
+
+    def check_unchanged(self) -> None:
+        """pandas guards a shared column from its own methods, but not from writes to the array."""
+        for name, checksum in self.checksums.items():
+            if _checksum(np.asarray(self.values[name])) != checksum:
+                raise DataError(
+                    f"The memory behind the column {name!r} has changed since the fit. "
+                    "Fit the model again, or fit it to data.copy()."
+                )
+
+    def keeping(self, names: Container[str]) -> "Table":
+        """The same rows for another model, which starts with some of the columns read so far."""
+        table = Table.__new__(Table)
+        vars(table).update(vars(self))
+        table.values = {name: x for name, x in self.values.items() if name in names}
+        table.checksums = {name: x for name, x in self.checksums.items() if name in names}
+        return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the columns that were read: the others, and their names, may be confidential."""
+        self.check_unchanged()
+        unread: dict[str, Any] = {"data": None, "columns": [], "repeated": (), "checksums": {}}
+        return vars(self) | unread | {"keys": dict.fromkeys(self.values, 0)}
 
     def aligned(self, name: str, column: Any) -> Value:
         """A column from outside the frame. A pandas one is matched to the rows by label."""
@@ -72,20 +113,21 @@ class Table:
             return value
         if self.labels is None and not self.settled:
             self.labels = column.index.copy()
+        if self.labels is None:
+            if not column.index.equals(pd.RangeIndex(len(column))):
+                raise _unmatched(name, "the data has no row labels")
+            return value
         # With no frame to say which rows there are, a longer Series must not be cut to fit.
         own = not self.is_pandas and (name in self.keys or not self.settled)
-        if own and self.labels is not None and len(column) != len(self.labels):
+        if own and len(column) != len(self.labels):
             raise _other_length(name, len(column), len(self.labels))
-        index = self.labels
-        if index is None:
-            index = pd.RangeIndex(length(value) if self.size is None else self.size)
-        if column.index.equals(index):
+        if column.index.equals(self.labels):
             return value
         if not column.index.is_unique:
             raise _unmatched(name, "its index repeats labels, and is not the data's")
-        positions = column.index.get_indexer(index)
+        positions = column.index.get_indexer(self.labels)
         if (positions < 0).any():
-            lacking = some(index[positions < 0][:3])
+            lacking = some(self.labels[positions < 0][:3])
             raise _unmatched(name, f"its index of length {len(column)} lacks {lacking}")
         return take(value, positions)
 
@@ -108,6 +150,13 @@ def _snapshot(frame: Any, width: int) -> Any:
     return frame.copy(deep=not _COPY_ON_WRITE)
 
 
+def _checksum(column: NDArray[Any]) -> int:
+    """A number that an edit or a shuffle changes, for the cost of one sum."""
+    bits, whole = column.view(f"u{column.itemsize}"), len(column) - len(column) % _LANES
+    lanes = np.add.reduce(bits[:whole].reshape(-1, _LANES), axis=0, dtype=np.uint64)
+    return zlib.crc32(bits[whole:].tobytes(), zlib.crc32(lanes))
+
+
 def read(name: str, column: Any, copy: bool = True) -> Value:
     try:
         return read_column(column, copy)
@@ -124,6 +173,16 @@ def is_variable(name: str, thing: object) -> bool:
     return not (callable(thing) or isinstance(thing, ModuleType) or name.startswith("__"))
 
 
+def visible(name: str, thing: object) -> Any:
+    """What a scope holds under a name, unless that is hidden."""
+    if isinstance(thing, Hidden):
+        raise FormulaError(
+            f"{name!r} may be a variable of the code around this call, which the formula cannot "
+            f"reach from here. Pass it in: env={{{name!r}: {name}}}."
+        )
+    return thing
+
+
 def not_found(name: str, table: Table, scope: Mapping[str, Any]) -> FormulaError:
     """The error for an unknown variable, with the likeliest reason."""
     where = "a column of the data, or a variable in scope" if table.given else "a variable in scope"
@@ -131,6 +190,8 @@ def not_found(name: str, table: Table, scope: Mapping[str, Any]) -> FormulaError
         key for key, thing in scope.items() if key[:1] != "_" and is_variable(key, thing)
     ]
     advice = _misread(name, table) or did_you_mean(name, known)
+    if table.given and table.data is None:
+        advice = "A pickled fit has only the columns that it uses: pass data= to update."
     return FormulaError(f"{name!r} is not {where}. {advice}".rstrip())
 
 
@@ -151,25 +212,33 @@ def _misread(name: str, table: Table) -> str:
     return ""
 
 
-def _columns_of(data: Any) -> dict[str, Any]:
-    import narwhals as nw
-
+def as_table(data: Any) -> Any:
+    """The data in a form that can be read more than once, which an Arrow stream is not."""
+    if data is None or isinstance(data, pd.DataFrame | Mapping) or hasattr(data, "get_columns"):
+        return data
     if is_dask(data):
         raise DataError("This needs the data in memory, not in a Dask frame. Compute it first.")
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
-    frame = nw.from_native(data, pass_through=True)
-    if not isinstance(frame, nw.DataFrame):
-        advice = " Collect it first." if isinstance(frame, nw.LazyFrame) else ""
-        raise DataError(
-            "The data must be a pandas, Polars or Arrow table, or a mapping of columns, "
-            f"not a {type(data).__name__}.{advice}"
-        )
-    # Polars hands over all its columns far faster than one at a time.
-    columns = (
-        data.get_columns() if hasattr(data, "get_columns") else map(data.__getitem__, frame.columns)
+    if hasattr(type(data), "__arrow_c_stream__") and not isinstance(data, pd.Series):
+        import pyarrow as pa
+
+        with suppress(pa.ArrowInvalid):  # A stream of one bare column is no table.
+            return data if isinstance(data, pa.Table) else pa.table(data)
+    advice = " Collect it first." if hasattr(type(data), "collect") else ""
+    raise DataError(
+        "The data must be a pandas, Polars or Arrow table, or a mapping of columns, "
+        f"not a {type(data).__name__}.{advice}"
     )
-    return dict(zip(frame.columns, columns, strict=True))
+
+
+def _columns_of(data: Any) -> tuple[list[Any], Any]:
+    """The names and the columns of a mapping, a Polars frame or an Arrow table."""
+    if isinstance(data, Mapping):
+        return list(data), list(data.values())
+    if hasattr(data, "get_columns"):
+        return data.columns, data.get_columns()
+    return data.column_names, data.columns
 
 
 def _repeated(keys: Iterable[object]) -> set[str]:

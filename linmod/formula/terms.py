@@ -7,6 +7,7 @@ from functools import lru_cache, reduce
 from operator import or_
 from typing import TypeAlias
 
+from linmod.caching import cache_if
 from linmod.errors import FormulaError
 from linmod.formula.parse import Formula, parse_formula
 from linmod.formula.syntax import (
@@ -108,7 +109,7 @@ def _has_dot(text: str) -> bool:
     return "." in names_in(parse_formula(text).right)
 
 
-@lru_cache(maxsize=512)
+@cache_if(lambda terms: len(terms.terms) + len(terms.variables) <= 400)
 def _read_terms(text: str, columns: tuple[str, ...] | None) -> Terms:
     left, right = parse_formula(text)
     if columns is not None:

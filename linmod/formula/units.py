@@ -74,8 +74,8 @@ def time_arithmetic(operator: str, function: Callable[..., Floats], x: Value, y:
         return time_arithmetic(operator, function, y, x)
     both = isinstance(x, Duration) and isinstance(y, Duration)
     if operator in ("+", "-", "%%", "%/%") or (both and operator == "/"):
-        result = combined(function, x, y)
-        return numbers(result) if "/" in operator or isinstance(result, Times) else result
+        value = combined(function, x, y)
+        return numbers(value) if "/" in operator or isinstance(value, Times) else value
     result = function(numbers(x), numbers(y))
     scaled = x if operator == "/" or isinstance(x, Duration) else y
     is_scaling = operator in "*/" and isinstance(scaled, Duration) and not both

@@ -208,7 +208,9 @@ def label(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
-        if 1e15 < abs(value) < EXACT_LIMIT and value % 10:  # An ID needs its sixteenth digit.
+        if (
+            1e15 < abs(float(value)) < EXACT_LIMIT and value % 10
+        ):  # An ID needs its sixteenth digit.
             return f"{value:.0f}"
         # By way of str, so that a float32 0.1 is not 0.100000001490116.
         return format_number(float(str(value)), 15)

@@ -11,7 +11,7 @@ from linmod.formula.evaluate import Evaluator
 from linmod.formula.source import read
 from linmod.formula.syntax import Name, Node
 from linmod.formula.terms import read_terms
-from linmod.formula.values import Factor, Value, length, missing, numbers
+from linmod.formula.values import Factor, Value, has_long_numbers, length, missing, numbers
 from linmod.model.fit import Fit
 
 
@@ -23,7 +23,7 @@ def read_ways(fit: Fit, cluster: Any) -> list[Any]:
         return [way for each in cluster for way in read_ways(fit, each)]
     if not isinstance(cluster, str):
         return [cluster]
-    if cluster in fit.source.frame.table.keys:
+    if cluster in fit.source.columns():
         return [Name(cluster)]
     terms = read_terms(cluster if "~" in cluster else f"~{cluster}")
     if terms.has_response or not terms.terms or any(len(term) > 1 for term in terms.terms):
@@ -39,10 +39,10 @@ def cluster_keys(fit: Fit, way: Any, scope: Mapping[str, Any]) -> pd.Index:
         raise DataError(f"The cluster is missing in row {row}.")
     if isinstance(value, Factor):
         return pd.CategoricalIndex(pd.Categorical.from_codes(value.codes, pd.Index(value.levels)))
-    keys = value if isinstance(value, np.ndarray) else numbers(value)
+    keys = np.asarray(value) if isinstance(value, np.ndarray) else numbers(value)
     if keys.ndim > 1:
         raise DataError("Give several ways of clustering as a frame, or a list of arrays.")
-    if keys.dtype.kind == "f" and np.abs(keys).max(initial=0) > 2**53:
+    if keys.dtype.kind == "f" and has_long_numbers(keys):
         raise DataError("The clusters' numbers are too long to tell apart: make them text.")
     return pd.Index(keys)
 

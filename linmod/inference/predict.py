@@ -13,15 +13,15 @@ from linmod.formula.arithmetic import ifelse
 from linmod.formula.framing import prediction_weights
 from linmod.formula.parse import parse
 from linmod.formula.registry import FUNCTIONS
-from linmod.formula.source import is_dask
-from linmod.formula.syntax import Call, Node, walk
+from linmod.formula.source import as_table, is_dask
+from linmod.formula.syntax import Call, Node, names_in, walk
 from linmod.formula.values import Factor, missing
 from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import Estimates, estimable
 from linmod.linalg.solve import norms
 from linmod.linalg.threads import in_parallel, spans
-from linmod.model.arguments import Given
-from linmod.model.fit import Fit, check_fit
+from linmod.model.arguments import Given, on_all_rows
+from linmod.model.fit import Fit, check_fit, without_rows
 from linmod.model.rows import Rows, new_rows
 from linmod.model.scope import caller_scope, mentioned
 
@@ -84,9 +84,12 @@ def on_rows(
     if newdata is None:
         if not isinstance(fit.source, Rows):
             _check_row_by_row(weights)
+        elif isinstance(weights, str):
+            namesake = fit.arguments.namesake(caller_scope())
+            fit = replace(fit, source=fit.source.also_reading(names_in(parse(weights)), namesake))
         return fit.each(own)
     if not is_dask(newdata):
-        return new(newdata)
+        return new(newdata if isinstance(newdata, pd.Series) else as_table(newdata))
     _check_row_by_row(weights)
     return newdata.map_partitions(new, meta=new(newdata._meta))
 
@@ -119,7 +122,7 @@ class _Request:
         if not self.plain or kind == "terms":
             _ = fit.solution  # These need one response.
         self.means = _column_means(fit) if kind == "terms" else None
-        self.fit = fit.detached()
+        self.fit = without_rows(fit)
 
     def on_own_rows(self, fit: Fit) -> Any:
         if self.plain and self.means is None:
@@ -151,7 +154,11 @@ class _Request:
         return self.answer(rows, weights, unknown, pad=True)
 
     def read_weights(self, rows: Rows) -> Floats:
-        given = parse(self.weights) if isinstance(self.weights, str) else Given(self.weights)
+        given = (
+            parse(self.weights)
+            if isinstance(self.weights, str)
+            else Given(on_all_rows("weights", self.weights, rows.frame))
+        )
         return prediction_weights(rows.frame, given, self.scope)
 
     def answer(self, rows: Rows, weights: Floats | None, unknown: Flags | None, pad: bool) -> Any:

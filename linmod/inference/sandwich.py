@@ -11,12 +11,12 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import DataError, warn
-from linmod.formula.syntax import Name
+from linmod.formula.syntax import Name, Node, names_in
 from linmod.inference.clusters import cluster_keys, read_ways
 from linmod.model.fit import Fit
 from linmod.model.leverage import block_leverage
 from linmod.model.rows import Rows
-from linmod.model.sameness import with_new_columns
+from linmod.model.scope import mentioned
 
 TYPES = ("HC0", "HC1", "HC2", "HC3")
 
@@ -48,12 +48,14 @@ def _robust_share(fit: Fit, power: float) -> Floats:
 def clustered_meat(fit: Fit, cluster: Any, kind: str, scope: Mapping[str, Any]) -> Floats:
     """Σ ssᵀ over the clusters' score sums s. Several ways combine by inclusion and exclusion."""
     ways = read_ways(fit, cluster)
-    if isinstance(fit.source, Rows):
-        scope = with_new_columns(fit, scope)
-    elif all(isinstance(way, Name) for way in ways):
-        fit, scope = replace(fit, source=fit.source.also_reading([way.name for way in ways])), {}
-    else:
+    if not (isinstance(fit.source, Rows) or all(isinstance(way, Name) for way in ways)):
         raise DataError("With a Dask frame, cluster must name its columns.")
+    nodes = [way for way in ways if isinstance(way, Node)]
+    source = fit.source.also_reading(names_in(*nodes), fit.arguments.namesake(scope))
+    fit, scope = (
+        replace(fit, source=source),
+        mentioned(nodes, scope) if isinstance(source, Rows) else {},
+    )
     meat = np.zeros((fit.rank, fit.rank))
     for size in range(1, len(ways) + 1):
         for chosen in combinations(ways, size):

@@ -6,7 +6,7 @@ alone: numbers are cut into slices so short that BLAS multiplies and adds them e
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -86,6 +86,17 @@ def gradient_pieces(block: Floats, multipliers: Floats, weights: Floats | None) 
     pieces[:-1] = np.hstack(list(slices @ residuals.T)) * scales[:, None]
     pieces[-1, 0] = squares.sum()
     return pieces
+
+
+def running_total(pieces: Iterable[Floats]) -> Floats:
+    """Terms with the same sum as all the blocks' pieces, in the room of two blocks' worth."""
+    blocks = iter(pieces)
+    high = next(blocks)
+    low = np.zeros_like(high)
+    for piece in blocks:
+        high, error = _two_sum(high, piece)
+        low += error
+    return np.hstack([high, low])
 
 
 def _sliced(values: Floats, bound: float, bits: int) -> Floats:

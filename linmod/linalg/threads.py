@@ -26,13 +26,18 @@ MIN_BLOCK_ROWS = 2048
 _alone = ContextVar("alone", default=False)
 
 
-def spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
-    """Row blocks of a few megabytes, and tall enough to dwarf their own triangular factors."""
-    height = max(BLOCK_CELLS // max(width, 4), MIN_BLOCK_ROWS, 8 * width, at_least)
+def spans(rows: int, width: int, at_least: int = MIN_BLOCK_ROWS) -> list[slice]:
+    """Row blocks of a few megabytes, unless so few rows would not pay for a block."""
+    height = max(BLOCK_CELLS // max(width, 4), at_least)
     if rows <= height:
         return [slice(0, rows)]
     blocks = 2 * math.ceil(rows / height / 2)  # An even number shares out better.
     return [slice(rows * at // blocks, rows * (at + 1) // blocks) for at in range(blocks)]
+
+
+def tall_spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
+    """Row blocks to factor, which must be tall enough to dwarf their own triangles."""
+    return spans(rows, width, max(MIN_BLOCK_ROWS, min(8 * width, 2 * width + 8000), at_least))
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -70,8 +75,23 @@ class _Hold:
 
 
 _hold = _Hold()
-if hasattr(os, "register_at_fork"):  # A child must not inherit a lock that some thread holds.
-    os.register_at_fork(after_in_child=lambda: setattr(_hold, "lock", threading.Lock()))
+
+
+def _release_in_child() -> None:
+    """A forked child has none of the threads that would have released BLAS."""
+    global _hold
+    for library, count in _hold.shared:
+        _set_threads(library, count)
+    _hold.lock.release()
+    _hold = _Hold()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _hold.lock.acquire(),
+        after_in_parent=lambda: _hold.lock.release(),
+        after_in_child=_release_in_child,
+    )
 
 
 @contextmanager
@@ -80,8 +100,9 @@ def one_blas_thread() -> Iterator[int]:
 
     Where a limit is the whole process's, it lasts until the last overlapping holder leaves.
     """
+    hold = _hold
     own: list[tuple[Any, int]] = []
-    with _hold.lock:
+    with hold.lock:
         for library in _libraries():
             if (count := library.num_threads) > 1:
                 _set_threads(library, 1)
@@ -89,17 +110,17 @@ def one_blas_thread() -> Iterator[int]:
                     library.internal_api == "mkl"
                     or getattr(library, "threading_layer", "") == "openmp"
                 )
-                (own if by_thread else _hold.shared).append((library, count))
-        _hold.holders += 1
+                (own if by_thread else hold.shared).append((library, count))
+        hold.holders += 1
         unknown = 1 if _libraries() else os.cpu_count() or 1
-        allowed = max([count for _, count in own + _hold.shared], default=unknown)
+        allowed = max([count for _, count in own + hold.shared], default=unknown)
     try:
         yield allowed
     finally:
-        with _hold.lock:
-            _hold.holders -= 1
-            if not _hold.holders:
-                own, _hold.shared = own + _hold.shared, []
+        with hold.lock:
+            hold.holders -= 1
+            if not hold.holders:
+                own, hold.shared = own + hold.shared, []
             for library, count in own:
                 _set_threads(library, count)
 

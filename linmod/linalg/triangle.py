@@ -4,13 +4,13 @@ A block holds one column of the matrix in each of its rows, which is LAPACK's ow
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from linmod.arrays import Flags, Floats
+from linmod.caching import cache_if
 from linmod.linalg.threads import in_parallel, one_blas_thread
 
 # How many blocks' factors one task merges, and so how many wait in memory at once.
@@ -74,7 +74,7 @@ def _householder(block: Floats) -> Floats:
     return top
 
 
-@lru_cache(maxsize=16)
+@cache_if(lambda mask: len(mask) <= 128)
 def _upper_half(width: int) -> Flags:
     return np.tri(width, dtype=bool).T
 

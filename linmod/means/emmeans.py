@@ -21,7 +21,7 @@ from linmod.means.grid import Cells, Grid, reference_grid, without_noise
 from linmod.means.predictors import check_predictor
 from linmod.means.reports import Means, estimate_with_offset
 from linmod.means.scales import Scale, is_plain, scale_of
-from linmod.model.fit import Fit, check_fit
+from linmod.model.fit import Fit, check_fit, without_rows
 
 # emmeans takes a slope over this share of the covariate's range.
 _STEP = 0.001
@@ -256,7 +256,7 @@ def _report(
         undone=undone,
         level=level,
         notes=_notes(grid, wanted.names),
-        fit=grid.fit.detached(),
+        fit=without_rows(grid.fit),
         spread=spread,
         combinations=combinations,
         scale=scale,

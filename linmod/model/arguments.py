@@ -1,6 +1,6 @@
 """The arguments of `lm`, checked, and the `Call:` line that shows them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +9,11 @@ import pandas as pd
 from linmod import datasets
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.formula.contrasts import Custom, Family, read_contrasts
+from linmod.formula.frame import Frame
 from linmod.formula.parse import parse
 from linmod.formula.source import Table, read
 from linmod.formula.syntax import Call, Literal, Name, Node
-from linmod.formula.values import Logical, Value
+from linmod.formula.values import Logical, Value, numbers
 from linmod.model.scope import name_of
 
 DEFAULT_TOL = 1e-7
@@ -34,6 +35,15 @@ class Arguments(NamedTuple):
     def call(self, formula: Node) -> Call:
         shown = [(name, node) for name in _ORDER if (node := self.shown.get(name))]
         return Call("lm", [("formula", formula), *shown])
+
+    def expressions(self) -> list[Node]:
+        """The subset, weights and offset that were given as text."""
+        return [given for given in self.extras.values() if isinstance(given, Node)]
+
+    def namesake(self, scope: Mapping[str, Any]) -> object:
+        """What the name of the data now stands for."""
+        shown = self.shown.get("data")
+        return scope.get(shown.name) if isinstance(shown, Name) else None
 
 
 _DEFAULT = Arguments({}, "omit", {}, DEFAULT_TOL, {})
@@ -79,6 +89,8 @@ class Given:
     def __call__(self, name: str, table: Table) -> Value:
         if name != "subset":
             return table.aligned(name, self.array)
+        if not _is_flat(self.array):
+            raise DataError("`subset` must be one mask, or one list of row labels.")
         value = read(name, self.array)
         if isinstance(value, Logical):
             return table.aligned(name, self.array)
@@ -86,7 +98,10 @@ class Given:
 
     def _row_numbers(self, table: Table, numeric: bool) -> Value:
         """A subset that lists rows does so by their labels, as `.loc` does."""
-        labels, index = pd.Index(self.array), table.index
+        labels, index = (
+            pd.Index(list(self.array) if isinstance(self.array, Set) else self.array),
+            table.index,
+        )
         if numeric and len(labels) == len(index) > 2 and labels.isin([0, 1]).all():
             raise DataError("`subset` holds only 0 and 1. To use it as a mask, make it boolean.")
         by_position = numeric and not isinstance(self.array, pd.Index)
@@ -101,6 +116,34 @@ class Given:
                 f"`subset` lists the row {labels[positions < 0][0]}, which is not there."
             )
         return positions + 1
+
+
+def _is_flat(array: Any) -> bool:
+    if isinstance(array, list | tuple):  # A tuple in a list is a label of a MultiIndex.
+        return not any(isinstance(item, list | np.ndarray | pd.Series) for item in array[:1])
+    return isinstance(array, Sized) and len(getattr(array, "shape", "1")) == 1
+
+
+def on_all_rows(name: str, array: Any, frame: Frame) -> Any:
+    """A fit's own per-row result, spread over its data. Rows that it lacks stay out of the fit."""
+    if frame.rows is None and frame.weights is None:
+        return array
+    value = read(name, array) if isinstance(array, pd.Series | np.ndarray) else None
+    if not isinstance(value, Logical if name == "subset" else np.ndarray):
+        return array
+    size, index = frame.table.size or 0, frame.table.index
+    for rows in frame.result_rows():
+        labelled = isinstance(array, pd.Series) or len(rows) != size
+        if labelled and len(rows) == len(array) and _has_labels(array, index[rows]):
+            whole = np.full(size, 0.0 if name == "subset" else np.nan)
+            whole[rows] = numbers(value)
+            spread = whole == 1 if name == "subset" else whole
+            return spread if frame.table.labels is None else pd.Series(spread, index)
+    return array
+
+
+def _has_labels(array: Any, index: pd.Index) -> bool:
+    return not isinstance(array, pd.Series) or array.index.equals(index)
 
 
 def _shown_array(argument: str, array: Any, scope: Mapping[str, Any]) -> Node:

@@ -11,8 +11,8 @@ from linmod.formula.design import Columns, Design, write
 from linmod.formula.frame import Frame
 from linmod.formula.values import Matrix, numbers
 from linmod.linalg.cells import CellMeans, add_within, combine, reduce_block
-from linmod.linalg.refine import gradient_pieces
-from linmod.linalg.threads import in_parallel, one_blas_thread, spans
+from linmod.linalg.refine import gradient_pieces, running_total
+from linmod.linalg.threads import in_parallel, one_blas_thread, spans, tall_spans
 from linmod.linalg.triangle import Triangle, factor_block, fold
 from linmod.model.cells import Cells, find_cells
 
@@ -71,7 +71,7 @@ class RowBlocks:
         intercept = self.design.terms.intercept
         return fold(
             lambda span: factor_block(self.block(span, y=True), self.weights_in(span), intercept),
-            spans(self.size, len(self.design.names) + 1),
+            tall_spans(self.size, len(self.design.names) + 1),
         )
 
     def _triangle_by_cells(self, cells: Cells) -> Triangle:
@@ -82,7 +82,7 @@ class RowBlocks:
             block = self.block(span, cells.varying, y=True)
             return reduce_block(block, cells.of_rows(span), self.weights_in(span), cells.count)
 
-        blocks = spans(self.size, len(varying), at_least=8 * cells.count)
+        blocks = tall_spans(self.size, len(varying), at_least=8 * cells.count)
         reduced = combine(in_parallel(reduce, blocks), cells.count)
         centre = np.zeros(width)
         centre[varying] = reduced.centre
@@ -93,7 +93,7 @@ class RowBlocks:
             block[varying] = reduced.means[:, span] + (0 if intercept else reduced.centre[:, None])
             return factor_block(block, reduced.weights[span], intercept)
 
-        between = fold(factor_means, spans(len(reduced.cells), width))
+        between = fold(factor_means, tall_spans(len(reduced.cells), width))
         return add_within(between, reduced.within, varying, centre)
 
     def products(
@@ -142,11 +142,14 @@ class RowBlocks:
         return np.asarray(self.per_row(vector[:, None], centre, lambda product: product, 1)[0])
 
     def gradients(self, estimates: Floats) -> list[Floats]:
-        """The pieces of XᵀW(y − Xβ) from each block, for refinement."""
+        """The pieces of XᵀW(y − Xβ) from some shares of the rows, for refinement."""
         multipliers = np.append(-estimates, 1.0)
-        return in_parallel(
-            lambda span: gradient_pieces(
-                self.block(span, y=True), multipliers, self.weights_in(span)
-            ),
-            spans(self.size, 4 * len(multipliers)),
-        )
+        blocks = spans(self.size, 4 * len(multipliers), at_least=32)
+
+        def share(blocks: list[slice]) -> Floats:
+            return running_total(
+                gradient_pieces(self.block(span, y=True), multipliers, self.weights_in(span))
+                for span in blocks
+            )
+
+        return in_parallel(share, [blocks[at::16] for at in range(min(len(blocks), 16))])

@@ -227,12 +227,13 @@ class Fit(Report):
     def on_partition(self, function: Callable[[Self], Result]) -> Callable[[Rows], Result]:
         if isinstance(self.source, Rows):
             return lambda rows: function(self)
-        light = self.detached()
+        light = without_rows(self)
         return lambda rows: function(replace(light, source=rows))
 
-    def detached(self) -> Self:
-        """The fit without its rows, small enough to send to every worker."""
-        return replace(self, source=Rows(self.design, self.source.frame.emptied()))
+
+def without_rows(fit: "Model") -> "Model":
+    """The fit, small enough to send to every worker. It serves only what needs no rows."""
+    return replace(fit, source=Rows(fit.design, fit.source.frame.emptied()))
 
 
 def per_row(

@@ -1,6 +1,7 @@
 """A model's rows: in memory, or behind the same few methods in many partitions."""
 
-from collections.abc import Callable, Mapping, Sized
+from collections.abc import Callable, Collection, Mapping, Sized
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.errors import DataError, did_you_mean, warn
+from linmod.formula.current import with_current_columns
 from linmod.formula.design import Design, learn_design
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Frame
@@ -17,6 +19,7 @@ from linmod.formula.levels import drop_unused_levels, level_counts
 from linmod.formula.memory import Memory
 from linmod.formula.newdata import NewRows
 from linmod.formula.source import Table
+from linmod.formula.syntax import names_in
 from linmod.formula.terms import Terms
 from linmod.formula.values import Factor
 from linmod.linalg.triangle import Triangle
@@ -69,8 +72,11 @@ class Partitioned(Protocol):
     def changed(self, change: Callable[["Rows"], "Rows"]) -> "Partitioned":
         """The rows after a change to each partition's design or frame."""
 
-    def also_reading(self, names: list[str]) -> "Partitioned":
-        """The rows with more of the data's columns at hand."""
+    def also_reading(self, names: list[str], namesake: object) -> "Partitioned":
+        """The rows with more of the data's columns at hand, as they now stand."""
+
+    def columns(self) -> Collection[str]:
+        """The names of the data's columns."""
 
 
 class Rows(RowBlocks):
@@ -90,25 +96,33 @@ class Rows(RowBlocks):
         return self.size
 
     def gather(self, function: Callable[["Rows"], Result]) -> list[Result]:
-        return [function(self)]
+        return [self.each(function)]
 
     def each(self, function: Callable[["Rows"], Any]) -> Any:
+        self.frame.table.check_unchanged()
         return function(self)
 
     def quartiles(self, function: Callable[["Rows"], Floats]) -> Floats:
-        ordered = np.sort(function(self))
+        ordered = np.sort(self.each(function))
         return interpolate(ordered[quartile_ranks(len(ordered))], len(ordered))
 
     def with_terms(
         self, terms: Terms, arguments: Arguments, scope: Mapping[str, Any], memory: Memory
     ) -> "Rows":
-        return read_rows(terms, arguments, Evaluator(self.frame.table, scope, memory.copy()))
+        nodes = [*terms.variables, *arguments.expressions()]
+        table = with_current_columns(self.frame.table, names_in(*nodes), arguments.namesake(scope))
+        return read_rows(terms, arguments, Evaluator(table, scope, memory.restricted_to(nodes)))
 
     def changed(self, change: Callable[["Rows"], "Rows"]) -> "Rows":
         return change(self)
 
-    def also_reading(self, names: list[str]) -> "Rows":
-        return self
+    def also_reading(self, names: list[str], namesake: object) -> "Rows":
+        old = self.frame.table
+        table = with_current_columns(old, [*old.values, *names], namesake)
+        return Rows(self.design, replace(self.frame, table=table))
+
+    def columns(self) -> Collection[str]:
+        return self.frame.table.keys
 
 
 def quartile_ranks(size: int) -> Integers:

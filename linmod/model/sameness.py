@@ -1,17 +1,16 @@
 """Whether two fits, or a fit and a frame, hold the same rows."""
 
-from collections import ChainMap
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linmod.arrays import Floats
+from linmod.formula.current import overlap, unchanged_columns
 from linmod.formula.source import Table
-from linmod.formula.syntax import Name
-from linmod.formula.values import same_values
 from linmod.model.fit import Fit
 from linmod.model.rows import Rows
+from linmod.model.signature import agree, signature
 
 
 def same_rows(one: Fit, other: Fit) -> bool:
@@ -23,7 +22,20 @@ def same_rows(one: Fit, other: Fit) -> bool:
     if ours[0] != theirs[0]:
         return False
     # In another order, the labels tell the rows apart. So does a response with no ties.
-    return bool(ours[1] == theirs[1] or (in_memory and pd.Index(one.rows.y).is_unique))
+    if ours[1] == theirs[1] or in_memory:
+        return bool(ours[1] == theirs[1] or pd.Index(one.rows.y).is_unique)
+    # Dask gives the rows of a merge new labels on each pass, so their values must tell them apart.
+    used = {*one.source.frame.memory.inputs, *other.source.frame.memory.inputs}
+    names = sorted(used.intersection(one.source.columns(), other.source.columns()))
+    first, second = (_signature(fit, names) for fit in (one, other))
+    return agree(first, second)
+
+
+def _signature(fit: Fit, names: list[str]) -> Floats:
+    def of_rows(rows: Rows) -> Floats:
+        return signature([rows.frame.kept(rows.frame.table.column(name)) for name in names])
+
+    return np.asarray(np.sum(fit.source.also_reading(names, None).gather(of_rows), axis=0))
 
 
 def _in_step(one: Fit, other: Fit) -> bool:
@@ -54,22 +66,5 @@ def _fingerprints(fit: Fit) -> Any:
 def holds_same_data(fit: Fit, frame: pd.DataFrame) -> bool:
     """Whether a frame has the fit's index, and the same values in the columns that it used."""
     old, new = fit.source.frame.table, Table(frame)
-    shared = [
-        name for name in fit.source.frame.memory.inputs if name in old.keys and name in new.keys
-    ]
-    return frame.index.equals(old.index) and all(
-        same_values(old.column(name), new.column(name)) for name in shared
-    )
-
-
-def with_new_columns(fit: Fit, scope: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The scope, and any columns that the caller has added to the fit's frame since."""
-    table, shown = fit.source.frame.table, fit.arguments.shown.get("data")
-    live = scope.get(shown.name) if isinstance(shown, Name) else None
-    if not (isinstance(live, pd.DataFrame) and table.is_pandas):
-        return scope
-    added = {str(name): live[name] for name in live.columns if str(name) not in table.keys}
-    related = any(str(name) in fit.source.frame.memory.inputs for name in live.columns)
-    if not (added and related and holds_same_data(fit, live)):
-        return scope
-    return ChainMap(added, scope)  # type: ignore[arg-type]
+    unchanged = unchanged_columns(old, new, overlap(old, new))
+    return frame.index.equals(old.index) and all(unchanged.values())

@@ -16,7 +16,7 @@ from linmod.errors import DataError, some
 from linmod.formula.design import Columns, Design, build_design, write
 from linmod.formula.memory import Memory
 from linmod.formula.parse import Formula
-from linmod.formula.source import is_variable, read
+from linmod.formula.source import is_variable, read, visible
 from linmod.formula.syntax import Chain, Group, Node
 from linmod.formula.terms import Terms, expand
 from linmod.formula.values import Factor, Matrix, same_values
@@ -100,7 +100,7 @@ def _check_constants(memory: Memory, today: Mapping[str, Any]) -> None:
     for name, old in (memory.options | memory.without_columns().outside).items():
         if (
             name in today
-            and is_variable(name, today[name])
+            and is_variable(name, visible(name, today[name]))
             and not same_values(old, read(name, today[name]))
         ):
             raise DataError(

@@ -19,7 +19,6 @@ from linmod.inference.submodels import Submodel, information, submodel
 from linmod.labels import labels
 from linmod.linalg.triangle import Triangle
 from linmod.model.fit import Fit, check_fit
-from linmod.model.sameness import with_new_columns
 from linmod.model.scope import caller_scope
 from linmod.selection.search import Search, changed
 
@@ -115,7 +114,7 @@ def add1(
     if not tried:
         raise LinmodError("The scope has no term to add: the fit has them all.")
     nodes = [upper.node(upper.terms[at]) for at in tried]
-    search = Search(fit, nodes, with_new_columns(fit, caller_scope(env)))
+    search = Search(fit, nodes, caller_scope(env))
     current, *models = with_each(search, fit.terms, nodes, [upper.sets[at] for at in tried])
     return _report(fit, "additions", current, [upper.labels[at] for at in tried], models, test, k)
 

@@ -11,7 +11,6 @@ from linmod.inference.submodels import Submodel, information, submodel
 from linmod.linalg.triangle import Triangle
 from linmod.model.fit import Model, check_fit
 from linmod.model.fitting import fit_rows
-from linmod.model.sameness import with_new_columns
 from linmod.model.scope import caller_scope
 from linmod.selection.search import Search, changed, check_same_rows
 from linmod.selection.single_terms import (
@@ -87,7 +86,7 @@ def step(
             if variables not in fit.terms.sets
         ]
     )
-    variables = with_new_columns(fit, caller_scope(env))
+    variables = caller_scope(env)
     walk = _Walk(
         Search(fit, new, variables), None if direction == "forward" else lower, upper, k, trace
     )

@@ -1,5 +1,6 @@
 """Ill-conditioned problems, against their exact solutions in rational arithmetic."""
 
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -100,3 +101,13 @@ def test_leverage_just_under_one_is_not_taken_for_one():
     got = lm("y ~ t + z + x + lone", tol=1e-12).hatvalues()
     assert got[0] == 1 > got[9]
     np.testing.assert_allclose(1 - got, 1 - same, rtol=1e-3)
+
+
+def test_refining_a_wide_fit_takes_little_memory():
+    random = np.random.default_rng(0)
+    data = {"y": random.normal(size=12_000), "x": random.normal(1e5, 1, 12_000)}
+    tracemalloc.start()
+    lm("y ~ x + I(x^2) + factor(id)", data | {"id": np.arange(12_000) % 600}, tol=1e-13)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 60e6

@@ -1,3 +1,4 @@
+import os
 import threading
 
 import numpy as np
@@ -47,3 +48,12 @@ def test_blas_is_released_by_the_last_of_overlapping_holders():
 def test_spans_cover_each_row_once(rows):
     covered = np.concatenate([np.arange(rows)[span] for span in spans(rows, 4)])
     np.testing.assert_array_equal(covered, np.arange(rows))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+@pytest.mark.filterwarnings("ignore:This process.*multi-threaded")
+def test_a_child_forked_during_a_fit_gets_blas_back():
+    with one_blas_thread():
+        if (child := os.fork()) == 0:
+            os._exit(min(blas_threads()))
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2

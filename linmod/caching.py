@@ -1,0 +1,33 @@
+"""A cache for the small results that tiny fits ask for again and again."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
+
+Key = TypeVarTuple("Key")
+Result = TypeVar("Result")
+
+_ENTRIES = 256
+
+
+def cache_if(
+    is_small: Callable[[Any], bool],
+) -> Callable[[Callable[[*Key], Result]], Callable[[*Key], Result]]:
+    """Like `functools.cache`, but a large result is not kept: it would outlive its fit."""
+
+    def decorate(function: Callable[[*Key], Result]) -> Callable[[*Key], Result]:
+        known: dict[tuple[*Key], Result] = {}
+
+        @wraps(function)
+        def cached(*key: *Key) -> Result:
+            if (found := known.get(key)) is not None:
+                return found
+            if is_small(result := function(*key)):
+                if len(known) >= _ENTRIES:
+                    known.clear()
+                known[key] = result
+            return result
+
+        return cached
+
+    return decorate
