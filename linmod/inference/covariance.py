@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from linmod.arrays import Floats
-from linmod.errors import LinmodError, check_choice
+from linmod.errors import LinmodError, check_choice, warn
 from linmod.inference.sandwich import TYPES, clustered_meat, robust_meat
 from linmod.model.fit import Fit, check_fit
 from linmod.model.scope import caller_scope
@@ -69,6 +70,26 @@ def _own_matrix(fit: Fit, given: Any) -> Floats:
     return matrix.astype(np.float64)
 
 
+def _is_indefinite(meat: Floats, variance: float) -> bool:
+    """Whether an eigenvalue is negative beyond rounding.
+
+    In the coordinates of Q the columns' units are gone, and the classical meat is σ²I.
+    """
+    if not meat.size or not np.isfinite(meat).all():
+        return False
+    values = np.linalg.eigvalsh(meat)
+    return bool(values[0] < -1e-10 * max(values[-1], variance))
+
+
+def _positive_part(matrix: Floats) -> Floats:
+    """The matrix with its negative eigenvalues set to zero."""
+    # With the large variances first, the QR algorithm keeps the digits of the small ones.
+    order = np.argsort(-np.abs(matrix.diagonal()))
+    values, vectors = scipy.linalg.eigh(matrix[np.ix_(order, order)], driver="ev")
+    root = vectors[np.argsort(order)] * np.sqrt(np.maximum(values, 0))
+    return np.asarray(root @ root.T)
+
+
 def vcov(fit: Fit, *, type: str | None = None, cluster: Any = None) -> pd.DataFrame:
     """The covariance matrix of the coefficients, as R's ``vcov``, ``vcovHC`` and ``vcovCL``.
 
@@ -79,7 +100,8 @@ def vcov(fit: Fit, *, type: str | None = None, cluster: Any = None) -> pd.DataFr
         The default is the classical σ̂²(XᵀX)⁻¹, or "HC1" with clusters.
     cluster : str or array, optional
         What groups the rows: a column's name, ``"firm + year"`` for two ways, an array or a frame.
-        It takes "HC0" or "HC1".
+        It takes "HC0" or "HC1". Two ways can give a matrix with negative eigenvalues, which
+        are set to zero with a warning, as by ``vcovCL(fix = TRUE)``.
 
     Returns
     -------
@@ -106,5 +128,13 @@ def vcov(fit: Fit, *, type: str | None = None, cluster: Any = None) -> pd.DataFr
         check_choice("With clusters, type", type, (None, "HC0", "HC1"))
         meat = clustered_meat(fit, cluster, type or "HC1", caller_scope())
         matrix = Covariance(solution.spread(solution.inverse), meat).of()
+        if _is_indefinite(meat, fit.variance):
+            kept = np.ix_(solution.kept, solution.kept)
+            matrix[kept] = _positive_part(matrix[kept])
+            warn(
+                "The clustered covariance was not positive semi-definite, so its negative "
+                "eigenvalues were set to zero. This is common if one way has few clusters, or is "
+                "a factor of the model: consider clustering by the other alone."
+            )
     matrix[solution.aliased] = matrix[:, solution.aliased] = np.nan
     return pd.DataFrame(matrix, fit.design.index, fit.design.index, copy=False)
