@@ -112,7 +112,8 @@ def bootstrap(
     """
     check_choice("method", method, ("case", "residual"))
     check_level(level)
-    nsim, rng, solution = check_nsim(nsim, 2), generator(seed), check_fit(fit).solution
+    solution = check_fit(fit).solution
+    nsim, rng = check_nsim(nsim, 2, solution.width), generator(seed)
     resampler = _Resampler(fit, rng)
     check_residual_df(fit)
     shifts = resampler.cases(nsim) if method == "case" else resampler.residuals(nsim)

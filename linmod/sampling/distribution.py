@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from linmod.arrays import Floats
 from linmod.describe.least_squares import read_coefficients
-from linmod.errors import DataError, FormulaError, LinmodError, check_level, some, warn
+from linmod.errors import DataError, FormulaError, LinmodError, check_level, some
 from linmod.formula.parse import parse_formula
 from linmod.formula.source import is_dask
 from linmod.formula.syntax import names_in
@@ -131,7 +132,8 @@ def sampling_distribution(
     errors : function, optional
         ``errors(rng, n)`` draws one sample's n errors from the Generator `rng`. They are not
         multiplied by `sigma`, which then serves only the theoretical SD, and by default is
-        measured from the draws. With weights, the errors are divided by √w.
+        measured from the draws. One that the draws contradict is refused.
+        With weights, the errors are divided by √w.
     level : float
         The level of the confidence intervals whose coverage is counted.
 
@@ -156,7 +158,7 @@ def sampling_distribution(
     >>> runs.estimates.shape
     (1000, 2)
     """
-    nsim, rng = check_nsim(nsim, 2), generator(seed)
+    rng = generator(seed)
     check_level(level)
     if isinstance(formula, Fit):
         if data is not None or contrasts is not None:
@@ -169,6 +171,7 @@ def sampling_distribution(
     else:
         rows = _design(formula, data, contrasts, caller_scope(env))
         solution = _factor(rows)
+    nsim = check_nsim(nsim, 2, 2 * solution.width)  # Estimates and standard errors.
     truth = _truth(coefficients, rows.design.names, solution)
     _check_errors(sigma, errors)
 
@@ -281,11 +284,21 @@ def _project(q: Floats, nsim: int, draw: Callable[[int], Floats]) -> tuple[Float
 
 def _measured(sigma: float | None, size: int, effects: Floats, rss: Floats) -> float:
     """The σ of the user's own errors: as stated, or else their root mean square."""
-    count = len(rss) * size
-    drawn = math.sqrt((rss.sum() + np.square(effects).sum()) / count)
-    if sigma is not None and count >= 1000 and not 0.8 < drawn / sigma < 1.25:
-        warn(
+    squares = (rss + np.einsum("ij,ij->i", effects, effects)) / size
+    drawn = math.sqrt(squares.mean())
+    if sigma is not None and _contradicts(squares / sigma**2, size):
+        raise LinmodError(
             f"sigma is {sigma:.4g}, but the errors drawn have a root mean square of {drawn:.4g}. "
-            "They are not multiplied by sigma: scale them in your function."
+            "They are not multiplied by sigma: centre and scale them in your function, or leave "
+            "sigma out to have it measured."
         )
     return drawn if sigma is None else sigma
+
+
+def _contradicts(ratios: Floats, size: int) -> bool:
+    """Whether the samples' mean squares, over σ², are further from 1 than chance explains."""
+    count, ratio = len(ratios), float(ratios.mean())
+    margin = -scipy.special.stdtrit(count - 1, 1e-9) * ratios.std(ddof=1) / math.sqrt(count)
+    # A rounded sigma may be 1% out. A few long samples have a wide margin, but leave no doubt.
+    is_gross = count * size >= 1000 and not 0.8 < math.sqrt(ratio) < 1.25
+    return is_gross or bool(abs(ratio - 1) > margin + 0.02)

@@ -16,6 +16,8 @@ from linmod.model.rows import Rows
 
 Seed: TypeAlias = "int | np.random.Generator | None"
 
+MAX_NSIM = 1_000_000
+MAX_CELLS = 50_000_000
 BATCH_CELLS = 2**18
 # A run shows its progress once it has taken this many seconds.
 PATIENCE = 1.0
@@ -30,10 +32,17 @@ def generator(seed: Seed) -> "np.random.Generator":
         ) from None
 
 
-def check_nsim(nsim: Any, least: int) -> int:
+def check_nsim(nsim: Any, least: int, cells: int) -> int:
+    """The number of samples, each of which adds `cells` numbers to the result."""
     number = isinstance(nsim, int | float | np.integer) and not isinstance(nsim, bool)
     if not (number and nsim >= least and nsim % 1 == 0):
         raise LinmodError(f"nsim must be a whole number, {least} or more, not {nsim!r}.")
+    most = max(min(MAX_NSIM, MAX_CELLS // max(cells, 1)), least)
+    if nsim > most:
+        raise LinmodError(
+            f"nsim can be at most {most:,} here: the limits are {MAX_NSIM:,} samples, and "
+            f"{MAX_CELLS:,} numbers in the result. For more, make several runs with other seeds."
+        )
     return int(nsim)
 
 

@@ -32,8 +32,8 @@ def simulate(fit: Fit, *, nsim: int = 1, seed: Seed = None) -> pd.DataFrame:
     1   10.8  -14.4
     2   15.0   21.2
     """
-    nsim, rng = check_nsim(nsim, 1), generator(seed)
-    means = check_fit(fit).rows.y - fit.errors
+    nsim, rng = check_nsim(nsim, 1, check_fit(fit).rows.size), generator(seed)
+    means = fit.rows.y - fit.errors
     check_residual_df(fit)
     weights = fit.row_weights
     spread = np.sqrt(fit.variance / np.where(weights > 0, weights, np.nan))

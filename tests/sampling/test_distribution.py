@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
-from linmod import LinmodError, LinmodWarning, lm, tidy
+from linmod import LinmodError, bootstrap, lm, simulate, tidy
 from linmod.sampling import runs
 from linmod.sampling.distribution import sampling_distribution
 
@@ -53,8 +53,26 @@ def test_own_errors_are_not_rescaled():
 
     found = sampling_distribution("~ 1", {"x": range(16)}, coefficients=[0], errors=signs, seed=1)
     assert_close(found.theoretical_sd, [0.5])
-    with pytest.warns(LinmodWarning, match="not multiplied"):
-        sampling_distribution(**LINE, errors=signs)
+    for sigma in (5, 2.2):
+        with pytest.raises(LinmodError, match="not multiplied"):
+            sampling_distribution(**LINE | {"sigma": sigma}, errors=signs)
+    sampling_distribution(**LINE | {"sigma": 2}, errors=signs)
+
+
+@pytest.mark.parametrize("nsim", [2, 20, 2000])
+def test_a_true_sigma_is_not_refused_for_chance(nsim):
+    for seed in range(10):
+        options = LINE | {"sigma": 5, "nsim": nsim, "seed": seed}
+        sampling_distribution(**options, errors=lambda rng, n: rng.exponential(5, n) - 5)
+
+
+def test_too_many_samples_are_refused():
+    fit = lm("y ~ x", DATA)
+    for run in (sampling_distribution, bootstrap, simulate):
+        with pytest.raises(LinmodError, match="at most 1,000,000 here"):
+            run(fit, nsim=10**12)
+    with pytest.raises(LinmodError, match="at most 50,000 here"):
+        simulate(lm("y ~ 1", {"y": np.arange(1000)}), nsim=50_001)
 
 
 def test_seeds_reproduce_whatever_the_batches(monkeypatch):
