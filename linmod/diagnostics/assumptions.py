@@ -12,7 +12,7 @@ import scipy
 from linmod.arrays import Floats
 from linmod.diagnostics.shapiro import shapiro_wilk
 from linmod.distributions.quadratic_forms import probability_negative
-from linmod.errors import DataError, LinmodError, check_choice, warn
+from linmod.errors import DataError, LinmodError, check_choice
 from linmod.formula.design import Design, build_design
 from linmod.formula.source import read
 from linmod.linalg.solve import reveal_rank
@@ -261,7 +261,10 @@ def _check_residuals(fit: Fit) -> None:
     # Against the explained variation, since a large mean alone leaves the residuals sound.
     effects = fit.solution.effects[int(fit.terms.intercept) :]
     if fit.solution.rss < 1e-24 * (effects @ effects):
-        warn("The fit is essentially perfect, so its residuals are only rounding errors.")
+        raise LinmodError(
+            "The fit is essentially perfect, so its residuals are only rounding errors. "
+            "Check whether the response was computed from the predictors."
+        )
 
 
 def _observed_errors(fit: Fit) -> Floats:

@@ -31,6 +31,8 @@ _SPACING = 0.35
 _BARYCENTRIC = np.array([(-1) ** k * math.comb(_STENCIL - 1, k) for k in range(_STENCIL)], float)
 # Beyond exp of this, sums of squares overflow.
 _MAX_EXPONENT = 300
+# The default range of λ grows no further than this.
+_MAX_LAMBDA = 10_000
 
 
 class Profile(NamedTuple):
@@ -64,9 +66,13 @@ class BoxCox(Report):
     profile: Profile
 
     @lazy
+    def _peak(self) -> float:
+        return _zoom(lambda x: int(self.profile(x).argmax()), *self.ends)
+
+    @lazy
     def best(self) -> float:
         """The λ of greatest likelihood."""
-        best = _zoom(lambda x: int(self.profile(x).argmax()), *self.ends)
+        best = self._peak
         if self._is_an_end(best):
             warn(f"The likelihood is greatest at the end of the range, {best:g}. Widen lambdas=.")
         return best
@@ -114,8 +120,8 @@ def boxcox(fit: Fit, *, lambdas: Any = None, level: float = 0.95) -> BoxCox:
     fit : LinearModel
         With a positive response and no offset. Its weights count.
     lambdas : array, optional
-        The powers to list. The default is −2 to 2 in steps of 0.1. The best λ and its
-        interval are sought over their whole range, not only at these points.
+        The powers to list. The default is −2 to 2 in steps of 0.1, doubled until it holds the
+        best λ. That and its interval are sought over the whole range, not only at these points.
     level : float
         The interval's confidence level.
 
@@ -134,7 +140,37 @@ def boxcox(fit: Fit, *, lambdas: Any = None, level: float = 0.95) -> BoxCox:
     """
     _ = check_fit(fit).solution
     check_level(level)
-    powers = _read_lambdas(lambdas)
+    if lambdas is not None:
+        return _over(fit, _read_lambdas(lambdas), level)
+    found = _over(fit, np.arange(-20, 21) / 10, level)
+    while found._is_an_end(found._peak):
+        found = _widened(fit, found)
+    return found
+
+
+def _widened(fit: Fit, found: BoxCox) -> BoxCox:
+    """The profile over twice the range, if it can still be worked out there."""
+    end = 2 * found._peak
+    if abs(end) < _MAX_LAMBDA and abs(end) * _log_spread(fit)[1] < _MAX_EXPONENT:
+        wider = _over(fit, 2 * found.table["lambda"].to_numpy(), found.level)
+        if not _is_rounding(fit, wider.profile, end):
+            return wider
+    raise LinmodError(
+        f"The likelihood is still rising at λ = {found._peak:g}, so no power is best. "
+        "To see the profile, give lambdas=."
+    )
+
+
+def _is_rounding(fit: Fit, profile: Profile, power: float) -> bool:
+    """Whether the residuals at a power are lost beside its largest value, which fakes a peak."""
+    least, greatest, _ = np.array(fit.source.gather(_extremes)).T
+    logs = np.log([least.min(), greatest.max()]) - _log_spread(fit)[0]
+    largest = np.abs(_transformed(np.array([power]), logs)).max()
+    residual = math.exp(-profile(np.array([power]))[0] / profile.observations)
+    return bool(residual < 1e-10 * largest * math.sqrt(fit.tally.greatest_weight))
+
+
+def _over(fit: Fit, powers: Floats, level: float) -> BoxCox:
     low, high = float(powers.min()), float(powers.max())
     profile = _profile(fit, low, high)
     table = pd.DataFrame({"lambda": powers, "logLik": profile(powers)})
@@ -143,7 +179,7 @@ def boxcox(fit: Fit, *, lambdas: Any = None, level: float = 0.95) -> BoxCox:
 
 def _read_lambdas(lambdas: Any) -> Floats:
     try:
-        powers = np.arange(-20, 21) / 10 if lambdas is None else np.ravel(lambdas)
+        powers = np.ravel(lambdas)
     except ValueError:  # Lists of unequal lengths.
         powers = np.empty(0)
     if powers.dtype.kind not in "iuf" or not powers.size or not np.isfinite(powers).all():

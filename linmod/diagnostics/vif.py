@@ -15,7 +15,7 @@ def vif(fit: Fit) -> pd.DataFrame:
     Parameters
     ----------
     fit : LinearModel
-        With two or more terms, and no aliased coefficient.
+        With two or more terms, and no aliased coefficient. Interactions bring a warning.
 
     Returns
     -------
@@ -41,6 +41,12 @@ def vif(fit: Fit) -> pd.DataFrame:
         raise LinmodError("vif needs a model with at least two terms.")
     if not fit.terms.intercept:
         warn("The model has no intercept, so its variance inflation factors may not be sensible.")
+    if any(len(term) > 1 for term in fit.terms.terms):
+        warn(
+            "The model has interactions, which inflate the factors of their own variables by an "
+            "amount that depends on the coding. To judge collinearity, use vif on the model "
+            'without them, or centre the covariates and give the factors "contr.sum".'
+        )
     # GVIF is the determinant of a term's block of (XᵀX)⁻¹, times that of its block of centred XᵀX.
     centred = solution.r[int(fit.terms.intercept) :].T
     logs = np.array([_log_gram(solution.inverse[at]) + _log_gram(centred[at]) for at in terms])

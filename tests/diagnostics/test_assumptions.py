@@ -93,3 +93,8 @@ def test_fits_that_cannot_be_tested(d):
         bptest(lm("y ~ x", d.head(2)))
     with pytest.raises(LinmodError, match="two residual"):
         dwtest(lm("y ~ x", d.head(3)))
+
+
+def test_rounding_errors_are_not_tested(d):
+    with pytest.raises(LinmodError, match="essentially perfect"):
+        bptest(lm("I(x / 3 + z / 7) ~ x + z", d))

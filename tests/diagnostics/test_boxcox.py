@@ -89,3 +89,20 @@ def test_a_warning_points_at_the_users_line():
 def test_ragged_lambdas_are_refused():
     with pytest.raises(LinmodError, match="finite numbers"):
         boxcox(lm("dist ~ speed", datasets.load("cars")), lambdas=[[1, 2], [3]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("power", [-7, 3, 20])
+def test_the_default_range_widens_to_hold_the_peak(power):
+    x = np.linspace(1, 9, 200)
+    y = (x + np.random.default_rng(1).normal(0, 0.02, 200)) ** (1 / power)
+    found = boxcox(lm("y ~ x", {"x": x, "y": y}))
+    assert found.best == pytest.approx(power, rel=0.02)
+    assert found.table["lambda"].abs().max() > abs(power)
+
+
+def test_a_likelihood_with_no_peak_is_refused():
+    fit = lm("y ~ g", {"y": [1, 2, 3, 9, 9, 9], "g": [*"aaabbb"]})
+    with pytest.raises(LinmodError, match="still rising"):
+        boxcox(fit)
+    assert len(boxcox(fit, lambdas=[0, 1]).table) == 2

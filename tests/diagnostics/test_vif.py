@@ -22,3 +22,10 @@ def test_models_without_sensible_factors(d):
         vif(lm("y ~ g", d))
     with pytest.warns(LinmodWarning, match="no intercept"):
         vif(lm("y ~ 0 + x + z", d))
+
+
+@pytest.mark.filterwarnings("error")
+def test_interactions_bring_a_warning(d):
+    with pytest.warns(LinmodWarning, match="without them"):
+        vif(lm("y ~ x * z", d))
+    vif(lm("y ~ x + z", d))
