@@ -49,16 +49,6 @@ def type_three(fit: Fit) -> dict[str, Squares]:
     }
 
 
-def is_orthogonal(fit: Fit) -> bool:
-    """Whether the terms' sums of squares are the same in any order, as in a balanced design."""
-    squares = fit.solution.spread(fit.solution.effects**2)
-    in_order = [squares[columns].sum() for columns in fit.design.term_columns]
-    adjusted = [each.total for each in type_two(fit).values()]
-    return np.allclose(
-        in_order, adjusted, rtol=1e-7, atol=1e-10 * (sum(in_order) + fit.solution.rss)
-    )
-
-
 def _added(fit: Fit, solution: Solution, columns: range, absent: Sequence[int]) -> Squares:
     """What some columns add to all the rest but the `absent`."""
     if solution.rank == solution.width:

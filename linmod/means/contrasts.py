@@ -1,5 +1,6 @@
 """Contrasts of marginal means: all the pairs, or the user's own."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -7,17 +8,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.errors import LinmodError, check_choice, some, warn
 from linmod.formula.values import label
-from linmod.inference.estimates import Estimates
+from linmod.inference.covariance import Covariance
+from linmod.inference.estimates import Estimates, estimable
 from linmod.inference.hypothesis import rank_of
 from linmod.linalg.threads import spans
 from linmod.means.adjust import METHODS, Adjustment, Family, Method
 from linmod.means.grid import without_noise
 from linmod.means.reports import EstimateReport, Means, check_means, estimate_with_offset
+from linmod.model.fit import Fit
 
 PAIRWISE = ("pairwise", "revpairwise")
+MAX_COMPARISONS = 2_000_000
+_FEWER = 'Compare within groups, as in "~ a | b", or pick fewer levels with at=.'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,7 +67,7 @@ class _Group(NamedTuple):
 
     first_row: int
     names: list[str]
-    estimates: list[Estimates]
+    estimates: Estimates
     span: Floats
 
 
@@ -96,6 +101,7 @@ def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> C
     """
     check_choice("adjust", adjust, METHODS)
     ratios = check_means(means).has_ratios
+    check_pairs(rows.stop - rows.start for rows in means.groups())
     names, sign = means.row_names(), "/" if ratios else "-"
     groups = []
     for rows in means.groups():
@@ -104,10 +110,7 @@ def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> C
             size = len(combinations)
             left, right = np.tril_indices(size, -1) if reverse else np.triu_indices(size, 1)
             labels = [f"{own[i]} {sign} {own[j]}" for i, j in zip(left, right, strict=True)]
-            estimates = [
-                _estimates(means, _less(combinations[left[span]], combinations[right[span]]))
-                for span in spans(len(left), combinations.shape[1])
-            ]
+            estimates = differences(means.fit, combinations, means.spread, left, right)
             basis = _less(combinations[1:], combinations[:1])
             groups.append(_Group(rows.start, labels, estimates, basis))
     if not groups:
@@ -116,6 +119,39 @@ def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> C
             'several values, as in at={"x": [1, 2]}.'
         )
     return _contrasts(means, groups, adjust, ratios)
+
+
+def check_pairs(sizes: Iterable[int], advice: str = _FEWER) -> None:
+    """Refuse families of means that have too many pairs between them."""
+    _check_count(sum(math.comb(size, 2) for size in sizes), advice)
+
+
+def _check_count(count: int, advice: str) -> None:
+    if count > MAX_COMPARISONS:
+        raise LinmodError(
+            f"There would be {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}. {advice}"
+        )
+
+
+def differences(
+    fit: Fit, combinations: Floats, spread: Covariance, left: Integers, right: Integers
+) -> Estimates:
+    """The `left` means less the `right`, from the covariance of the means."""
+    # What all the means share cancels here, before it can cost digits or estimability.
+    reference = int(estimable(fit, combinations[:, :-1]).argmax())
+    centred = _less(combinations, combinations[[reference]])
+    means, matrix = estimate_with_offset(fit, centred, spread).value, spread.of(centred[:, :-1])
+    total = matrix.diagonal()[left] + matrix.diagonal()[right]
+    value, variance = means[left] - means[right], total - 2 * matrix[left, right]
+    error = np.sqrt(np.where(np.isnan(value) | (variance < 0), np.nan, variance))
+    # A pair needs its own row of L if its variance cancels, or neither mean is estimable.
+    unknown = np.isnan(means)
+    doubtful = np.flatnonzero((variance < 1e-4 * total) | (unknown[left] & unknown[right]))
+    for span in spans(len(doubtful), combinations.shape[1]):
+        rows = doubtful[span]
+        own = _less(combinations[left[rows]], combinations[right[rows]])
+        value[rows], error[rows], _ = estimate_with_offset(fit, own, spread)
+    return Estimates(value, error, fit.df_residual)
 
 
 def contrast(means: Means, method: Any, *, adjust: Method | None = None) -> Contrasts:
@@ -151,6 +187,7 @@ def contrast(means: Means, method: Any, *, adjust: Method | None = None) -> Cont
             'Give each contrast a name and coefficients, as in {"b - a": [-1, 1, 0]}, '
             'or ask for "pairwise".'
         )
+    _check_count(len(method) * len(means.groups()), "Ask for fewer contrasts at a time.")
     if adjust == "tukey":
         warn('adjust="tukey" suits only a full set of pairs, so "sidak" is used.')
         adjust = "sidak"
@@ -161,7 +198,8 @@ def contrast(means: Means, method: Any, *, adjust: Method | None = None) -> Cont
         own = means.combinations[rows]
         combined = without_noise(weights @ own, np.abs(weights) @ np.abs(own))
         names = [str(name) for name in method]
-        groups.append(_Group(rows.start, names, [_estimates(means, combined)], combined))
+        estimates = estimate_with_offset(means.fit, combined, means.spread)
+        groups.append(_Group(rows.start, names, estimates, combined))
         sum_to_zero &= bool((np.abs(weights.sum(axis=1)) <= 1e-8 * np.abs(weights).sum(1)).all())
     return _contrasts(means, groups, adjust or "none", sum_to_zero and means.has_ratios)
 
@@ -204,13 +242,8 @@ def _less(left: Floats, right: Floats) -> Floats:
     return without_noise(left - right, np.abs(left))
 
 
-def _estimates(means: Means, combinations: Floats) -> Estimates:
-    return estimate_with_offset(means.fit, combinations, means.spread)
-
-
 def _contrasts(means: Means, groups: list[_Group], adjust: str, ratios: bool) -> Contrasts:
-    parts = [part for group in groups for part in group.estimates]
-    value, error = np.concatenate([part[:2] for part in parts], axis=1)
+    value, error = np.concatenate([group.estimates[:2] for group in groups], axis=1)
     estimates = Estimates(value, error, means.estimates.df)
     testable = ~np.isnan(estimates.t)
     families, start = [], 0

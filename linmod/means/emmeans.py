@@ -1,5 +1,6 @@
 """Estimated marginal means and slopes, as R's emmeans package."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -8,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
-from linmod.errors import LinmodError, check_choice, check_level, warn
+from linmod.errors import LinmodError, check_choice, check_level
 from linmod.formula.parse import parse, parse_formula
-from linmod.formula.syntax import Chain, Node, children, is_chain, names_in
+from linmod.formula.syntax import Call, Chain, Node, children, is_chain, names_in
 from linmod.formula.syntax import Literal as Number
 from linmod.formula.values import Factor, Matrix
 from linmod.inference import intervals
 from linmod.inference.covariance import covariance
 from linmod.means import contrasts, letters
-from linmod.means.contrasts import PAIRWISE, Contrasts
+from linmod.means.contrasts import PAIRWISE, Contrasts, check_pairs
 from linmod.means.grid import Cells, Grid, reference_grid, without_noise
-from linmod.means.predictors import check_predictor
+from linmod.means.predictors import read_at
 from linmod.means.reports import Means, estimate_with_offset
-from linmod.means.scales import Scale, is_plain, scale_of
+from linmod.means.scales import Scale, scale_of, scale_to_undo
 from linmod.model.fit import Fit, check_fit
 
 # emmeans takes a slope over this share of the covariate's range.
@@ -84,7 +85,8 @@ def emmeans(
     """Estimated marginal means, as ``emmeans`` of R's emmeans.
 
     These are the fit's predictions, averaged with equal weight over the levels of the other
-    factors. A covariate is held at its mean, unless it has only two values.
+    factors. A covariate is held at its mean, unless it has only two values. The bins of
+    ``cut(x, 3)`` are the levels of a factor, unless `at` gives values of x.
 
     Parameters
     ----------
@@ -95,7 +97,7 @@ def emmeans(
     at : mapping, optional
         Values for some covariates, or the levels to use of some factors.
     type : {"link", "response"}
-        With "response", a log or square root of the response is undone.
+        With "response", a log, a power or ``scale`` of the response is undone.
     level : float
         The confidence level.
     vcov : str or matrix, optional
@@ -118,11 +120,8 @@ def emmeans(
     """
     check_choice("type", type, ("link", "response"))
     grid, asked, wanted = _prepare(fit, spec, at, level)
-    response = fit.terms.variables[0]
-    scale = scale_of(response, fit.source.frame)
-    if type == "response" and scale is None and not is_plain(response):
-        warn(f"Only logs and square roots can be undone, so these are means of {response.text}.")
-    undone = scale if type == "response" else None
+    scale = scale_of(fit.terms.variables[0], fit.source.frame)
+    undone = scale_to_undo(fit, scale) if type == "response" else None
     name = "response" if undone else "emmean"
     return _report(grid, asked, wanted, grid.averages(wanted), name, level, vcov, scale, undone)
 
@@ -173,15 +172,17 @@ def emtrends(
 def _prepare(fit: Fit, spec: Any, at: Any, level: float) -> tuple[Grid, _Spec, Cells]:
     _ = check_fit(fit).solution
     check_level(level)
-    grid = reference_grid(fit, at)
+    grid = reference_grid(fit, read_at(at))
     compared, by, method = _read_spec(spec, list(grid.predictors))
-    for name in (*compared, *by):
-        check_predictor(name, grid.predictors)
+    compared, by = ([grid.predictor_for(name) for name in names] for names in (compared, by))
     # A nested factor's levels mean nothing without its parents', so they come along.
     by = grid.with_parents(by)
     nested = [name for name in compared if name in grid.nests]
     compared = [name for name in grid.with_parents([*nested, *compared]) if name not in by]
-    return grid, _Spec(compared, by, method), grid.rows_for([*compared, *by])
+    wanted = grid.rows_for([*compared, *by])
+    if method:
+        check_pairs(Counter(map(tuple, wanted.of(by).tolist())).values())
+    return grid, _Spec(compared, by, method), wanted
 
 
 def _read_spec(spec: Any, known: list[str]) -> _Spec:
@@ -203,6 +204,8 @@ def _read_spec(spec: Any, known: list[str]) -> _Spec:
 
 
 def _names(node: Node, known: list[str]) -> list[str]:
+    if isinstance(node, Call) and node.text in known:
+        return [node.text]
     if is_chain(node, "$") or node.text == ".":
         return known if node.text == "." else [node.text]
     if isinstance(node, Chain):
@@ -223,8 +226,7 @@ def _step_up(grid: Grid, wanted: Cells, var: str) -> tuple[str, Floats, float]:
             is_number = not shape.is_factor and len(shape.names) == 1
             if is_number and fit.terms.variables[at].text == var and var not in grid.predictors:
                 return var, grid.averages(wanted, raised=at), 1.0
-    check_predictor(var, grid.predictors)
-    predictor = grid.predictors[var]
+    predictor = grid.predictors[grid.predictor_for(var)]
     if predictor.is_factor or isinstance(predictor.values, Factor | Matrix):
         raise LinmodError(f"{var} is not a numeric covariate, so it has no slope. Use emmeans().")
     step = _STEP * predictor.extent or _STEP

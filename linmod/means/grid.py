@@ -4,7 +4,7 @@ The whole grid is never built. A term's columns depend on its own variables alon
 is averaged over a small grid of its own, however many other factors the model has.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -16,9 +16,21 @@ from linmod.errors import DataError, LinmodError, some
 from linmod.formula.framing import evaluate_frame
 from linmod.formula.newdata import NewRows
 from linmod.formula.source import Table
-from linmod.formula.values import Factor, Logical, Matrix, Times, Value, numbers, take, to_pandas
+from linmod.formula.syntax import Node
+from linmod.formula.values import Factor, Logical, Matrix, Value, numbers, take, to_pandas
 from linmod.means.nesting import Nest, find_nests
-from linmod.means.predictors import Predictor, find_predictors, held_at, inputs_of, warn_if_binned
+from linmod.means.predictors import (
+    Predictor,
+    binned_factors,
+    check_predictor,
+    find_predictors,
+    held_at,
+    inputs_of,
+    is_plain,
+    like,
+    predictors_in,
+    regrouped_factors,
+)
 from linmod.model.fit import Fit
 from linmod.model.rows import Rows
 
@@ -37,6 +49,15 @@ class Cells(NamedTuple):
         return self.codes[:, [self.names.index(name) for name in names]]
 
 
+class _GridRows(NewRows):
+    """A derived factor that the grid has as a predictor is read, and not evaluated."""
+
+    def variable(self, node: Node) -> Value:
+        if not is_plain(node) and node.text in self.table.values:
+            return self.table.values[node.text]
+        return super().variable(node)
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """The values of a fit's predictors. `terms` has those in each block of the design."""
@@ -45,6 +66,17 @@ class Grid:
     predictors: Mapping[str, Predictor]
     nests: Mapping[str, Nest]
     terms: Sequence[set[str]]
+
+    def predictor_for(self, name: str) -> str:
+        """The predictor that a name stands for: `x` can stand for `cut(x, 3)`."""
+        if name in self.predictors:
+            return name
+        memory = self.fit.source.frame.memory
+        made = [key for key, x in self.predictors.items() if name in inputs_of([x.node], memory)]
+        if len(made) > 1:
+            raise LinmodError(f"{name} is in several factors. Name one of {some(made)}.")
+        check_predictor(made[0] if made else name, self.predictors)
+        return made[0]
 
     def parents(self, name: str) -> tuple[str, ...]:
         return self.nests[name].parents if name in self.nests else ()
@@ -102,7 +134,7 @@ class Grid:
         offsets = [design.terms.variables[at] for at in design.terms.offsets]
         in_offset = set(inputs_of(offsets, self.fit.source.frame.memory))
         grids = [self.cells(sorted(names), wanted.names) for names in (*self.terms, in_offset)]
-        rows = self._evaluated(grids, raised)
+        rows = self.evaluated(grids, raised)
         result, start = np.zeros((len(wanted.codes), len(design.names) + 1)), 0
         for block, cells in zip([*design.blocks, None], grids, strict=True):
             span = slice(start, start := start + len(cells.codes))
@@ -111,10 +143,10 @@ class Grid:
                 result[:, block.start : block.stop] = _averaged(columns, cells, wanted)
             elif rows.offset is not None:
                 result[:, -1:] = _averaged(np.atleast_2d(rows.offset[span]), cells, wanted)
-        result[:, -1] += _mean_given_offset(self.fit)
+        result[:, -1] += mean_given_offset(self.fit)
         return result
 
-    def _evaluated(self, grids: Sequence[Cells], raised: int | None) -> Rows:
+    def evaluated(self, grids: Sequence[Cells], raised: int | None = None) -> Rows:
         """The terms' grids, end to end. A predictor that a term lacks takes its first value."""
         ends = np.cumsum([len(cells.codes) for cells in grids])
         codes = {name: np.zeros(ends[-1], dtype=np.intp) for name in self.predictors}
@@ -125,7 +157,7 @@ class Grid:
         table = Table(dict.fromkeys(codes))
         table.size = int(ends[-1])
         table.values = {name: _column(self.predictors[name], codes[name]) for name in codes}
-        design, evaluator = self.fit.design, NewRows(table, self.fit.source.frame.memory)
+        design, evaluator = self.fit.design, _GridRows(table, self.fit.source.frame.memory)
         frame = evaluate_frame(design.terms, evaluator, {}, "exclude", predicting=True)
         rows = Rows(design, design.conform(frame))
         values = {name: x for name, x in rows.frame.named().items() if not isinstance(x, Factor)}
@@ -158,15 +190,30 @@ class Grid:
         return pd.DataFrame(columns or {"1": ["overall"]})
 
 
-def reference_grid(fit: Fit, at: Any) -> Grid:
-    """The grid of emmeans' ``ref_grid``."""
-    predictors, memory = find_predictors(fit), fit.source.frame.memory
+def reference_grid(fit: Fit, at: Mapping[str, Any], varied: Collection[str] = ()) -> Grid:
+    """The grid of emmeans' ``ref_grid``, but with the bins of `cut(x, 3)` as a factor.
+
+    If x is in `at`, or is `varied` later, the bins are found from its values instead.
+    """
+    binned = binned_factors(fit)
+    derived = {place for place, inputs in binned.items() if inputs.isdisjoint({*at, *varied})}
+    return _grid(fit, find_predictors(fit, derived, binned), derived, at)
+
+
+def factor_grid(fit: Fit) -> Grid:
+    """A grid with just the levels of each of the formula's factors, however it was made."""
+    derived = regrouped_factors(fit)
+    return _grid(fit, find_predictors(fit, derived, derived), derived, {})
+
+
+def _grid(
+    fit: Fit, predictors: Mapping[str, Predictor], derived: set[int], at: Mapping[str, Any]
+) -> Grid:
     terms = [
-        set(inputs_of([fit.terms.variables[part.variable] for part in block.parts], memory))
+        set(predictors_in(fit, [part.variable for part in block.parts], derived))
         for block in fit.design.blocks
     ]
     chosen = held_at(predictors, at)
-    warn_if_binned(fit, {name: each for name, each in predictors.items() if chosen[name] is each})
     # The rows cannot say where a value that they never take would be nested.
     observed = {
         name: each
@@ -196,13 +243,10 @@ def _column(predictor: Predictor, codes: Integers) -> Value:
     value = take(predictor.values, codes)
     if isinstance(value, Factor) and value.origin == "logical":
         return Logical(value.lookup([level == "TRUE" for level in value.levels]))
-    if not predictor.step:
-        return value
-    moved = numbers(value) + predictor.step
-    return replace(value, values=moved) if isinstance(value, Times) else moved
+    return like(value, numbers(value) + predictor.step) if predictor.step else value
 
 
-def _mean_given_offset(fit: Fit) -> float:
+def mean_given_offset(fit: Fit) -> float:
     """An offset outside the formula is held at its mean, as in emmeans."""
     if "offset" not in fit.arguments.extras:
         return 0.0

@@ -69,6 +69,7 @@ def cld(
     if np.isnan(error[~np.isnan(value)]).any():
         raise LinmodError("The means have no standard errors, so no pair of them can be tested.")
     significant, start = compared.p_values() < alpha, 0
+    descending = reverse != bool(means.undone and means.undone.is_decreasing)
     order: list[int] = []
     letters: list[str] = []
     for rows in means.groups():
@@ -77,7 +78,7 @@ def cld(
         differ[np.triu_indices(size, 1)] = significant[
             start : (start := start + size * (size - 1) // 2)
         ]
-        ranked = np.argsort(-value[rows] if reverse else value[rows], kind="stable")
+        ranked = np.argsort(-value[rows] if descending else value[rows], kind="stable")
         known = ranked[~np.isnan(value[rows][ranked])]
         letters += letters_for((differ | differ.T)[np.ix_(known, known)])
         letters += [""] * (size - len(known))

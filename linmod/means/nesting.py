@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.formula.syntax import Chain, Name
+from linmod.formula.syntax import Node
 from linmod.formula.values import as_factor, take
 from linmod.means.predictors import GLANCE, Predictor, columns_of
 from linmod.model.fit import Fit
@@ -77,7 +77,7 @@ def _by_data(fit: Fit, factors: Mapping[str, Predictor]) -> set[tuple[str, str]]
 
 
 def _not_ruled_out(
-    rows: Rows, nodes: Mapping[str, Name | Chain], pairs: list[tuple[str, str]]
+    rows: Rows, nodes: Mapping[str, Node], pairs: list[tuple[str, str]]
 ) -> list[tuple[str, str]]:
     columns = zip(nodes, columns_of(rows, nodes.values()), strict=True)
     codes = {name: as_factor(take(value, slice(GLANCE))).codes for name, value in columns}
@@ -96,7 +96,7 @@ def _observed(fit: Fit, factors: Sequence[Predictor]) -> set[Levels]:
     return set().union(*parts)
 
 
-def _combinations(rows: Rows, nodes: list[Name | Chain]) -> set[Levels]:
+def _combinations(rows: Rows, nodes: list[Node]) -> set[Levels]:
     factors = [as_factor(value) for value in columns_of(rows, nodes)]
     distinct = pd.DataFrame({at: each.codes for at, each in enumerate(factors)}).drop_duplicates()
     return {

@@ -1,13 +1,15 @@
 """The values at which a reference grid holds each of the data's variables."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
+import pandas as pd
 
-from linmod.errors import LinmodError, did_you_mean, some, warn
+from linmod.arrays import Floats
+from linmod.errors import LinmodError, did_you_mean, some
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.memory import Memory
 from linmod.formula.newdata import same_kind
@@ -35,9 +37,12 @@ GLANCE = 500
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A variable of the data, such as the `x` of `log(x)`, and its values in the grid."""
+    """A variable and its values in the grid.
 
-    node: Name | Chain
+    It is one of the data's, such as the `x` of `log(x)`, or a derived factor such as `cut(x, 3)`.
+    """
+
+    node: Node
     values: Value
     is_factor: bool
     extent: float = 0.0  # The range of a covariate.
@@ -68,6 +73,11 @@ class _Seen(NamedTuple):
     present: int = 0
 
 
+def is_plain(node: Node) -> TypeGuard[Name | Chain]:
+    """Whether an expression is a variable as it stands: `x` or `d$x`."""
+    return isinstance(node, Name) or is_chain(node, "$")
+
+
 def inputs_of(nodes: Iterable[Node], memory: Memory) -> dict[str, Name | Chain]:
     """The per-row variables that some expressions read."""
     named = {getattr(part, "name", part.text): part for part in _variables_in(nodes)}
@@ -77,54 +87,103 @@ def inputs_of(nodes: Iterable[Node], memory: Memory) -> dict[str, Name | Chain]:
 def _variables_in(nodes: Iterable[Node]) -> Iterator[Name | Chain]:
     """Each `x` or `d$x`. The x of the second is not a variable itself."""
     for node in nodes:
-        if isinstance(node, Name) or (isinstance(node, Chain) and is_chain(node, "$")):
+        if is_plain(node):
             yield node
         else:
             yield from _variables_in(children(node))
 
 
-def columns_of(rows: Rows, nodes: Iterable[Name | Chain]) -> Iterable[Value]:
-    """Variables on the model's rows, one at a time."""
-    evaluator = Evaluator(rows.frame.table, {}, rows.frame.memory.copy())
+def columns_of(rows: Rows, nodes: Iterable[Node]) -> Iterable[Value]:
+    """Inputs or derived factors on the model's rows, one at a time."""
+    frame = rows.frame
+    evaluator = Evaluator(frame.table, {}, frame.memory.copy())
+    derived = {node.text: x for node, x in zip(frame.terms.variables, frame.values, strict=True)}
     for node in nodes:
-        value = rows.frame.kept(evaluator.name(node))
+        value = frame.kept(evaluator.name(node) if is_plain(node) else derived[node.text])
         yield as_factor(value) if isinstance(value, Logical) else value
 
 
-def find_predictors(fit: Fit) -> dict[str, Predictor]:
-    """As in emmeans, a factor takes each level, and a covariate its mean or its two values."""
+def binned_factors(fit: Fit) -> dict[int, set[str]]:
+    """The factors that put several numbers in one level, as `cut(x, 3)` does, and those inputs.
+
+    As in emmeans, a condition such as `x > 1` is not one: its x is an ordinary covariate.
+    """
+    frame, binned = fit.source.frame, {}
+    for at, inputs in _derived_factors(fit).items():
+        numeric = {x for x in inputs if not isinstance(frame.memory.inputs[x], Factor | Logical)}
+        if numeric and frame.values[at].origin != "logical" and _merges(fit, at, inputs):
+            binned[at] = numeric
+    return binned
+
+
+def regrouped_factors(fit: Fit) -> set[int]:
+    """The derived factors whose levels are not just the values of one input under new names."""
+    return {
+        at
+        for at, inputs in _derived_factors(fit).items()
+        if len(inputs) != 1 or _merges(fit, at, inputs)
+    }
+
+
+def _derived_factors(fit: Fit) -> dict[int, dict[str, Name | Chain]]:
+    """The inputs of each factor that the formula makes."""
+    variables = fit.terms.variables
+    return {
+        at: inputs_of([variables[at]], fit.source.frame.memory)
+        for at, shape in fit.design.shapes.items()
+        if shape.is_factor and not is_plain(variables[at])
+    }
+
+
+def _merges(fit: Fit, at: int, inputs: Mapping[str, Node]) -> bool:
+    """Whether a factor's inputs have more combinations than it has levels."""
+    levels = len(fit.design.shapes[at].names)
+    parts = fit.source.gather(partial(_distinct, nodes=list(inputs.values()), most=levels + 1))
+    return len(pd.DataFrame(np.vstack(parts)).drop_duplicates()) > levels
+
+
+def _distinct(rows: Rows, nodes: list[Node], most: int) -> Floats:
+    """Up to `most` distinct rows of some variables."""
+    table = pd.DataFrame(np.vstack([_array(value) for value in columns_of(rows, nodes)]).T)
+    found = table.head(GLANCE).drop_duplicates()
+    return (table.drop_duplicates() if len(found) < most else found).head(most).to_numpy()
+
+
+def predictors_in(fit: Fit, variables: Iterable[int], derived: Collection[int]) -> dict[str, Node]:
+    """The inputs of some of the model's variables. Those in `derived` stand for themselves."""
+    nodes: dict[str, Node] = {}
+    for at in variables:
+        node = fit.terms.variables[at]
+        nodes.update(
+            {node.text: node} if at in derived else inputs_of([node], fit.source.frame.memory)
+        )
+    return nodes
+
+
+def find_predictors(
+    fit: Fit, derived: Collection[int], binned: Collection[int]
+) -> dict[str, Predictor]:
+    """As in emmeans, a factor takes each level, and a covariate its mean or its two values.
+
+    The k of `factor(k)` is a factor, but the x of a `binned` one is a covariate.
+    """
     terms, frame = fit.terms, fit.source.frame
     used = sorted({*terms.predictors, *terms.offsets})
-    nodes = inputs_of([terms.variables[at] for at in used], frame.memory)
+    nodes = predictors_in(fit, used, derived)
     factors = [
-        terms.variables[at]
+        at
         for at in used
         if isinstance(frame.values[at], Factor) and frame.values[at].origin != "logical"
     ]
-    coerced = inputs_of(factors, frame.memory)
-    parts = fit.source.gather(partial(_survey, nodes=nodes, coerced=set(coerced)))
+    coerced = set(predictors_in(fit, set(factors).difference(binned), derived))
+    parts = fit.source.gather(partial(_survey, nodes=nodes, coerced=coerced))
     return {
         name: _predictor(node, [part[at] for part in parts if part], name in coerced)
         for at, (name, node) in enumerate(nodes.items())
     }
 
 
-def warn_if_binned(fit: Fit, predictors: Mapping[str, Predictor]) -> None:
-    """As in emmeans, each value of the x in `cut(x, 3)` counts as a level, which few expect."""
-    for at, shape in fit.design.shapes.items():
-        variable = fit.terms.variables[at]
-        for name in inputs_of([variable], fit.source.frame.memory).keys() & predictors.keys():
-            each = predictors[name]
-            is_binned = each.is_factor and not isinstance(each.values, Factor)
-            if is_binned and shape.is_factor and each.size > len(shape.names):
-                warn(
-                    f"The means are averaged over the {each.size:,} values of {name}, not the "
-                    f"levels of {variable.text}, and may not be adjusted for it. Make that factor "
-                    f"a column of the data and refit, or choose values of {name} with at=."
-                )
-
-
-def _survey(rows: Rows, nodes: Mapping[str, Name | Chain], coerced: set[str]) -> list[_Seen]:
+def _survey(rows: Rows, nodes: Mapping[str, Node], coerced: set[str]) -> list[_Seen]:
     columns = zip(nodes, columns_of(rows, nodes.values()), strict=True)
     return [_look(value, name in coerced) for name, value in columns] if rows.size else []
 
@@ -143,10 +202,10 @@ def _look(value: Value, coerced: bool) -> _Seen:
     distinct = np.unique(x) if is_all else x[:0]
     if not is_all or (len(distinct) > 2 and not coerced):
         is_all, distinct = False, np.array([x.min(), x.max()])
-    return _Seen(_like(value, distinct), is_all, total, len(x))
+    return _Seen(like(value, distinct), is_all, total, len(x))
 
 
-def _predictor(node: Name | Chain, parts: list[_Seen], coerced: bool) -> Predictor:
+def _predictor(node: Node, parts: list[_Seen], coerced: bool) -> Predictor:
     first = parts[0].values
     total = np.sum([part.total for part in parts], axis=0)
     count = sum(part.present for part in parts)
@@ -154,10 +213,10 @@ def _predictor(node: Name | Chain, parts: list[_Seen], coerced: bool) -> Predict
         return Predictor(node, replace(first, values=(total / count)[:, None]), False)
     distinct = np.unique(np.concatenate([_array(part.values) for part in parts]))
     if isinstance(first, Factor) or coerced:
-        return Predictor(node, _like(first, distinct), True)
+        return Predictor(node, like(first, distinct), True)
     keep = len(distinct) <= 2 and all(part.is_all for part in parts)
     values = distinct if keep else np.array([total / count])
-    return Predictor(node, _like(first, values), False, float(np.ptp(distinct.astype(float))))
+    return Predictor(node, like(first, values), False, float(np.ptp(distinct.astype(float))))
 
 
 def _array(value: Value) -> Any:
@@ -166,7 +225,7 @@ def _array(value: Value) -> Any:
     return value.codes if isinstance(value, Factor) else value.values
 
 
-def _like(value: Value, array: Any) -> Value:
+def like(value: Value, array: Any) -> Value:
     """The same kind of value, holding other numbers or codes."""
     if isinstance(value, np.ndarray):
         return np.asarray(array)
@@ -181,12 +240,16 @@ def check_predictor(name: str, predictors: Mapping[str, Predictor]) -> None:
         raise LinmodError(f"{name!r} is not a factor or covariate of the model. {advice}")
 
 
-def held_at(predictors: Mapping[str, Predictor], at: Any) -> dict[str, Predictor]:
-    """The predictors, with the values that the user chose for some."""
+def read_at(at: object) -> Mapping[str, Any]:
     if not isinstance(at, Mapping | None):
-        raise LinmodError('at must map variables to values, as in {"x": [10, 20]}.')
+        raise LinmodError('at must map variables to values, as in {"x": 10}.')
+    return at or {}
+
+
+def held_at(predictors: Mapping[str, Predictor], at: Mapping[str, Any]) -> dict[str, Predictor]:
+    """The predictors, with the values that the user chose for some."""
     result = dict(predictors)
-    for name, given in (at or {}).items():
+    for name, given in at.items():
         check_predictor(name, predictors)
         value = read(name, given)
         if not length(value) or missing(value).any():

@@ -113,7 +113,7 @@ class EstimateReport(Report):
 
     def limits(self, level: float) -> dict[str, Any]:
         limits = np.array(self._interval(level))
-        lower, upper = self.undone.undo(limits) if self.undone else limits
+        lower, upper = np.sort(self.undone.undo(limits), axis=0) if self.undone else limits
         return {"lower.CL": lower, "upper.CL": upper}
 
     def tests(self) -> dict[str, Any]:

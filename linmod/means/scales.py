@@ -1,26 +1,43 @@
 """The transformations of a response that means can be taken back through."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
+from linmod.errors import LinmodError
 from linmod.formula.evaluate import Evaluator
 from linmod.formula.frame import Frame
-from linmod.formula.syntax import Call, Chain, Group, Name, Node, children, is_chain
+from linmod.formula.newdata import NewRows
+from linmod.formula.source import Table
+from linmod.formula.syntax import Call, Chain, Group, Node, children
+from linmod.formula.values import numbers
+from linmod.means.predictors import inputs_of, is_plain
+from linmod.model.fit import Fit
+from linmod.model.rows import Rows
 from linmod.text.numbers import format_number
 
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0, "log1p": math.e, "sqrt": None}
 
 
 class Scale(NamedTuple):
-    """multiple × f(y + shift), where f is the logarithm to `base`, or else the square root."""
+    """multiple × f(y + shift), where f is the logarithm to `base`, or else the `power`.
+
+    `operand` is the expression that f is taken of.
+    """
 
     name: str
+    operand: Node
     base: float | None
     shift: float = 0.0
     multiple: float = 1.0
+    power: float = 0.5
+
+    @property
+    def is_decreasing(self) -> bool:
+        return self.multiple * self.power < 0
 
     @property
     def has_ratios(self) -> bool:
@@ -29,41 +46,94 @@ class Scale(NamedTuple):
 
     def undo(self, values: Floats) -> Floats:
         values = values / self.multiple
-        undone = np.maximum(values, 0) ** 2 if self.base is None else self.base**values
+        undone = self._raised(values, 1 / self.power) if self.base is None else self.base**values
         return np.asarray(undone - self.shift)
 
     def slope(self, values: Floats) -> Floats:
-        """The derivative of `undo`, which carries a standard error by the delta method."""
+        """The size of the derivative of `undo`, which carries a standard error."""
         values = values / self.multiple
         if self.base is None:
-            return np.asarray(2 * np.maximum(values, 0) / self.multiple)
-        return np.asarray(math.log(self.base) * self.base**values / self.multiple)
+            return np.abs(self._raised(values, 1 / self.power - 1) / (self.power * self.multiple))
+        return np.asarray(math.log(self.base) * self.base**values / abs(self.multiple))
+
+    def _raised(self, values: Floats, exponent: float) -> Floats:
+        """A power is never negative, so a limit below 0 stands for 0: for 1/y, an infinite y."""
+        with np.errstate(divide="ignore"):
+            return np.asarray((values if self.power == 1 else np.maximum(values, 0)) ** exponent)
+
+
+def scale_to_undo(fit: Fit, scale: Scale | None) -> Scale | None:
+    """The response's scale, which only a plain response may lack."""
+    response = fit.terms.variables[0]
+    advice = f'For means of {response.text}, use type="link".'
+    if scale is None:
+        if is_plain(_bare(response)):
+            return None
+        raise LinmodError(f"Only one log, power or scale() of a response can be undone. {advice}")
+    has_sign = scale.base is None and scale.power != 1 and scale.power % 1 == 0
+    if has_sign and any(fit.source.gather(partial(_is_ever_negative, scale.operand))):
+        raise LinmodError(
+            f"{scale.operand.text} has negative values, so its power cannot be undone. {advice}"
+        )
+    return scale
+
+
+def _is_ever_negative(node: Node, rows: Rows) -> bool:
+    frame = rows.frame
+    value = Evaluator(frame.table, {}, frame.memory.copy()).variable(node)
+    return bool((numbers(frame.kept(value)) < 0).any())
 
 
 def scale_of(response: Node, frame: Frame) -> Scale | None:
-    """The scale of a response such as `log(y)`, `log(y + c)` or `2 * sqrt(y)`, if it has one."""
+    """The scale of a response such as `log(y + c)`, `2 * sqrt(y)` or `1/y`, if it has one."""
+    scale = _outer_scale(response, frame)
+    # To undo half of log(log(y)) would not give the response.
+    is_nested = scale is not None and _outer_scale(_unshifted(scale.operand, frame)[0], frame)
+    return None if is_nested else scale
+
+
+def _outer_scale(response: Node, frame: Frame) -> Scale | None:
     node = _bare(response)
     if isinstance(node, Chain):
-        return _multiplied(node, frame)
+        return _power(node, frame) if _joins(node, "^") else _multiplied(node, frame)
     if not isinstance(node, Call):
         return None
     name = node.function.removeprefix("base::").removeprefix("np.").removeprefix("numpy.")
+    if name == "scale":
+        return _standardised(node, frame)
     if name not in _BASES:
         return None
     arguments = [value for _, value in sorted(node.arguments, key=lambda pair: pair[0] == "base")]
-    base, shift = _BASES[name], _shift(arguments[0], frame)
+    base, shift = _BASES[name], _unshifted(arguments[0], frame)[1]
     if len(arguments) > 1:
         if (base := _number(arguments[1], frame)) is None or base <= 1:
             return None
         name += format_number(base)
     if shift:
         name += f"(mu {'+' if shift > 0 else '-'} {format_number(abs(shift))})"
-    return Scale(name, base, shift + name.startswith("log1p"))
+    return Scale(name, arguments[0], base, shift + name.startswith("log1p"))
 
 
-def is_plain(response: Node) -> bool:
-    """Whether a response is a variable as it stands."""
-    return isinstance(response, Name) or is_chain(response, "$")
+def _power(node: Chain, frame: Frame) -> Scale | None:
+    """The scale of `y^2` or `(y + 1)^-0.5`."""
+    power = _number(node.rest[0][1], frame) if len(node.rest) == 1 else None
+    if not power:
+        return None
+    return Scale(node.text, node.first, None, _unshifted(node.first, frame)[1], power=power)
+
+
+def _standardised(node: Call, frame: Frame) -> Scale | None:
+    """The scale of `scale(y)`: the line through its values at two points."""
+    operand = next((x for name, x in node.arguments if name in ("", "x")), node)
+    if not is_plain(operand):
+        return None
+    (name,), centre, unit = inputs_of([operand], frame.memory), 0.0, 1.0
+    for _ in range(3):  # Points far from the centre lose digits, so move them to it.
+        rows = NewRows(Table({name: np.array([centre, centre + unit])}), frame.memory)
+        low, high = numbers(rows.variable(node)).ravel().tolist()
+        unit = (centre + unit - centre) / (high - low) if high != low else unit * 1e12
+        centre -= low * unit
+    return Scale(node.text, operand, None, -centre, 1 / unit, power=1)
 
 
 def _bare(node: Node) -> Node:
@@ -73,30 +143,38 @@ def _bare(node: Node) -> Node:
 
 
 def _multiplied(node: Chain, frame: Frame) -> Scale | None:
-    """The scale of `2 * log(y)` or `log(y) / 2`."""
+    """The scale of `2 * log(y)`, `log(y) / 2` or `1/y`."""
     if not _joins(node, "*", "/"):
         return None
     constants, varying = _operands(node, "*", frame)
-    if [operator for operator, _ in varying] != ["*"]:
+    if len(varying) != 1:
         return None
     multiple = math.prod(x if operator == "*" else 1 / x for operator, x in constants)
-    inner = scale_of(varying[0][1], frame)
-    if inner is None or multiple <= 0:
+    operator, operand = varying[0]
+    inner = _outer_scale(operand, frame)
+    if operator == "/":
+        if not multiple or (inner and (inner.base is not None or inner.power == 1)):
+            return None
+        inner = inner or Scale("", operand, None, _unshifted(operand, frame)[1], power=1)
+        return inner._replace(
+            name=node.text, multiple=multiple / inner.multiple, power=-inner.power
+        )
+    if inner is None or not multiple:
         return None
     name = f"{format_number(multiple)}*{inner.name}"
     return inner._replace(name=name, multiple=multiple * inner.multiple)
 
 
-def _shift(node: Node, frame: Frame) -> float:
-    """The constant that is added in `y + 3/8` or `y - min(y) + 1`."""
+def _unshifted(node: Node, frame: Frame) -> tuple[Node, float]:
+    """The y of `y + 3/8` or `y - min(y) + 1`, and the constant that is added to it."""
     node = _bare(node)
     if not (isinstance(node, Chain) and _joins(node, "+", "-")):
-        return 0.0
+        return node, 0.0
     constants, varying = _operands(node, "+", frame)
     if not varying or varying[0][0] == "-":  # The 100 of 100 - y is part of what is measured.
-        return 0.0
-    inner = _shift(varying[0][1], frame) if len(varying) == 1 else 0.0
-    return inner + sum(x if operator == "+" else -x for operator, x in constants)
+        return node, 0.0
+    core, shift = _unshifted(varying[0][1], frame) if len(varying) == 1 else (node, 0.0)
+    return core, shift + sum(x if operator == "+" else -x for operator, x in constants)
 
 
 def _joins(node: Chain, *operators: str) -> bool:

@@ -2,24 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import product
+from itertools import combinations, product
 from math import prod
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
-from linmod.errors import LinmodError, check_level, did_you_mean, some, warn
-from linmod.inference.squares import is_orthogonal
-from linmod.means.adjust import tukey_critical_value, tukey_p_values
+from linmod.arrays import Floats, Integers
+from linmod.errors import LinmodError, check_level, did_you_mean
+from linmod.inference.covariance import covariance
+from linmod.inference.estimates import Estimates
+from linmod.means.adjust import Adjustment, Family
+from linmod.means.contrasts import check_pairs, differences
+from linmod.means.grid import Grid, factor_grid
 from linmod.model.fit import Fit, check_fit
-from linmod.model.rows import Rows
 from linmod.text.layout import numeric_matrix
 from linmod.text.report import Report
-
-_MAX_MEANS = 2000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,8 +29,7 @@ class TukeyHSD(Report):
     level: float
     call: str
     df: int
-    # How many means each term has.
-    sizes: Mapping[str, int]
+    adjustments: Mapping[str, Adjustment]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -69,8 +67,8 @@ class TukeyHSD(Report):
         return replace(self, tables=tables, level=level)
 
     def _at_level(self, term: str, level: float) -> pd.DataFrame:
-        table, size = self.tables[term], self.sizes[term]
-        old, new = (tukey_critical_value(each, size, self.df) for each in (self.level, level))
+        table, adjustment = self.tables[term], self.adjustments[term]
+        old, new = (adjustment.critical_values(each, self.df) for each in (self.level, level))
         margins = (table["upr"] - table["diff"]) * new / old
         return table.assign(lwr=table["diff"] - margins, upr=table["diff"] + margins)
 
@@ -86,8 +84,8 @@ def tukey_hsd(
 ) -> TukeyHSD:
     """Tukey's comparisons of each factor's levels, as R's ``TukeyHSD(aov(fit))``.
 
-    The error comes from the whole model, so blocks count. The means are R's: if terms are not
-    orthogonal they depend on the formula's order, and a warning points to `emmeans`.
+    The differences are those of the marginal means, as in `emmeans`, so they are adjusted for
+    the other terms. In a balanced design they are R's. One that is not estimable is NaN.
 
     Parameters
     ----------
@@ -123,18 +121,15 @@ def tukey_hsd(
     chosen = list(given or terms)
     for label in chosen:
         _check_term(label, list(terms))
-    partial_terms = [label for label in chosen if len(terms[label]) < len(fit.terms.predictors)]
-    if partial_terms and not is_orthogonal(fit):
-        warn(
-            f"The design is unbalanced or has covariates, so the differences for "
-            f"{some(partial_terms)} are not adjusted for the other terms. "
-            "Use pairs(emmeans(fit, ...)), which adjusts them."
-        )
-    tables = {label: _differences(fit, label, terms[label], level) for label in chosen}
-    sizes = {
-        label: prod(len(fit.design.shapes[at].names) for at in terms[label]) for label in chosen
-    }
-    return TukeyHSD(tables, level, fit.call, fit.df_residual, sizes)
+    sizes = [prod(_shape(fit, terms[label])) for label in chosen]
+    check_pairs(sizes, "Pick terms with which=, or levels with pairs(emmeans(..., at=)).")
+    grid, tables, adjustments = factor_grid(fit), {}, {}
+    for label in chosen:
+        found = _differences(grid, terms[label])
+        family = Family(slice(0, len(found.value)), int(np.sum(~np.isnan(found.t))), 0)
+        adjustments[label] = adjustment = Adjustment("tukey", [family])
+        tables[label] = _table(found, adjustment, level, _pair_names(fit, terms[label]))
+    return TukeyHSD(tables, level, fit.call, fit.df_residual, adjustments)
 
 
 def _check_term(term: str, known: list[str]) -> None:
@@ -142,41 +137,46 @@ def _check_term(term: str, known: list[str]) -> None:
         raise LinmodError(f"{term!r} is not a term made of factors. {did_you_mean(term, known)}")
 
 
-def _differences(fit: Fit, label: str, term: tuple[int, ...], level: float) -> pd.DataFrame:
-    levels = [fit.design.shapes[at].names for at in term]
-    if (size := prod(map(len, levels))) > _MAX_MEANS:
-        raise LinmodError(f"{label} has {size:,} means, too many to pair. Pick terms with which=.")
-    names = [":".join(cell[::-1]) for cell in product(*levels[::-1])]
-    parts = fit.source.gather(partial(_cell_totals, term=term, estimates=_own_part(fit, term)))
-    totals, counts = np.sum(parts, axis=0)
-    earlier, later = np.triu_indices(size, 1)
-    with np.errstate(all="ignore"):
-        means = totals / counts
-        differences = means[later] - means[earlier]
-        errors = np.sqrt(fit.variance * (1 / counts[later] + 1 / counts[earlier]))
-        p_values = tukey_p_values(differences / errors, size, fit.df_residual)
-    margins = errors * tukey_critical_value(level, size, fit.df_residual)
-    return pd.DataFrame(
-        np.array([differences, differences - margins, differences + margins, p_values]).T,
-        [f"{names[j]}-{names[i]}" for i, j in zip(earlier, later, strict=True)],
-        ["diff", "lwr", "upr", "p adj"],
+def _shape(fit: Fit, term: tuple[int, ...]) -> list[int]:
+    return [len(fit.design.shapes[at].names) for at in term]
+
+
+def _pair_names(fit: Fit, term: tuple[int, ...]) -> list[str]:
+    levels = [fit.design.shapes[at].names for at in reversed(term)]
+    names = [":".join(reversed(cell)) for cell in product(*levels)]
+    return [f"{later}-{earlier}" for earlier, later in combinations(names, 2)]
+
+
+def _differences(grid: Grid, term: tuple[int, ...]) -> Estimates:
+    """Each later cell of a term less each earlier. Under nesting, some cells do not exist."""
+    fit = grid.fit
+    cells, averages = _cell_means(grid, term)
+    rows = np.full(prod(_shape(fit, term)), -1)
+    rows[cells] = np.arange(len(cells))
+    earlier, later = (rows[each] for each in np.triu_indices(len(rows), 1))
+    exists = (earlier >= 0) & (later >= 0)
+    found = np.full((2, len(exists)), np.nan)
+    found[:, exists] = differences(fit, averages, covariance(fit), later[exists], earlier[exists])[
+        :2
+    ]
+    return Estimates(found[0], found[1], fit.df_residual)
+
+
+def _cell_means(grid: Grid, term: tuple[int, ...]) -> tuple[Integers, Floats]:
+    """The cells of a term that the grid has, numbered first factor fastest, and L for each."""
+    position = grid.fit.terms.intercept + grid.fit.terms.terms.index(term)
+    wanted = grid.rows_for(grid.with_parents(sorted(grid.terms[position])))
+    values = grid.evaluated([wanted]).frame.values
+    cells = np.ravel_multi_index(
+        [values[at].codes for at in term], _shape(grid.fit, term), order="F"
     )
+    return np.asarray(cells), grid.averages(wanted)
 
 
-def _own_part(fit: Fit, term: tuple[int, ...]) -> Floats:
-    """Coefficients for the part of the fit that a term and its margins add, in their turn."""
-    solution = fit.solution
-    own = np.zeros(solution.width, dtype=bool)
-    for other, columns in zip(fit.terms.terms, fit.design.term_columns, strict=True):
-        own[columns] = set(other) <= set(term)
-    return solution.spread(solution.inverse @ (solution.effects * own[solution.kept]))
-
-
-def _cell_totals(rows: Rows, term: tuple[int, ...], estimates: Floats) -> Floats:
-    """The weighted total of X·estimates in each cell of a term, and the cell's weight."""
-    sizes = [len(rows.design.shapes[at].names) for at in term]
-    codes = [rows.frame.kept(rows.frame.values[at].codes) for at in term]
-    cells = np.ravel_multi_index(codes, sizes, order="F")
-    values = rows.times(estimates, np.zeros(len(estimates) + 1))
-    weighted = values if rows.weights is None else values * rows.weights
-    return np.array([np.bincount(cells, x, prod(sizes)) for x in (weighted, rows.weights)])
+def _table(
+    found: Estimates, adjustment: Adjustment, level: float, names: list[str]
+) -> pd.DataFrame:
+    value, error, df = found
+    margins = error * adjustment.critical_values(level, df)
+    columns = [value, value - margins, value + margins, adjustment.p_values(found.t, df)]
+    return pd.DataFrame(np.array(columns).T, names, ["diff", "lwr", "upr", "p adj"])

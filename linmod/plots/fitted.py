@@ -1,6 +1,7 @@
 """The data with the fitted curve."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,15 +11,20 @@ import pandas as pd
 from linmod.arrays import Floats, Integers
 from linmod.describe.least_squares import read_coefficients
 from linmod.describe.variables import shown
-from linmod.errors import DataError, LinmodError, check_choice, check_level
+from linmod.errors import DataError, LinmodError, check_choice, check_level, warn
+from linmod.formula.framing import prediction_weights
+from linmod.formula.parse import parse
+from linmod.formula.source import Table
 from linmod.formula.syntax import Node
-from linmod.formula.values import Value, length, numbers, take
-from linmod.inference.predict import predict
-from linmod.means.predictors import inputs_of
+from linmod.formula.values import Times, Value, length, numbers, take, to_pandas
+from linmod.inference.covariance import covariance
+from linmod.means.predictors import inputs_of, like, read_at
+from linmod.means.reports import estimate_with_offset
+from linmod.model.arguments import Given
 from linmod.model.fit import Fit, check_fit
-from linmod.model.rows import new_rows
+from linmod.model.scope import caller_scope
 from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, literal, style
-from linmod.plots.inputs import Inputs, as_data, like, spelt
+from linmod.plots.inputs import Inputs, as_data
 from linmod.plots.marks import TREND, coordinates, curve, key, plotted_groups, points, segments
 
 if TYPE_CHECKING:
@@ -42,8 +48,8 @@ def plot_fit(
     """Plot the data and the fitted curve, one for each group, as mosaic's ``plotModel``.
 
     The y axis is the formula's left side, and the x axis a variable as it is in the data.
-    The model's factors make the groups. Its other variables are held at their means, which a
-    caption gives. Rows of weight zero are left out.
+    The model's factors make the groups. A curve is `emmeans` at each x: a covariate is held at
+    its mean, or averaged over its two values, as a caption says. Rows of weight zero are not drawn.
 
     Parameters
     ----------
@@ -78,17 +84,19 @@ def plot_fit(
     """
     check_choice("interval", interval, ("none", "confidence", "prediction"))
     check_level(level)
-    if not isinstance(at, Mapping | None):
-        raise LinmodError('at must map variables to values, as in {"hp": 100}.')
     _ = check_fit(fit).solution
-    view = _View(fit, x, at or {})
+    view = _View(fit, x, read_at(at))
     # All that can go wrong does so before anything is drawn.
     members = [np.arange(view.size)[rows] for rows in view.groups.members()]
-    grids = [view.grid(rows) for rows in members]
-    weights = view.own_weights() if weights is None else weights
-    options: dict[str, Any] = {"interval": interval, "level": level, "weights": weights}
-    fits = [predict(fit, grid, se_fit=True, **options) for grid in grids]
-    truths = [None if truth is None else view.true_curve(truth, grid) for grid in grids]
+    means = [view.inputs.averages(view.steps(rows), rows[0]) for rows in members]
+    noise = [view.noise(rows, weights) if interval == "prediction" else 0.0 for rows in members]
+    fits = [_limits(fit, *each, level) for each in zip(means, noise, strict=True)]
+    truths = [
+        None if truth is None else view.true_curve(truth, *each)
+        for each in zip(members, means, strict=True)
+    ]
+    if any(each["fit"].isna().any() for each in fits):
+        warn("The fit is rank-deficient, and what it cannot determine of a curve is not drawn.")
 
     ax = axes(ax)
     across, others = view.positions(ax), {}
@@ -123,15 +131,12 @@ class _View:
     """Which variable runs along x, which make the groups, and where the rest are held."""
 
     def __init__(self, fit: Fit, x: str | None, at: Mapping[str, Any]) -> None:
-        self.fit, self.inputs = fit, Inputs(fit)
+        self.fit, self.inputs = fit, Inputs(fit, x, at)
         self.size = len(self.inputs.rows)
-        self.x = x = self.inputs.default_x(at) if x is None else x
-        if x is not None:
-            self.inputs.include(x)
-        self.held = self.inputs.held(at, x)
+        self.x = x = self.inputs.x
         self.factor = self.inputs.factors.get(x or "")
         self.value = np.arange(1.0, self.size + 1) if x is None else self.inputs.values[x]
-        self.by = {name: g for name, g in self.inputs.factors.items() if name not in (x, *at)}
+        self.by = {name: self.inputs.factors[name] for name in self.inputs.by}
         self.groups = plotted_groups(self.by, self.size, "Hold a factor at one level with at=.")
 
     def steps(self, rows: Integers) -> Value:
@@ -142,23 +147,36 @@ class _View:
         x = x[np.isfinite(x)]
         if not len(x):
             raise DataError(f"{self.x} has no finite values to plot. Choose another x.")
-        return like(self.value, np.linspace(x.min(), x.max(), CURVE_POINTS))
+        steps = np.linspace(x.min(), x.max(), CURVE_POINTS)
+        is_date = isinstance(self.value, Times) and self.value.unit == "days"
+        return like(self.value, np.round(steps) if is_date else steps)
 
-    def grid(self, rows: Integers) -> pd.DataFrame:
+    def noise(self, rows: Integers, weights: Any) -> Floats | float:
+        """The variance of a new observation about a group's curve."""
+        if weights is None and not self.fit.is_weighted:
+            return self.fit.variance
         steps = self.steps(rows)
         own = {name: take(self.inputs.values[name], rows[:1]) for name in self.by}
-        return as_data({**self.held, **own, self.x or "": steps}, length(steps))
+        data = as_data({**self.inputs.fixed, **own, self.x or "": steps}, length(steps))
+        frame = replace(self.fit.rows.frame.emptied(), table=Table(data))
+        with np.errstate(divide="ignore"):
+            found = prediction_weights(frame, self.read_weights(weights, data), caller_scope())
+            return self.fit.variance / found
 
-    def own_weights(self) -> str | None:
-        given = self.fit.arguments.extras.get("weights")
-        if not isinstance(given, Node):
-            return None
-        known = inputs_of([given], self.inputs.frame.memory).keys() <= self.inputs.values.keys()
-        return given.text if known else None
+    def read_weights(self, weights: Any, data: pd.DataFrame) -> Node | Given:
+        if weights is not None:
+            return parse(weights) if isinstance(weights, str) else Given(weights)
+        own = self.fit.arguments.extras.get("weights")
+        if isinstance(own, Node) and {*inputs_of([own], self.fit.rows.frame.memory)} <= {*data}:
+            return own
+        raise LinmodError(
+            "The prediction band of a weighted fit needs the weight of a new observation. "
+            "Give weights=, such as 1."
+        )
 
-    def true_curve(self, truth: Any, grid: pd.DataFrame) -> Floats:
+    def true_curve(self, truth: Any, rows: Integers, means: Floats) -> Floats:
         if callable(truth):
-            return _heights(truth, grid[self.x or ""].to_numpy())
+            return _heights(truth, pd.Series(to_pandas(self.steps(rows))).to_numpy())
         fit = self.fit
         coefficients = read_coefficients(truth, fit.design.names)
         if coefficients.ndim > 1:
@@ -166,10 +184,7 @@ class _View:
         coefficients = np.where(fit.solution.aliased & np.isnan(coefficients), 0, coefficients)
         if not np.isfinite(coefficients).all():
             raise LinmodError("The coefficients in truth must be finite numbers.")
-        rows = new_rows(fit.source, grid, {"offset": fit.arguments.extras.get("offset")})
-        heights = coefficients @ rows.block(slice(0, rows.size))
-        heights += 0 if rows.offset is None else rows.offset
-        return np.asarray(rows.frame.labelled(heights, None, pad=True))
+        return np.asarray(means @ np.append(coefficients, 1))
 
     def positions(self, ax: "Axes") -> Floats:
         if self.factor is None:
@@ -189,10 +204,16 @@ class _View:
         if self.factor is not None:
             level_ticks(ax, self.factor.levels)
             ax.set_xlim(-0.6, len(self.factor.levels) - 0.4)
-        if self.held:
-            listed = ", ".join(f"{name} = {spelt(value)}" for name, value in self.held.items())
-            caption = fill(shorten(f"Fitted at {listed}", 180, placeholder=" ..."), 65)
+        if caption := self.inputs.caption():
+            caption = fill(shorten(caption, 180, placeholder=" ..."), 65)
             ax.set_title(literal(caption), fontsize="medium", color=GREY)
+
+
+def _limits(fit: Fit, means: Floats, noise: Floats | float, level: float) -> pd.DataFrame:
+    """A curve, and its band when `noise` is added to the variance of each mean."""
+    found = estimate_with_offset(fit, means, covariance(fit))
+    lower, upper = found._replace(error=np.sqrt(found.error**2 + noise)).interval(level)
+    return pd.DataFrame({"fit": found.value, "lwr": lower, "upr": upper})
 
 
 def _heights(function: Callable[[Any], Any], x: Any) -> Floats:

@@ -1,14 +1,14 @@
-"""The columns that a fit's predictors were made of: `x`, where the formula has `poly(x, 2)`."""
+"""A fit's reference grid as a plot sees it: one variable along x, and the rest held or grouped."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from linmod.arrays import Floats
 from linmod.errors import LinmodError, did_you_mean
-from linmod.formula.evaluate import Evaluator
-from linmod.formula.source import read
 from linmod.formula.syntax import Name, Node
 from linmod.formula.values import (
     Factor,
@@ -19,82 +19,117 @@ from linmod.formula.values import (
     as_factor,
     label,
     length,
-    missing,
     numbers,
     take,
     to_pandas,
     to_timestamps,
 )
-from linmod.means.predictors import inputs_of
+from linmod.means.grid import Grid, mean_given_offset, reference_grid
+from linmod.means.predictors import Predictor, binned_factors, columns_of, predictors_in
 from linmod.model.fit import Fit
 from linmod.text.numbers import format_number
 
 
 class Inputs:
-    """A fit's raw variables on its `rows`, those whose weight is not zero."""
+    """The variables that place each point, on the `rows` whose weight is not zero.
 
-    def __init__(self, fit: Fit) -> None:
-        self.frame = frame = fit.rows.frame
-        self.rows = np.flatnonzero(fit.row_weights)
-        self.evaluator = Evaluator(frame.table, {}, frame.memory.copy())
-        self.values: dict[str, Value] = {}
-        self.factors: dict[str, Factor] = {}
-        # Variables that are only in an offset come last, so that they are not the default x.
-        for at in [*fit.terms.predictors, *fit.terms.offsets]:
-            self.add(fit.terms.variables[at], frame.values[at])
-        if isinstance(offset := fit.arguments.extras.get("offset"), Node):
-            self.add(offset, None)
+    `values` has x and the factors that make the groups. The grid's other predictors are `held`.
+    """
 
-    def add(self, expression: Node, result: Value | None) -> None:
-        for name, node in inputs_of([expression], self.frame.memory).items():
-            value = self.values[name] = self.read(node)
-            # Numbers that the model makes a level each, as factor(cyl) does, are categories too.
-            if isinstance(value, Factor | Logical) or (
-                isinstance(result, Factor) and len(pd.unique(numbers(value))) <= len(result.levels)
-            ):
-                self.factors[name] = _with_missing_level(as_factor(value))
+    def __init__(self, fit: Fit, x: str | None, at: Mapping[str, Any]) -> None:
+        self.fit, self.rows = fit, np.flatnonzero(fit.row_weights)
+        self.x = x = _default_x(fit, at) if x is None else x
+        self.grid = grid = _grid(fit, x, at)
+        factors = [name for name, each in grid.predictors.items() if each.is_factor]
+        # A covariate with two values makes groups too, if a factor is nested in it.
+        grouping = grid.with_parents(name for name in factors if name not in at)
+        self.by = [name for name in grouping if name not in (x, *at)]
+        self.values = {name: self.read(name) for name in (self.by if x is None else [x, *self.by])}
+        self.factors = {
+            name: _with_missing_level(as_factor(value))
+            for name, value in self.values.items()
+            if name in (*factors, *self.by) or isinstance(value, Factor)
+        }
+        self.held = {name: p for name, p in grid.predictors.items() if name not in self.values}
 
-    def read(self, node: Node) -> Value:
-        value = take(self.frame.kept(self.evaluator.variable(node)), self.rows)
+    def node(self, name: str) -> Node:
+        """The x axis may show a column that the model leaves out."""
+        known = [*self.grid.predictors, *self.fit.rows.frame.table.keys]
+        if name not in known:
+            raise LinmodError(f"There is no variable {name!r}. {did_you_mean(name, known)}")
+        return self.grid.predictors[name].node if name in self.grid.predictors else Name(name)
+
+    def read(self, name: str) -> Value:
+        (value,) = columns_of(self.fit.rows, [self.node(name)])
         if isinstance(value, Matrix):
             raise LinmodError(
-                f"{node.text} has several columns, which one axis cannot show. Use av_plots(fit)."
+                f"{name} has several columns, which one axis cannot show. Use av_plots(fit)."
             )
-        return value
+        return take(value, self.rows)
 
-    def default_x(self, held: Mapping[str, Any]) -> str | None:
-        """The first numeric variable, or else the first factor."""
-        free = [name for name in self.values if name not in held]
-        return min(free, key=lambda name: name in self.factors, default=None)
+    def averages(self, steps: Value, row: int) -> Floats:
+        """L, with its offset, at these steps along x in the group that has this row."""
+        along = self.x or ""
+        own = {name: take(self.values[name], np.array([row])) for name in self.by}
+        chosen = {
+            name: Predictor(Name(name), x, False) for name, x in (own | {along: steps}).items()
+        }
+        # Only what is averaged over can be nested, and the data say nothing between values of x.
+        nests = {
+            name: nest
+            for name, nest in self.grid.nests.items()
+            if name in self.held
+            and self.held[name].size > 1
+            and (along in self.factors or along not in nest.parents)
+        }
+        grid = replace(self.grid, predictors={**self.grid.predictors, **chosen}, nests=nests)
+        return grid.averages(grid.rows_for(list(chosen)))
 
-    def include(self, name: str) -> None:
-        """Make sure of a variable for the x axis. It may be a column that the model leaves out."""
-        known = [*self.values, *self.frame.table.keys]
-        if not isinstance(name, str) or name not in known:
-            raise LinmodError(f"There is no variable {name!r}. {did_you_mean(name, known)}")
-        if name not in self.values:
-            self.values[name] = value = self.read(Name(name))
-            if isinstance(value, Factor | Logical):
-                self.factors[name] = _with_missing_level(as_factor(value))
+    @property
+    def fixed(self) -> dict[str, Value]:
+        """The held variables that have one value."""
+        return {
+            name: each.values
+            for name, each in self.held.items()
+            if each.size == 1 and not isinstance(each.values, Matrix)
+        }
 
-    def held(self, at: Mapping[str, Any], x: str | None) -> dict[str, Value]:
-        """One value for each variable in `at`, and the mean of each other numeric one but x."""
-        held: dict[str, Value] = {}
-        for name, value in self.values.items():
-            if name != x and name not in self.factors:
-                held[name] = like(value, np.array([np.nanmean(numbers(value))]))
-        for name, given in at.items():
-            if name == x or name not in self.values:
-                others = did_you_mean(name, [each for each in self.values if each != x])
-                raise LinmodError(f"at= names {name!r}, which is not a variable to hold. {others}")
-            held[name] = read(name, pd.Series(given if np.ndim(given) else [given]))
-            if length(held[name]) != 1:
-                raise LinmodError(
-                    f"at= takes one value for {name}. For more, draw again on the ax."
-                )
-            if missing(held[name]).any() and not missing(self.values[name]).any():
-                raise LinmodError(f"at= needs a value for {name} that is not missing.")
-        return held
+    def caption(self) -> str:
+        """Where the other variables are held, and which are averaged over."""
+        spelt = {name: f"{name} = {_spelt(each.values)}" for name, each in self.held.items()}
+        fixed = [spelt[name] for name, each in self.held.items() if each.size == 1]
+        if "offset" in self.fit.arguments.extras:
+            fixed.append(f"offset = {format_number(mean_given_offset(self.fit), 4)}")
+        averaged = [spelt[name] for name, each in self.held.items() if each.size > 1]
+        lists = {"Averaged over": averaged, "Fitted at": fixed}
+        return ". ".join(f"{verb} {', '.join(items)}" for verb, items in lists.items() if items)
+
+
+def _default_x(fit: Fit, at: Mapping[str, Any]) -> str | None:
+    """The first numeric variable, or else the first factor. Those of an offset come last."""
+    frame, binned = fit.rows.frame, binned_factors(fit)
+    coerced = [
+        place
+        for place, shape in fit.design.shapes.items()
+        if shape.is_factor and place not in binned and frame.values[place].origin != "logical"
+    ]
+    factors = {*predictors_in(fit, coerced, ())}
+    factors |= {name for name, x in frame.memory.inputs.items() if isinstance(x, Factor | Logical)}
+    names = predictors_in(fit, [*fit.terms.predictors, *fit.terms.offsets], ())
+    free = [name for name in names if name not in at]
+    return min(free, key=lambda name: name in factors, default=None)
+
+
+def _grid(fit: Fit, x: str | None, at: Mapping[str, Any]) -> Grid:
+    if not isinstance(x, str | None):
+        raise LinmodError(f"x must name a variable, not {x!r}.")
+    if x in at:
+        raise LinmodError(f"at= names {x!r}, which is along the x axis. Choose another x.")
+    grid = reference_grid(fit, at, [] if x is None else [x])
+    for name in at:
+        if grid.predictors[name].size != 1:
+            raise LinmodError(f"at= takes one value for {name}. For more, draw again on the ax.")
+    return grid
 
 
 def _with_missing_level(factor: Factor) -> Factor:
@@ -105,23 +140,18 @@ def _with_missing_level(factor: Factor) -> Factor:
     return factor.with_levels(factor.used_levels())
 
 
-def like(value: Value, new: Any) -> Value:
-    """New numbers, as dates if `value` holds dates."""
-    if isinstance(value, Times):
-        return Times(np.round(new) if value.unit == "days" else new, value.unit, value.zone)
-    return np.asarray(new)
-
-
 def as_data(columns: Mapping[str, Value], size: int) -> pd.DataFrame:
     """New data of `size` rows, in which a single value is repeated."""
     full = {name: take(x, np.arange(size) % length(x)) for name, x in columns.items()}
     return pd.DataFrame({name: to_pandas(x) for name, x in full.items()}, pd.RangeIndex(size))
 
 
-def spelt(value: Value) -> str:
-    """A single value, for a caption."""
+def _spelt(value: Value) -> str:
+    """One value or two, for a caption."""
+    if isinstance(value, Matrix):
+        return "its mean"
     if isinstance(value, Times):
-        return label(to_timestamps(value)[0].floor("s", ambiguous=True))
-    if isinstance(value, Factor | Logical):
-        return "".join(as_factor(value).used_levels())
-    return format_number(float(numbers(value)[0]), 4)
+        return " and ".join(label(x.floor("s", ambiguous=True)) for x in to_timestamps(value))
+    if isinstance(value, Factor):
+        return " and ".join(value.used_levels())
+    return " and ".join(format_number(x, 4) for x in numbers(value).tolist())

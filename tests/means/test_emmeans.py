@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from means import answers
 
-from linmod import LinmodError, LinmodWarning, confint, emmeans, emtrends, lm, pairs, predict, vcov
+from linmod import LinmodError, confint, emmeans, emtrends, lm, pairs, predict, vcov
 
 
 @pytest.fixture
@@ -69,9 +69,44 @@ def test_a_square_root_has_no_negative_limit():
     assert emmeans(fit, "g", type="response").table["lower.CL"][0] == 0
 
 
-def test_an_unknown_transformation_is_not_called_the_response(d):
-    with pytest.warns(LinmodWarning, match="means of 1/y"):
-        assert "emmean" in emmeans(lm("1/y ~ g", d), "g", type="response").table
+@pytest.mark.parametrize(
+    "response", ["exp(y / 9)", "log(log(y))", "1/log(y)", "sqrt(1 + log(y))", "z^2", "1/z"]
+)
+def test_what_cannot_be_undone_is_refused(d, response):
+    fit = lm(f"{response} ~ g", d)
+    with pytest.raises(LinmodError, match='use type="link"'):
+        emmeans(fit, "g", type="response")
+    assert "emmean" in emmeans(fit, "g", type="link").table
+
+
+@pytest.mark.parametrize(
+    ("response", "undo"),
+    [
+        ("1/y", lambda m, y: 1 / m),
+        ("-1/y", lambda m, y: -1 / m),
+        ("100/(y + 1)", lambda m, y: 100 / m - 1),
+        ("I(y^2)", lambda m, y: m**0.5),
+        ("y^(1/3)", lambda m, y: m**3),
+        ("y^-0.5", lambda m, y: m**-2),
+        ("1/sqrt(y)", lambda m, y: m**-2),
+        ("scale(y)", lambda m, y: y.mean() + m * y.std()),
+        ("scale(y, scale = FALSE)", lambda m, y: y.mean() + m),
+    ],
+)
+def test_powers_and_scaling_are_undone(d, response, undo):
+    fit = lm(f"{response} ~ g", d)
+    link, means = emmeans(fit, "g").table, emmeans(fit, "g", type="response")
+    found, limits, m = means.table, ["lower.CL", "upper.CL"], link["emmean"]
+    np.testing.assert_allclose(found["response"], undo(m, d.y))
+    np.testing.assert_allclose(found[limits], np.sort(undo(link[limits], d.y), axis=1))
+    slope = (undo(m + 1e-7, d.y) - undo(m - 1e-7, d.y)) / 2e-7
+    np.testing.assert_allclose(found["SE"], slope.abs() * link["SE"], rtol=1e-4)
+    assert means.cld().table["response"].is_monotonic_increasing
+
+
+def test_a_reciprocal_whose_interval_holds_zero_has_no_upper_limit():
+    fit = lm("1/y ~ g", {"y": [90, 100, 80, 0.5, 9, 1], "g": [*"aaabbb"]})
+    assert emmeans(fit, "g", type="response").table["upper.CL"][0] == np.inf
 
 
 def test_a_covariance_matrix_and_another_level(d):
@@ -169,9 +204,61 @@ def test_constants_in_a_response_are_undone_however_written(d, response, undo):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_binned_covariate_gets_a_warning(d):
+@pytest.mark.parametrize("rest", ["g +", "g *", "g + x +"])
+@pytest.mark.parametrize(
+    "binned",
+    [
+        "cut(x, 3)",
+        "factor(round(x / 4))",
+        "ifelse(x > 5, 'a', 'b')",
+        "cut(z/x, 2)",
+        "factor(i %% 3)",
+    ],
+)
+def test_bins_count_as_they_would_in_a_column(d, rest, binned):
+    fit = lm(f"y ~ {rest} {binned}", d)
+    column = lm(f"y ~ {rest} bin", d.assign(bin=fit.model_frame().iloc[:, -1]))
+    parted = lm(fit.formula, answers.in_partitions(d))
+    for each in (fit, parted):
+        answers.assert_same(emmeans(each, "g"), emmeans(column, "g"))
+    np.testing.assert_allclose(
+        *(x.table["emmean"] for x in (emmeans(fit, f"~ {binned}"), emmeans(column, "bin")))
+    )
+
+
+def test_a_binned_input_names_its_bins_or_takes_values(d):
     fit = lm("y ~ g + cut(x, 3)", d)
-    with pytest.warns(LinmodWarning, match=r"not the levels of cut\(x, 3\)"):
-        emmeans(fit, "g")
-    emmeans(fit, "g", at={"x": d.x.median()})
-    emmeans(lm("y ~ g + factor(k)", d.assign(k=np.arange(len(d)) % 4)), "g")
+    bins = emmeans(fit, "~ x")
+    answers.assert_same(bins, emmeans(fit, "~ cut(x,3)"))
+    chosen = emmeans(fit, "~ x", at={"x": [d.x.min(), d.x.max()]})
+    np.testing.assert_allclose(chosen.table["emmean"], bins.table["emmean"][[0, 2]])
+    twice = lm("y ~ cut(x, 2) + cut(x, 3)", d)
+    with pytest.raises(LinmodError, match=r"Name one of 'cut\(x, 2\)'"):
+        emmeans(twice, "~ x")
+    assert len(emmeans(twice, "~ cut(x, 2)").table) == 2
+
+
+def test_too_many_comparisons_are_refused():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({f"f{at}": rng.choice([*"ab"], 200) for at in range(14)})
+    fit, names = lm("y ~ .", data.assign(y=rng.normal(size=200))), list(data)
+    means = emmeans(fit, names)
+    for compare in (
+        means.pairs,
+        means.cld,
+        lambda: means.contrast("pairwise"),
+        lambda: emmeans(fit, "pairwise ~ ."),
+    ):
+        with pytest.raises(LinmodError, match="134,209,536 comparisons"):
+            compare()
+    within = emmeans(fit, "~ f0 | " + " * ".join(names[1:]))
+    assert len(pairs(within).table) == 8192
+    assert len(pairs(emmeans(fit, names, at=dict.fromkeys(names[2:], "a"))).table) == 6
+    with pytest.raises(LinmodError, match="fewer contrasts"):
+        within.contrast({at: [1, -1] for at in range(300)})
+
+
+def test_precise_means_keep_their_digits_beside_a_vague_one():
+    data = {"y": [1, 2, 3, 5, 8, 9], "g": [*"aabbcc"], "w": [1e-14, 1e-14, 1, 1, 1, 1]}
+    fit = lm("y ~ 0 + g", data, weights="w")
+    assert pairs(emmeans(fit, "g")).table["SE"][2] == pytest.approx(fit.sigma(), rel=1e-9)

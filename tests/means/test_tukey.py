@@ -4,7 +4,6 @@ from means import answers
 
 from linmod import (
     LinmodError,
-    LinmodWarning,
     confint,
     datasets,
     emmeans,
@@ -33,10 +32,33 @@ def test_orthogonal_terms_give_the_marginal_means_differences(formula, weights):
     )
 
 
-@pytest.mark.parametrize("formula", ["y ~ h + g", "y ~ g + x"])
-def test_unadjusted_differences_come_with_a_warning(formula):
-    with pytest.warns(LinmodWarning, match="pairs.emmeans"):
-        tukey_hsd(lm(formula, answers.frame()))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("term", ["l", "I(z > 0)", "factor(k > 0)", "I(g == 'low')", "cut(x, 2)"])
+def test_a_term_with_two_levels_differs_by_its_coefficient(term):
+    fit = lm(f"y ~ x + h + {term}", answers.frame(), weights="w0")
+    found = tukey_hsd(fit, fit.terms.labels[-1]).table.iloc[0]
+    np.testing.assert_allclose(found[:3], [fit.coefficients.iloc[-1], *confint(fit).iloc[-1]])
+
+
+@pytest.mark.parametrize(
+    ("formula", "term", "cells"),
+    [("y ~ g/s", "g:s", "{g}:{s}"), ("y ~ interaction(g, h)", "interaction(g, h)", "{g}.{h}")],
+)
+def test_cells_differ_by_their_means_unless_one_is_empty(formula, term, cells):
+    d = answers.gap()
+    means = d.y.groupby([cells.format(**row) for _, row in d.iterrows()]).mean()
+    found = tukey_hsd(lm(formula, d))[term]["diff"]
+    wanted = [np.subtract(*means.reindex(name.split("-"))) for name in found.index]
+    np.testing.assert_allclose(found, wanted)
+
+
+def test_too_many_comparisons_are_refused():
+    rng = np.random.default_rng(1)
+    data = {"y": rng.normal(size=90), "a": np.arange(90) % 45, "b": np.arange(90) // 2}
+    fit = lm("y ~ factor(a) + factor(a):factor(b)", data)
+    with pytest.raises(LinmodError, match=r"limit is 2,000,000.*which="):
+        tukey_hsd(fit)
+    assert len(tukey_hsd(fit, which="factor(a)").table) == 990
 
 
 def test_dask_gives_the_same():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, assert_close, fit_of
 
-from linmod import LinmodError, lm
+from linmod import LinmodError, emmeans, lm
 from linmod.plots.fitted import plot_fit
 from linmod.plots.sse import plot_sse
 
@@ -75,9 +75,9 @@ def test_variables_from_the_scope_and_dates(formula):
     [
         ({"x": "xx"}, "Did you mean 'x'"),
         ({"interval": "both"}, "interval"),
-        ({"at": {"w": 1}}, "not a variable to hold"),
+        ({"at": {"w": 1}}, "not a factor or covariate"),
         ({"at": {"g": ["a", "b"]}}, "one value"),
-        ({"at": {"g": "d"}}, "never saw"),
+        ({"at": {"g": "d"}}, "no level 'd'"),
         ({"truth": [1]}, "coefficient"),
     ],
 )
@@ -122,5 +122,36 @@ def test_truth_may_take_one_number_at_a_time():
 
 @pytest.mark.parametrize("options", [{"at": {"z": np.nan}}, {"truth": [1, np.nan, 1]}])
 def test_a_missing_value_does_not_blank_a_curve_in_silence(options):
-    with pytest.raises(LinmodError, match=r"not missing|finite"):
+    with pytest.raises(LinmodError, match=r"none may be missing|finite"):
         plot_fit(lm("y ~ x + z", DATA), **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "by", "caption"),
+    [
+        ("y ~ x * two + z", "", "Averaged over two = 0 and 1. Fitted at z = "),
+        ("y ~ x + g/two", "g", "Averaged over two"),
+        ("y ~ x + day", "", "Fitted at day = 2020"),
+        ("y ~ x + cut(z, 2)", "cut(z, 2)", ""),
+        ("y ~ cut(x, 3) + z", "", "Fitted at z"),
+        ("y ~ x + cut(x, 3) + I(z > 0)", "", "Fitted at z"),
+    ],
+)
+def test_a_curve_is_the_marginal_mean_at_each_x(formula, by, caption):
+    order = np.arange(len(DATA))
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(order**2 % 37, "D")
+    fit = lm(formula, DATA.assign(two=1 * (order % 7 < 3), day=days.date), weights="w0")
+    ax = plot_fit(fit, interval="confidence")
+    assert ax.get_title().startswith(caption)
+    for group in range(len(ax.lines) // 3):
+        lines = ax.lines[3 * group : 3 * group + 3]
+        x = lines[0].get_xdata()
+        table = emmeans(fit, f"~ x | {by}" if by else "~ x", at={"x": x}).table
+        wanted = table[["emmean", "lower.CL", "upper.CL"]][group * len(x) :][: len(x)]
+        assert_close([line.get_ydata() for line in lines], wanted.T)
+
+
+def test_a_weighted_prediction_band_takes_a_given_weight():
+    fit = lm("y ~ x", DATA, weights="w0")
+    x, low = plot_fit(fit, interval="prediction", weights=1).lines[1].get_data()
+    assert_close(low, fit.predict({"x": x}, interval="prediction", weights=1)["lwr"])

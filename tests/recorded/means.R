@@ -29,7 +29,9 @@ grids <- list(
   list(model("y ~ o * l"), "o | l"),
   list(model("y ~ factor(k) * h + log(x)"), "k * h"),
   list(model("y ~ g * poly(x, 2) + lone"), "g"),
-  list(model("y ~ g + cut(z, 3) + I(x > 5)"), "g"),
+  # R averages over bins only if they are a column.
+  list(list(python = model("y ~ g + cut(z, 3) + I(x > 5)")$python,
+            r = model("y ~ g + bin + I(x > 5)", "transform(d, bin = cut(z, 3))")$r), "g"),
   list(model("y ~ g * h", python = ", contrasts={'g': 'contr.helmert'}", r = ", contrasts = list(g = 'contr.helmert')"), "g"),
   list(model("y ~ `my h` + g"), "`my h`")
 )
@@ -72,9 +74,33 @@ for (trend in list(c("y ~ g * x * z", "x"), c("y ~ g * h * poly(x, 2)", "x"), c(
       sprintf("summary(emtrends(%%s, ~ g, '%s'))", trend[2]), model(trend[1]))
 }
 
-for (fit in list(model("y ~ g"), model("y ~ h * g"), empty, model("y ~ o + factor(k)"), model("y ~ 0 + g + h"))) {
+balanced <- function(formula) list(
+  python = sprintf("lm('%s', datasets.load('warpbreaks'))", formula), r = sprintf("lm(%s, warpbreaks)", formula)
+)
+for (fit in list(model("y ~ g"), model("y ~ interaction(g, h)"), model("y ~ cut(x, 3)"),
+                 balanced("breaks ~ wool * tension"), balanced("breaks ~ wool/tension"),
+                 balanced("breaks ~ 0 + wool + tension"))) {
   add("tukey", "tidy(tukey_hsd(%s, level=0.9))", "tidy(TukeyHSD(aov(%s), conf.level = 0.9))", fit)
 }
-add("tukey", "tukey_hsd(%s)['g']", "TukeyHSD(aov(%s), 'g')$g", model("y ~ x + g"))
+add("tukey", "tukey_hsd(%s)['h:g']", "TukeyHSD(aov(%s))$`h:g`", model("y ~ h * g"))
+
+# Without balance, the reference is emmeans, in the order and under the labels of TukeyHSD.
+adjusted <- function(fit, term) {
+  compared <- pairs(emmeans(fit, all.vars(str2lang(term))), reverse = TRUE)
+  found <- summary(compared, infer = TRUE)
+  size <- (1 + sqrt(1 + 8 * nrow(found))) / 2
+  places <- matrix(0, size, size)
+  places[upper.tri(places)] <- seq_len(nrow(found))
+  found <- found[t(places)[lower.tri(places)], c("estimate", "lower.CL", "upper.CL", "p.value")]
+  matrix(unlist(found), ncol = 4, dimnames = dimnames(suppressWarnings(TukeyHSD(aov(fit), term))[[term]]))
+}
+for (case in list(c("y ~ h * g", "g"), c("y ~ o + factor(k)", "factor(k)"), c("y ~ 0 + g + h", "h"),
+                  c("y ~ x + g", "g"), c("y ~ g * h + x", "g:h"))) {
+  add("tukey", sprintf("tukey_hsd(%%s)['%s']", case[2]), sprintf("adjusted(%%s, '%s')", case[2]), model(case[1]))
+}
+add("tukey", "tukey_hsd(%s)['g:h']", "adjusted(%s, 'g:h')", empty)
+add("emmeans", "emmeans(lm('1/y ~ g', d), 'g', type='response').table[['response', 'SE']]",
+    "summary(emmeans(lm(1/y ~ g, d), ~ g, tran = 'inverse', type = 'response'))[c('response', 'SE')]")
+means("emmeans", model("scale(y) ~ g + h"), "g", r = back)
 
 save_cases("tests/recorded/means.json")
