@@ -70,3 +70,13 @@ def test_new_durations_need_their_unit():
         fit.predict({"wait": [30]})
     got = fit.predict({"wait": pd.to_timedelta([30], unit="D")})
     np.testing.assert_allclose(got, fit.fitted_values[:1])
+
+
+def test_means_and_curves_hold_a_duration_as_one():
+    fit = lm("y ~ wait + x", TIMES.assign(x=[1, 5, 2, 3]))
+    with pytest.raises(DataError, match="to_timedelta"):
+        fit.emmeans("~ wait", at={"wait": 30})
+    means = fit.emmeans("~ wait", at={"wait": TIMES.wait[:2]}).table
+    np.testing.assert_allclose(means["emmean"], fit.predict(TIMES[:2].assign(x=2.75)))
+    assert "wait = 75 days" in fit.plot_fit("x").get_title()
+    assert fit.plot_fit().get_xlabel() == "wait"

@@ -133,7 +133,7 @@ for (name in c("plain", "weighted", "aliased", "no_intercept")) {
   }
   for (ways in c("i", "i + h")) {
     add(fit = name, python = sprintf("vcov(fit, cluster='%s').dropna(how='all').dropna(axis=1)", ways),
-        answer = as_values(sprintf("vcovCL(fit, cluster = ~ %s)", ways)))
+        answer = as_values(sprintf("vcovCL(fit, cluster = ~ %s, fix = TRUE)", ways)))
   }
 }
 
