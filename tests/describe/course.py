@@ -1,14 +1,31 @@
 """R's recorded answers, and the awkward fits that they are about."""
 
-import json
-from pathlib import Path
+from functools import partial
 
-import numpy as np
 import pandas as pd
+from recorded import records
 
 from linmod import lm
 
-RECORDED = json.loads((Path(__file__).parents[1] / "recorded" / "course.json").read_text())
+
+def _gather():
+    """The lines of course.jsonl, with each panel and added variable put under its fit."""
+    load = partial(records.load, "course")
+    fits = {fit["name"]: {**fit, "panels": [], "added": {}} for fit in load("fit")}
+    for panel in load("panel"):
+        fits[panel["fit"]]["panels"].append(panel["answer"])
+    for added in load("added"):
+        fits[added["fit"]]["added"][added["column"]] = added["answer"]
+    single = ["pairs", "balanced", "car_added", "bootstrap_errors", "percentiles"]
+    return {
+        "data": {column["name"]: column["values"] for column in load("data")},
+        "summaries": load("summaries"),
+        "fits": fits,
+        **{topic: load(topic)[0]["answer"] for topic in single},
+    }
+
+
+RECORDED = _gather()
 DATA = pd.DataFrame(RECORDED["data"])
 FITS = list(RECORDED["fits"])
 
@@ -18,6 +35,4 @@ def fit_of(name):
 
 
 def assert_close(found, wanted, tolerance=1e-8):
-    found, wanted = np.asarray(found, dtype=float), np.asarray(wanted, dtype=float)
-    assert found.shape == wanted.shape
-    np.testing.assert_allclose(found, wanted, rtol=tolerance, atol=tolerance / 10)
+    records.assert_close(found, wanted, rtol=tolerance, atol=tolerance / 10)

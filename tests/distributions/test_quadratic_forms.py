@@ -1,24 +1,21 @@
-import json
 from fractions import Fraction
 from math import prod
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from recorded import records
 from scipy import linalg, stats
 
 from linmod.distributions.quadratic_forms import probability_negative
 
-R = json.loads((Path(__file__).parents[1] / "recorded" / "distributions.json").read_text())
 
-
-@pytest.mark.parametrize("case", R["dwtest"])
+@pytest.mark.parametrize("case", records.load("distributions", "dwtest"))
 def test_durbin_watson_p_value_is_r_dwtest(case):
     residual_space = linalg.null_space([np.ones(len(case["x"])), case["x"]])
     eigenvalues = linalg.svdvals(np.diff(residual_space, axis=0)) ** 2
     p_value = probability_negative(eigenvalues - case["statistic"])
-    assert_allclose(p_value, case["p_value"], rtol=1e-7)
+    records.assert_close(p_value, case["p_value"], rtol=1e-7)
 
 
 @pytest.mark.parametrize("positive", [1, 2, 7, 50, 99])

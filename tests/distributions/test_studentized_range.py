@@ -1,30 +1,28 @@
-import json
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from recorded import records
 from scipy import stats
 
 from linmod.distributions.studentized_range import range_quantile, range_upper_tail
 from linmod.errors import LinmodError
 
-R = json.loads((Path(__file__).parents[1] / "recorded" / "distributions.json").read_text())
 DFS = [1, 2.5, 10, 300, 1e5, 1e8, np.inf]
 
 
-@pytest.mark.parametrize("case", R["ptukey"])
+@pytest.mark.parametrize("case", records.load("distributions", "ptukey"))
 def test_tail_is_r_ptukey(case):
     # R's own error sets the tolerance.
     tail = range_upper_tail(case["q"], case["means"], case["df"])
-    assert_allclose(tail, case["tail"], rtol=0, atol=1e-7)
+    records.assert_close(tail, case["tail"], rtol=0, atol=1e-7)
 
 
-@pytest.mark.parametrize("case", R["qtukey"])
+@pytest.mark.parametrize("case", records.load("distributions", "qtukey"))
 def test_quantile_is_r_qtukey(case):
     quantiles = [range_quantile(level, case["means"], case["df"]) for level in case["level"]]
-    assert_allclose(quantiles, case["q"], rtol=1e-6)
+    records.assert_close(quantiles, case["q"], rtol=1e-6)
 
 
 @pytest.mark.parametrize("means", [3, 20, 1000])

@@ -1,22 +1,14 @@
 """The answers that tests/recorded/means.R and checks.R took from R, and how to compare them."""
 
-import json
 import warnings
-from pathlib import Path
 
 import awkward
 import numpy as np
 import pandas as pd
 import pytest
+from recorded import records, replay
 
 import linmod
-
-_FOLDER = Path(__file__).parents[1] / "recorded"
-_CASES = [
-    case
-    for name in ("means.json", "checks.json")
-    for case in json.loads((_FOLDER / name).read_text(encoding="utf-8"))
-]
 
 
 def frame():
@@ -39,26 +31,23 @@ def in_partitions(data):
 
 
 def recorded(topic):
-    cases = [case for case in _CASES if case["topic"] == topic]
-    return pytest.mark.parametrize("case", cases, ids=[case["python"] for case in cases])
+    file = "means" if topic in ("emmeans", "contrasts", "tukey") else "checks"
+    return pytest.mark.parametrize("case", records.load(file, topic), ids=replay.label)
 
 
-_FRAMES = {"d": frame(), "gap": gap(), "apart": frame().query("(g == 'low') == (i > 5)")}
+_FRAMES = {
+    "d": frame(),
+    "gap": gap(),
+    "apart": frame().query("(g == 'low') == (i > 5)"),
+    "warpbreaks": linmod.datasets.load("warpbreaks"),
+}
 
 
 def assert_as_in_r(case, tolerance=1e-7):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", linmod.LinmodWarning)
-        got = eval(case["python"], {**vars(linmod), **_FRAMES})
-    assert list(got.columns) == list(case["columns"])
-    assert case["rows"] in (None, list(got.index))
-    for name, want in case["columns"].items():
-        if any(isinstance(value, str) for value in want):
-            assert got[name].tolist() == want
-        else:
-            np.testing.assert_allclose(
-                got[name].astype(float), np.array(want, float), tolerance, tolerance / 100
-            )
+        found = replay.run(case, _FRAMES)
+    records.assert_table(found, case["answer"], rtol=tolerance, atol=tolerance / 100)
 
 
 def assert_same(one, other):

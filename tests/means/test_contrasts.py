@@ -14,7 +14,8 @@ def means():
 @answers.recorded("contrasts")
 def test_as_in_r(case):
     # R finds Tukey's quantiles only to about four digits.
-    answers.assert_as_in_r(case, 1e-4 if "confint" in case["python"] else 1e-6)
+    has_limits = any(call["verb"] == "confint" for call in case["calls"])
+    answers.assert_as_in_r(case, 1e-4 if has_limits else 1e-6)
 
 
 def test_a_difference_can_be_estimable_when_its_means_are_not():

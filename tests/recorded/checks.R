@@ -1,6 +1,5 @@
-# Records R's answers in checks.json. Needs emmeans, car, lmtest, MASS, broom and jsonlite.
-# From the root of the repository: LANG=C.UTF-8 Rscript tests/recorded/checks.R
-source("tests/means/record.R")
+# Records R's answers in checks.jsonl. Needs emmeans, car, lmtest, MASS, broom and jsonlite.
+source("tests/recorded/frames.R")
 
 sum_coded <- function(result) {
   old <- options(contrasts = c("contr.sum", "contr.poly"))
@@ -21,46 +20,62 @@ gvif <- function(fit) {
 
 plain <- list(
   model("y ~ g * h + x"), model("y ~ x + z + m"), model("y ~ 0 + g + x"), model("y ~ o * l + poly(x, 2)"),
-  model("y ~ g/x + h", python = ", subset='i > 1'"), model("y ~ factor(k) * h * x")
+  model("y ~ g/x + h", subset = "i > 1"), model("y ~ factor(k) * h * x")
 )
-others <- list(model("y ~ g * h", python = ", weights='w0'"), model("y ~ g * x + offset(z)"))
-aliased <- list(model("y ~ g * h + x", "gap"), model("y ~ g/s"), model("y ~ g + s"), model("y ~ x + z + I(x - z) + g"))
+others <- list(model("y ~ g * h", weights = "w0"), model("y ~ g * x + offset(z)"))
+aliased <- list(model("y ~ g * h + x", data = "gap"), model("y ~ g/s"), model("y ~ g + s"), model("y ~ x + z + I(x - z) + g"))
 
-for (fit in c(plain, others, aliased)) add("anova", "anova(%s, type=2).table", "Anova(%s)", fit)
-for (fit in c(plain, others)) {
-  add("anova", "anova(%s, type=3).table", "sum_coded(Anova(%s, type = 3))", fit)
-  add("vif", "vif(%s)", "gvif(%s)", fit)
-}
-for (fit in aliased) add("anova", "anova(%s, type=3).table.iloc[1:-1, :2]", "sum_coded(dropped(%s))", fit)
-add("anova", "tidy(anova(%s, type=2))", "tidy(Anova(%s))", plain[[1]])
+type_2 <- verb("anova", type = 2)
+type_3 <- verb("anova", type = 3)
+tabled <- verb("table")
+tidied <- verb("tidy")
 
-for (fit in plain) {
-  add("boxcox", "boxcox(%s, lambdas=[-3, -0.33, 0, 1, 2.5]).table",
-      "data.frame(setNames(MASS::boxcox(update(%s, y = TRUE), c(-3, -0.33, 0, 1, 2.5), plotit = FALSE), c('lambda', 'logLik')))", fit)
-  add("assumptions", "tidy(bptest(%s))", "tidy(bptest(%s))", fit)
-  add("assumptions", "tidy(dwtest(%s))", "tidy(dwtest(%s, iterations = 100))", fit)
+for (m in c(plain, others, aliased)) add("anova", m, Anova(lm_of(m)), type_2, tabled)
+for (m in c(plain, others)) {
+  add("anova", m, sum_coded(Anova(lm_of(m), type = 3)), type_3, tabled)
+  add("vif", m, gvif(lm_of(m)), verb("vif"))
 }
-add("assumptions", "tidy(bptest(%s, studentize=False))", "tidy(bptest(%s, studentize = FALSE))", aliased[[1]])
-for (side in c("greater", "less", "two.sided")) for (exact in c("True", "False")) {
-  add("assumptions", sprintf("tidy(dwtest(%%s, alternative='%s', exact=%s))", side, exact),
-      sprintf("tidy(dwtest(%%s, alternative = '%s', exact = %s, iterations = 100))", side, toupper(exact)), plain[[2]])
-}
-for (size in c(3, 4, 5, 6, 11, 12, 48)) {
-  add("assumptions", sprintf("tidy(shapiro_test(d.x[:%d]))", size), sprintf("tidy(shapiro.test(d$x[1:%d]))", size))
-}
-add("assumptions", "tidy(shapiro_test(d.m))", "tidy(shapiro.test(d$m))")
+for (m in aliased) add("anova", m, sum_coded(dropped(lm_of(m))), type_3, verb("sums_of_terms"))
+add("anova", plain[[1]], tidy(Anova(lm_of(plain[[1]]))), type_2, tidied)
 
-for (fit in list(plain[[1]], model("y ~ g * h + x", python = ", weights='w'"))) {
-  for (equations in c("'glow = gMid', '2 x - hq = 1'", "'(Intercept) + 3*glow:hq = 2'", "'x', 'hq'")) {
-    python <- sprintf("linear_hypothesis(%%s, [%s]", equations)
-    r <- sprintf("linearHypothesis(%%s, c(%s)", equations)
-    add("hypothesis", paste0(python, ").table"), paste0(r, ")"), fit)
-    add("hypothesis", paste0(python, ", vcov='HC1').table"), paste0(r, ", white.adjust = 'hc1')"), fit)
+lambdas <- c(-3, -0.33, 0, 1, 2.5)
+for (m in plain) {
+  fit <- lm_of(m)
+  profile <- MASS::boxcox(update(fit, y = TRUE), lambdas, plotit = FALSE)
+  add("boxcox", m, data.frame(lambda = profile$x, logLik = profile$y), verb("boxcox", lambdas = lambdas), tabled)
+  add("assumptions", m, tidy(bptest(fit)), verb("bptest"), tidied)
+  add("assumptions", m, tidy(dwtest(fit, iterations = 100)), verb("dwtest"), tidied)
+}
+m <- aliased[[1]]
+add("assumptions", m, tidy(bptest(lm_of(m), studentize = FALSE)), verb("bptest", studentize = FALSE), tidied)
+m <- plain[[2]]
+for (side in c("greater", "less", "two.sided")) for (exact in c(TRUE, FALSE)) {
+  add("assumptions", m, tidy(dwtest(lm_of(m), alternative = side, exact = exact, iterations = 100)),
+      verb("dwtest", alternative = side, exact = exact), tidied)
+}
+
+add_shapiro <- function(column, size) {
+  calls <- list(verb("column", name = column, size = size), verb("shapiro_test"), tidied)
+  record("assumptions", data = "d", calls = calls, answer = whole_table(tidy(shapiro.test(d[1:size, column]))))
+}
+for (size in c(3, 4, 5, 6, 11, 12, 48)) add_shapiro("x", size)
+add_shapiro("m", 48)
+
+for (m in list(plain[[1]], model("y ~ g * h + x", weights = "w"))) {
+  for (equations in list(c("glow = gMid", "2 x - hq = 1"), "(Intercept) + 3*glow:hq = 2", c("x", "hq"))) {
+    test <- verb("linear_hypothesis", hypothesis = I(equations))
+    add("hypothesis", m, linearHypothesis(lm_of(m), equations), test, tabled)
+    add("hypothesis", m, linearHypothesis(lm_of(m), equations, white.adjust = "hc1"), c(test, vcov = "HC1"), tabled)
   }
 }
-add("hypothesis", "tidy(linear_hypothesis(%s, ['x = 1', 'z - m']))", "tidy(linearHypothesis(%s, c('x = 1', 'z - m')))", plain[[2]])
-add("hypothesis", "coeftest(%s).table", "coeftest(%s)", aliased[[4]])
-add("hypothesis", "coeftest(%s, vcov='HC3').table", "coeftest(%s, sandwich::vcovHC)", aliased[[4]])
-add("hypothesis", "tidy(coeftest(%s, vcov='HC3'), conf_int=True)", "tidy(coeftest(%s, sandwich::vcovHC), conf.int = TRUE)", plain[[1]])
+m <- plain[[2]]
+equations <- c("x = 1", "z - m")
+add("hypothesis", m, tidy(linearHypothesis(lm_of(m), equations)), verb("linear_hypothesis", hypothesis = equations), tidied)
+m <- aliased[[4]]
+robust <- verb("coeftest", vcov = "HC3")
+add("hypothesis", m, coeftest(lm_of(m)), verb("coeftest"), tabled)
+add("hypothesis", m, coeftest(lm_of(m), sandwich::vcovHC), robust, tabled)
+m <- plain[[1]]
+add("hypothesis", m, tidy(coeftest(lm_of(m), sandwich::vcovHC), conf.int = TRUE), robust, verb("tidy", conf_int = TRUE))
 
-save_cases("tests/recorded/checks.json")
+write_records("checks")

@@ -1,5 +1,5 @@
-# Records R's answers in course.json. Needs jsonlite, car and boot.
-# From the root of the repository: Rscript tests/recorded/course.R
+# Records R's answers in course.jsonl. Needs jsonlite, car and boot.
+source("tests/recorded/record.R")
 
 suppressMessages(library(car))  # Its residual bootstrap works only when it is attached.
 
@@ -13,22 +13,23 @@ d$y <- round(10 + 2 * d$x + 3 * (d$g == "b") + rt(n, 4), 2)
 d$w0 <- replace(d$w, c(2, 9), 0)
 d$gap <- replace(d$z, c(4, 15), NA)
 d$k <- replace(d$h, c(3, 6, 9, 12), NA)
+for (name in names(d)) record("data", name = name, values = d[[name]])
 
-summaries <- list()
 for (y in c("y", "gap")) for (by in list("g", c("g", "k"))) for (na_rm in c(FALSE, TRUE)) {
   parts <- split(d[[y]], d[by])
   each <- function(f, ...) unname(sapply(parts, f, na.rm = na_rm, ...))
-  summaries[[length(summaries) + 1]] <- list(
+  record(
+    "summaries",
     formula = paste(y, "~", paste(by, collapse = " + ")), na_rm = na_rm, labels = names(parts),
     mean = each(mean), median = each(median), sd = each(sd), var = each(var),
     quartiles = t(sapply(parts, quantile, na.rm = TRUE, names = FALSE))
   )
 }
-pairs <- list(
+record("pairs", answer = list(
   cov = cov(log(d$y), d$x + d$gap, use = "complete.obs"),
   cor = cor(log(d$y), d$x + d$gap, use = "complete.obs"),
   cor_by_g = unname(sapply(split(d, d$g), function(part) cor(part$y, part$x)))
-)
+))
 
 # What one panel of plot.lm puts on the page, read from the device's display list.
 panel <- function(fit, which) {
@@ -51,37 +52,34 @@ panel <- function(fit, which) {
 }
 
 models <- list(
-  plain = list(formula = "y ~ x + g"),
-  weighted = list(formula = "y ~ x + z", weights = "w"),
-  zero_weights = list(formula = "y ~ x + g", weights = "w0"),
-  offset = list(formula = "y ~ x + offset(z)", offset = "w"),
-  aliased = list(formula = "y ~ x + I(2 * x) + z"),
-  no_intercept = list(formula = "y ~ 0 + x + z"),
-  subset = list(formula = "y ~ x + g", subset = "z > -1"),
-  excluded = list(formula = "y ~ x + gap", na_action = "exclude"),
-  transformed = list(formula = "log(y) ~ poly(x, 2) + h")
+  plain = model("y ~ x + g"),
+  weighted = model("y ~ x + z", weights = "w"),
+  zero_weights = model("y ~ x + g", weights = "w0"),
+  offset = model("y ~ x + offset(z)", offset = "w"),
+  aliased = model("y ~ x + I(2 * x) + z"),
+  no_intercept = model("y ~ 0 + x + z"),
+  subset = model("y ~ x + g", subset = "z > -1"),
+  excluded = model("y ~ x + gap", na_action = "exclude"),
+  transformed = model("log(y) ~ poly(x, 2) + h")
 )
 
-record_fit <- function(model) {
-  arguments <- lapply(model[names(model) != "na_action"], str2lang)
-  if (!is.null(model$na_action)) arguments$na.action <- quote(na.exclude)
-  fit <- eval(as.call(c(quote(lm), arguments, data = quote(d))))
+for (name in names(models)) {
+  fit <- lm_of(models[[name]])
   X <- model.matrix(fit)
   w <- if (is.null(fit$weights)) rep(1, nrow(X)) else fit$weights
   y <- model.response(fit$model) - if (is.null(fit$offset)) 0 else fit$offset
   kept <- X[, !is.na(coef(fit))]
-  columns <- setdiff(colnames(kept), "(Intercept)")
-  added <- lapply(columns, function(name) {
-    left <- lm.wfit(kept[, colnames(kept) != name, drop = FALSE], cbind(kept[, name], y), w)
-    list(x = unname(left$residuals[w > 0, 1]), y = unname(left$residuals[w > 0, 2]))
-  })
-  list(
-    arguments = model,
+  record(
+    "fit", name = name, arguments = models[[name]]$arguments,
     hat = (kept %*% solve(crossprod(kept, w * kept), t(w * kept)))[c(1, 2, 7), ],
-    sse = sum(w * (y - X %*% seq_len(ncol(X)))^2),
-    panels = lapply(1:6, panel, fit = fit),
-    added = setNames(added, columns)
+    sse = sum(w * (y - X %*% seq_len(ncol(X)))^2)
   )
+  for (which in 1:6) record("panel", fit = name, which = which, answer = panel(fit, which))
+  for (column in setdiff(colnames(kept), "(Intercept)")) {
+    left <- lm.wfit(kept[, colnames(kept) != column, drop = FALSE], cbind(kept[, column], y), w)
+    left <- unname(left$residuals[w > 0, ])
+    record("added", fit = name, column = column, answer = list(x = left[, 1], y = left[, 2]))
+  }
 }
 
 weighted <- lm(y ~ x + z, d, weights = w)
@@ -92,13 +90,8 @@ boots <- lapply(c(case = "case", residual = "residual"), function(method) {
 })
 ranks <- structure(list(t0 = 20, t = matrix(sqrt(1:999)), R = 999, sim = "ordinary"), class = "boot")
 
-recorded <- list(
-  version = R.version.string, data = d, summaries = summaries, pairs = pairs,
-  fits = lapply(models, record_fit), balanced = panel(lm(y ~ g + h, d), 5),
-  car_added = car_added$x, bootstrap_errors = boots,
-  percentiles = boot::boot.ci(ranks, type = "perc")$percent[4:5]
-)
-jsonlite::write_json(
-  recorded, "tests/recorded/course.json",
-  auto_unbox = TRUE, digits = I(11), dataframe = "columns", na = "null"
-)
+record("balanced", answer = panel(lm(y ~ g + h, d), 5))
+record("car_added", answer = car_added$x)
+record("bootstrap_errors", answer = boots)
+record("percentiles", answer = boot::boot.ci(ranks, type = "perc")$percent[4:5])
+write_records("course")

@@ -1,5 +1,5 @@
-# Records R's answers in distributions.json. Needs jsonlite and lmtest.
-# From the root of the repository: Rscript tests/recorded/distributions.R
+# Records R's answers in distributions.jsonl. Needs jsonlite and lmtest.
+source("tests/recorded/record.R")
 
 designs <- expand.grid(means = c(2, 3, 6, 20), df = c(10, 21, 120, 2000))
 
@@ -23,13 +23,7 @@ dwtest_case <- function(rows, correlation) {
 set.seed(1)
 series <- expand.grid(rows = c(5, 12, 31, 60), correlation = c(-0.4, 0, 0.6))
 
-recorded <- list(
-  version = R.version.string,
-  ptukey = Map(ptukey_case, designs$means, designs$df),
-  qtukey = Map(qtukey_case, designs$means, designs$df),
-  dwtest = Map(dwtest_case, series$rows, series$correlation)
-)
-jsonlite::write_json(
-  recorded, "tests/recorded/distributions.json",
-  auto_unbox = TRUE, digits = NA, pretty = TRUE
-)
+record_each("ptukey", Map(ptukey_case, designs$means, designs$df))
+record_each("qtukey", Map(qtukey_case, designs$means, designs$df))
+record_each("dwtest", Map(dwtest_case, series$rows, series$correlation))
+write_records("distributions", digits = NA)

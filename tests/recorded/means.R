@@ -1,88 +1,92 @@
-# Records R's answers in means.json. Needs emmeans, car, lmtest, broom and jsonlite.
-# From the root of the repository: LANG=C.UTF-8 Rscript tests/recorded/means.R
-source("tests/means/record.R")
+# Records R's answers in means.jsonl. Needs emmeans, car, lmtest, broom and jsonlite.
+source("tests/recorded/frames.R")
 
-# `verb` wraps the means, and is written in R and then in Python where the two differ.
-means <- function(topic, fit, spec, verb = "%s", python_verb = verb, r = "", python = r) {
-  add(
-    topic,
-    paste0(sprintf(python_verb, sprintf("emmeans(%%s, '~ %s'%s)", spec, python)), ".table"),
-    sprintf("summary(%s)", sprintf(verb, sprintf("emmeans(%%s, ~ %s%s)", spec, r))),
-    fit
-  )
+tabled <- verb("table")
+
+# R's function for each verb that may follow emmeans. Both languages name their options alike.
+in_r <- list(pairs = pairs, confint = confint, contrast = contrast)
+
+# Records the table of emmeans(fit, ~ spec, ...), after the verbs in `then`.
+means <- function(topic, m, spec, ..., then = list(), r_model = m) {
+  spec <- paste("~", spec)
+  found <- suppressMessages(emmeans(lm_of(r_model), as.formula(spec), ...))
+  for (call in then) found <- do.call(in_r[[call$verb]], c(list(found), call[-1]))
+  calls <- c(list(verb("emmeans", spec = spec, ...)), then, list(tabled))
+  do.call(add, c(list(topic, m, suppressMessages(summary(found))), calls))
 }
 
 crossed <- model("y ~ g * h + x")
-empty <- model("y ~ g * h", "gap")
+empty <- model("y ~ g * h", data = "gap")
+binned <- transform(d, bin = cut(z, 3))
 grids <- list(
   list(crossed, "g"), list(crossed, "g * h"), list(crossed, "h | g"),
-  list(model("y ~ g * h + x", python = ", weights='w0'"), "g"),
+  list(model("y ~ g * h + x", weights = "w0"), "g"),
   list(model("y ~ g + offset(log(x))"), "g"),
-  list(model("y ~ g + x", python = ", offset='log(x)'"), "g"),
+  list(model("y ~ g + x", offset = "log(x)"), "g"),
   list(model("y ~ g + x + z + I(x - z)"), "g"),
   list(empty, "g"), list(empty, "g | h"),
   list(model("y ~ g/s + h"), "g"), list(model("y ~ g/s + h"), "s"), list(model("y ~ g + s + h"), "h"),
   list(model("y ~ t + g + h"), "t"),
   list(model("y ~ 0 + x + g"), "g"),
-  list(model("y ~ g + x", python = ", subset='g != \"low\"'"), "g"),
-  list(model("y ~ g + m + x", python = ", na_action='exclude'", r = ", na.action = na.exclude"), "g"),
+  list(model("y ~ g + x", subset = 'g != "low"'), "g"),
+  list(model("y ~ g + m + x", na_action = "exclude"), "g"),
   list(model("y ~ o * l"), "o | l"),
   list(model("y ~ factor(k) * h + log(x)"), "k * h"),
   list(model("y ~ g * poly(x, 2) + lone"), "g"),
   # R averages over bins only if they are a column.
-  list(list(python = model("y ~ g + cut(z, 3) + I(x > 5)")$python,
-            r = model("y ~ g + bin + I(x > 5)", "transform(d, bin = cut(z, 3))")$r), "g"),
-  list(model("y ~ g * h", python = ", contrasts={'g': 'contr.helmert'}", r = ", contrasts = list(g = 'contr.helmert')"), "g"),
+  list(model("y ~ g + cut(z, 3) + I(x > 5)"), "g", r_model = model("y ~ g + bin + I(x > 5)", data = "binned")),
+  list(model("y ~ g * h", contrasts = list(g = "contr.helmert")), "g"),
   list(model("y ~ `my h` + g"), "`my h`")
 )
 for (grid in grids) {
-  means("emmeans", grid[[1]], grid[[2]])
-  means("contrasts", grid[[1]], grid[[2]], "pairs(%s)")
+  do.call(means, c("emmeans", grid))
+  do.call(means, c("contrasts", grid, list(then = list(verb("pairs")))))
 }
 means("emmeans", crossed, "1")
-means("emmeans", crossed, "g | x", r = ", at = list(x = c(5, 2), h = 'q'), level = 0.9",
-      python = ", at={'x': [5, 2], 'h': 'q'}, level=0.9")
-means("emmeans", crossed, "g", r = ", vcov. = sandwich::vcovHC", python = ", vcov='HC3'")
+means("emmeans", crossed, "g | x", at = list(x = c(5, 2), h = "q"), level = 0.9)
+add("emmeans", crossed, summary(emmeans(lm_of(crossed), ~ g, vcov. = sandwich::vcovHC)),
+    verb("emmeans", spec = "~ g", vcov = "HC3"), tabled)
 
 for (adjust in c("tukey", "bonferroni", "holm", "sidak", "scheffe", "none")) {
-  paired <- sprintf("pairs(%%s, adjust='%s')", adjust)
-  means("contrasts", empty, "g | h", paired)
-  means("contrasts", empty, "g | h", sprintf("confint(%s)", paired))
+  paired <- verb("pairs", adjust = adjust)
+  means("contrasts", empty, "g | h", then = list(paired))
+  means("contrasts", empty, "g | h", then = list(paired, verb("confint")))
 }
-means("contrasts", model("y ~ g + h"), "g * h", "pairs(%s, adjust='scheffe')")
+means("contrasts", model("y ~ g + h"), "g * h", then = list(verb("pairs", adjust = "scheffe")))
 # Unconnected groups of levels leave a number of pairs that no whole number of means has.
-means("contrasts", model("y ~ g + factor(i)", "apart"), "i", "confint(pairs(%s))")
+means("contrasts", model("y ~ g + factor(i)", data = "apart"), "i", then = list(verb("pairs"), verb("confint")))
 
 for (response in c("log(y)", "log10(y)", "log2(y)", "log(y + 1)", "log1p(y)", "sqrt(y)", "2 * sqrt(y)")) {
-  fit <- model(paste(response, "~ g + h"))
-  back <- ", type='response'"
-  means("emmeans", fit, "g", r = back)
-  means("contrasts", fit, "g", "pairs(%s, reverse = TRUE)", "pairs(%s, reverse=True)", back)
+  m <- model(paste(response, "~ g + h"))
+  means("emmeans", m, "g", type = "response")
+  means("contrasts", m, "g", type = "response", then = list(verb("pairs", reverse = TRUE)))
 }
 logged <- model("log(y) ~ g * h")
-means("contrasts", logged, "g", "confint(pairs(%s), level=0.9)", r = back)
-means("contrasts", logged, "g | h", "contrast(%s, list(a = c(2, -1, -1), b = c(0, 1, -1)), adjust = 'holm')",
-      "contrast(%s, {'a': [2, -1, -1], 'b': [0, 1, -1]}, adjust='holm')", back)
-means("contrasts", logged, "g", "contrast(%s, list(a = c(1, 1, 0)))", "contrast(%s, {'a': [1, 1, 0]})", back)
-add("emmeans", "tidy(emmeans(%s, '~ g | h'), conf_int=True)", "tidy(emmeans(%s, ~ g | h), conf.int = TRUE)", crossed)
-add("contrasts", "tidy(pairs(emmeans(%s, '~ g | h')), conf_int=True)",
-    "tidy(pairs(emmeans(%s, ~ g | h)), conf.int = TRUE)", crossed)
+means("contrasts", logged, "g", type = "response", then = list(verb("pairs"), verb("confint", level = 0.9)))
+means("contrasts", logged, "g | h", type = "response",
+      then = list(verb("contrast", method = list(a = c(2, -1, -1), b = c(0, 1, -1)), adjust = "holm")))
+means("contrasts", logged, "g", type = "response", then = list(verb("contrast", method = list(a = c(1, 1, 0)))))
+
+by_h <- emmeans(lm_of(crossed), ~ g | h)
+add("emmeans", crossed, tidy(by_h, conf.int = TRUE),
+    verb("emmeans", spec = "~ g | h"), verb("tidy", conf_int = TRUE))
+add("contrasts", crossed, tidy(pairs(by_h), conf.int = TRUE),
+    verb("emmeans", spec = "~ g | h"), verb("pairs"), verb("tidy", conf_int = TRUE))
 
 for (trend in list(c("y ~ g * x * z", "x"), c("y ~ g * h * poly(x, 2)", "x"), c("y ~ g * log(x)", "x"),
                    c("y ~ g * log(x)", "log(x)"), c("y ~ g * x + offset(2 * x)", "x"))) {
-  add("emmeans", sprintf("emtrends(%%s, '~ g', '%s').table", trend[2]),
-      sprintf("summary(emtrends(%%s, ~ g, '%s'))", trend[2]), model(trend[1]))
+  m <- model(trend[1])
+  add("emmeans", m, summary(emtrends(lm_of(m), ~ g, trend[2])), verb("emtrends", spec = "~ g", var = trend[2]), tabled)
 }
 
-balanced <- function(formula) list(
-  python = sprintf("lm('%s', datasets.load('warpbreaks'))", formula), r = sprintf("lm(%s, warpbreaks)", formula)
-)
-for (fit in list(model("y ~ g"), model("y ~ interaction(g, h)"), model("y ~ cut(x, 3)"),
-                 balanced("breaks ~ wool * tension"), balanced("breaks ~ wool/tension"),
-                 balanced("breaks ~ 0 + wool + tension"))) {
-  add("tukey", "tidy(tukey_hsd(%s, level=0.9))", "tidy(TukeyHSD(aov(%s), conf.level = 0.9))", fit)
+balanced <- function(formula) model(formula, data = "warpbreaks")
+for (m in list(model("y ~ g"), model("y ~ interaction(g, h)"), model("y ~ cut(x, 3)"),
+               balanced("breaks ~ wool * tension"), balanced("breaks ~ wool/tension"),
+               balanced("breaks ~ 0 + wool + tension"))) {
+  add("tukey", m, tidy(TukeyHSD(aov(lm_of(m)), conf.level = 0.9)), verb("tukey_hsd", level = 0.9), verb("tidy"))
 }
-add("tukey", "tukey_hsd(%s)['h:g']", "TukeyHSD(aov(%s))$`h:g`", model("y ~ h * g"))
+m <- model("y ~ h * g")
+add("tukey", m, TukeyHSD(aov(lm_of(m)))$`h:g`, verb("tukey_hsd"), verb("select", key = "h:g"))
 
 # Without balance, the reference is emmeans, in the order and under the labels of TukeyHSD.
 adjusted <- function(fit, term) {
@@ -94,13 +98,20 @@ adjusted <- function(fit, term) {
   found <- found[t(places)[lower.tri(places)], c("estimate", "lower.CL", "upper.CL", "p.value")]
   matrix(unlist(found), ncol = 4, dimnames = dimnames(suppressWarnings(TukeyHSD(aov(fit), term))[[term]]))
 }
-for (case in list(c("y ~ h * g", "g"), c("y ~ o + factor(k)", "factor(k)"), c("y ~ 0 + g + h", "h"),
-                  c("y ~ x + g", "g"), c("y ~ g * h + x", "g:h"))) {
-  add("tukey", sprintf("tukey_hsd(%%s)['%s']", case[2]), sprintf("adjusted(%%s, '%s')", case[2]), model(case[1]))
+add_adjusted <- function(m, term) {
+  add("tukey", m, adjusted(lm_of(m), term), verb("tukey_hsd"), verb("select", key = term))
 }
-add("tukey", "tukey_hsd(%s)['g:h']", "adjusted(%s, 'g:h')", empty)
-add("emmeans", "emmeans(lm('1/y ~ g', d), 'g', type='response').table[['response', 'SE']]",
-    "summary(emmeans(lm(1/y ~ g, d), ~ g, tran = 'inverse', type = 'response'))[c('response', 'SE')]")
-means("emmeans", model("scale(y) ~ g + h"), "g", r = back)
+add_adjusted(model("y ~ h * g"), "g")
+add_adjusted(model("y ~ o + factor(k)"), "factor(k)")
+add_adjusted(model("y ~ 0 + g + h"), "h")
+add_adjusted(model("y ~ x + g"), "g")
+add_adjusted(model("y ~ g * h + x"), "g:h")
+add_adjusted(empty, "g:h")
 
-save_cases("tests/recorded/means.json")
+m <- model("1/y ~ g")
+shown <- c("response", "SE")
+add("emmeans", m, summary(emmeans(lm_of(m), ~ g, tran = "inverse", type = "response"))[shown],
+    verb("emmeans", spec = "g", type = "response"), tabled, verb("select", key = shown))
+means("emmeans", model("scale(y) ~ g + h"), "g", type = "response")
+
+write_records("means")

@@ -1,5 +1,5 @@
-# Records R's answers for tests/test_recorded.py. From the top of the checkout:
-#   LANG=C.UTF-8 Rscript tests/recorded/models.R
+# Records R's answers in models.jsonl. Needs jsonlite, broom and sandwich.
+source("tests/recorded/record.R")
 suppressMessages({library(splines); library(broom); library(sandwich)})
 options(useFancyQuotes = FALSE, width = 80, warn = -1)
 icuSetCollate(locale = "en_US")
@@ -21,48 +21,60 @@ d$o <- ordered(d$o, c("S", "M", "L"))
 d$day <- as.Date(d$day)
 rownames(d) <- seq_len(n) - 1
 
-# Each case pairs Python text with R text.
-pair <- function(python, r = python) list(python = python, r = r)
-model <- function(formula, python = "", r = "") {
-  pair(sprintf("lm(%s, d%s)", deparse(formula), python), sprintf("lm(%s, d%s)", formula, r))
-}
-
+# A fit added here is put through every verb below, and joins awkward.FITS.
 awkward <- list(
   plain = model("y ~ x + z"),
   interaction = model("log(y) ~ x * g + o"),
-  weighted = model("y ~ x + g", ", weights='w'", ", weights = w"),
-  zero_weights = model("y ~ x + h", ", weights='w0'", ", weights = w0"),
-  offsets = model("y ~ z + offset(x)", ", offset='w/2'", ", offset = w/2"),
+  weighted = model("y ~ x + g", weights = "w"),
+  zero_weights = model("y ~ x + h", weights = "w0"),
+  offsets = model("y ~ z + offset(x)", offset = "w/2"),
   aliased = model("y ~ x + z + I(x - z) + g"),
   no_intercept = model("y ~ 0 + g + x"),
   intercept_only = model("y ~ 1"),
   omit = model("y ~ x + m"),
-  exclude = model("y ~ x + m", ", na_action='exclude'", ", na.action = na.exclude"),
-  subset = model("y ~ poly(x, 2) + g", ", subset='g != \"low\"'", ", subset = g != 'low'"),
-  contrasts = model("y ~ g * h + x", ", contrasts={'g': 'contr.sum'}",
-                    ", contrasts = list(g = 'contr.sum')"),
+  exclude = model("y ~ x + m", na_action = "exclude"),
+  subset = model("y ~ poly(x, 2) + g", subset = 'g != "low"'),
+  contrasts = model("y ~ g * h + x", contrasts = list(g = "contr.sum")),
   leverage_one = model("y ~ x + lone"),
-  few_rows = model("y ~ x + z", ", subset='1:7'", ", subset = 1:7")
+  few_rows = model("y ~ x + z", subset = "1:7")
 )
-printed <- list(
-  pair("fit"), pair("summary(fit, correlation=True)", "summary(fit, correlation = TRUE)"),
-  pair("anova(fit)"), pair("drop1(fit, test='F')"), pair("drop1(fit, test='Chisq')"),
-  pair("add1(fit, '~ . + i + l', test='F')", "add1(fit, ~ . + i + l, test = 'F')"),
-  pair("anova(fit, update(fit, '. ~ . + i'))", "anova(fit, update(fit, . ~ . + i))"),
-  pair("step(fit, '~ . + i + l')", "step(fit, ~ . + i + l)")
+
+# An R expression in `fit`, and then the calls that take linmod's fit to the same answer.
+pair <- function(r, ...) list(r = substitute(r), calls = list(...))
+texts <- list(
+  pair(fit),
+  pair(summary(fit, correlation = TRUE), verb("summary", correlation = TRUE)),
+  pair(anova(fit), verb("anova")),
+  pair(drop1(fit, test = "F"), verb("drop1", test = "F")),
+  pair(drop1(fit, test = "Chisq"), verb("drop1", test = "Chisq")),
+  pair(add1(fit, ~ . + i + l, test = "F"), verb("add1", scope = "~ . + i + l", test = "F")),
+  pair(anova(fit, update(fit, . ~ . + i)), verb("anova_with_update", formula = ". ~ . + i")),
+  pair(step(fit, ~ . + i + l), verb("step", scope = "~ . + i + l"))
 )
-numeric <- list(
-  pair("residuals(fit)"), pair("fitted(fit)"), pair("vcov(fit)"), pair("model_matrix(fit)", "model.matrix(fit)"),
-  pair("confint(fit, level=0.9)"), pair("hatvalues(fit)"), pair("rstandard(fit)"),
-  pair("rstudent(fit)"), pair("cooks_distance(fit)", "cooks.distance(fit)"), pair("dffits(fit)"),
-  pair("dfbeta(fit)"), pair("dfbetas(fit)"), pair("covratio(fit)"),
-  pair("influence_measures(fit).table", "influence.measures(fit)$infmat"),
-  pair("predict(fit, interval='prediction')"), pair("predict(fit, type='terms')"),
-  pair("predict(fit, new, interval='prediction', weights=2)"),
-  pair("predict(fit, new, se_fit=True)['se.fit']", "unname(predict(fit, new, se.fit = TRUE)$se.fit)"),
-  pair("glance(fit)", "unname(as.matrix(glance(fit)))"),
-  pair("tidy(fit, conf_int=True).iloc[:, 1:]", "unname(as.matrix(tidy(fit, conf.int = TRUE)[-1]))"),
-  pair("extract_aic(fit)", "extractAIC(fit)")
+numbers <- list(
+  pair(residuals(fit), verb("residuals")),
+  pair(fitted(fit), verb("fitted")),
+  pair(vcov(fit), verb("vcov")),
+  pair(model.matrix(fit), verb("model_matrix")),
+  pair(confint(fit, level = 0.9), verb("confint", level = 0.9)),
+  pair(hatvalues(fit), verb("hatvalues")),
+  pair(rstandard(fit), verb("rstandard")),
+  pair(rstudent(fit), verb("rstudent")),
+  pair(cooks.distance(fit), verb("cooks_distance")),
+  pair(dffits(fit), verb("dffits")),
+  pair(dfbeta(fit), verb("dfbeta")),
+  pair(dfbetas(fit), verb("dfbetas")),
+  pair(covratio(fit), verb("covratio")),
+  pair(influence.measures(fit)$infmat, verb("influence_measures"), verb("table")),
+  pair(predict(fit, interval = "prediction"), verb("predict", interval = "prediction")),
+  pair(predict(fit, type = "terms"), verb("predict", type = "terms")),
+  pair(predict(fit, new, interval = "prediction", weights = 2),
+       verb("predict_new", interval = "prediction", weights = 2)),
+  pair(unname(predict(fit, new, se.fit = TRUE)$se.fit),
+       verb("predict_new", se_fit = TRUE), verb("select", key = "se.fit")),
+  pair(unname(as.matrix(glance(fit))), verb("glance")),
+  pair(unname(as.matrix(tidy(fit, conf.int = TRUE)[-1])), verb("tidy", conf_int = TRUE), verb("drop_labels")),
+  pair(extractAIC(fit), verb("extract_aic"))
 )
 formulas <- c(
   "y ~ I(x^-1) + I(-x^2) + I(2^-z) + I(i %% 3) + I(-i %/% 2)", "y - z ~ x", "l ~ x",
@@ -88,56 +100,51 @@ formulas <- c(
 )
 whole <- list(
   model("y ~ 0"), model("cbind(y, log(x)) ~ z"), model("cbind(y + 1, log(x)) ~ z"),
-  model("y ~ x + z", ", subset='1:3'", ", subset = 1:3"),
+  model("y ~ x + z", subset = "1:3"),
   model("y ~ x + I(x^2) + log(x + 1e5) + sqrt(w + 1e5) + g + ifelse(x > 5, 1000000001, 2000000002)",
-        ", subset='x > 0', weights='w'", ", subset = x > 0, weights = w")
+        subset = "x > 0", weights = "w")
 )
 
-as_text <- function(r) paste(capture.output(print(eval(str2lang(r), globalenv()))), collapse = "\n")
-as_values <- function(r) {
-  values <- as.matrix(eval(str2lang(r), globalenv()))
-  shown <- head(values, 8)
-  list(shape = dim(values), rows = as.list(rownames(shown)), columns = as.list(colnames(shown)),
-       values = I(as.vector(t(shown))))
-}
+as_text <- function(x) printed(print(x))
+first_rows <- function(x) as_table(as.matrix(x), first = 8)
 
 new <- d[d$g != "low", ][1:8, ]
-cases <- list()
-add <- function(...) cases[[length(cases) + 1]] <<- list(...)
+
+# A verb that R cannot do for a fit is left out, with a message.
+record_pairs <- function(topic, name, pairs, encode) {
+  for (pair in pairs) {
+    failed <- function(e) message(name, ": R fails at ", deparse(pair$r))
+    answer <- tryCatch(encode(eval(pair$r, globalenv())), error = failed)
+    if (!is.null(answer)) do.call(record_fit, c(list(topic, awkward[[name]], answer), pair$calls))
+  }
+}
 for (name in names(awkward)) {
-  fit <- eval(str2lang(awkward[[name]]$r))
-  for (verb in printed) {
-    text <- tryCatch(as_text(verb$r), error = function(e) message(name, ": R fails at ", verb$r))
-    if (!is.null(text)) add(fit = name, python = verb$python, text = text)
-  }
-  for (verb in numeric) {
-    answer <- tryCatch(as_values(verb$r), error = function(e) message(name, ": R fails at ", verb$r))
-    if (!is.null(answer)) add(fit = name, python = verb$python, answer = answer)
-  }
+  record("awkward", name = name, arguments = awkward[[name]]$arguments)
+  fit <- lm_of(awkward[[name]])
+  record_pairs("text", name, texts, as_text)
+  record_pairs("numbers", name, numbers, first_rows)
 }
+
 for (case in lapply(formulas, model)) {
-  values <- eval(str2lang(sprintf("coef(%s)", case$r)))
-  add(python = sprintf("coef(%s)", case$python),
-      answer = list(shape = c(length(values), 1), rows = I(names(values)), values = I(unname(values))))
+  record_fit("numbers", case, as_table(as.matrix(coef(lm_of(case)))), verb("coef"))
 }
-for (case in whole) for (verb in c("%s", "summary(%s)")) {
-  add(python = sprintf(verb, case$python), text = as_text(sprintf(verb, case$r)))
+for (case in whole) {
+  record_fit("text", case, as_text(lm_of(case)))
+  record_fit("text", case, as_text(summary(lm_of(case))), verb("summary"))
 }
-add(python = "influence_measures(lm('y ~ x + log(w)', d, subset='1:12'))",
-    text = as_text("influence.measures(lm(y ~ x + log(w), d, subset = 1:12))"))
-for (name in c("plain", "weighted", "aliased", "no_intercept")) {
-  fit <- eval(str2lang(awkward[[name]]$r))
+short <- model("y ~ x + log(w)", subset = "1:12")
+record_fit("text", short, as_text(influence.measures(lm_of(short))), verb("influence_measures"))
+
+for (case in awkward[c("plain", "weighted", "aliased", "no_intercept")]) {
+  fit <- lm_of(case)
   for (type in c("HC0", "HC1", "HC2", "HC3")) {
-    add(fit = name, python = sprintf("vcov(fit, type='%s').dropna(how='all').dropna(axis=1)", type),
-        answer = as_values(sprintf("vcovHC(fit, type = '%s')", type)))
+    answer <- first_rows(vcovHC(fit, type = type))
+    record_fit("numbers", case, answer, verb("vcov", type = type), verb("drop_aliased"))
   }
   for (ways in c("i", "i + h")) {
-    add(fit = name, python = sprintf("vcov(fit, cluster='%s').dropna(how='all').dropna(axis=1)", ways),
-        answer = as_values(sprintf("vcovCL(fit, cluster = ~ %s, fix = TRUE)", ways)))
+    answer <- first_rows(vcovCL(fit, cluster = reformulate(ways), fix = TRUE))
+    record_fit("numbers", case, answer, verb("vcov", cluster = ways), verb("drop_aliased"))
   }
 }
 
-jsonlite::write_json(
-  list(version = R.version.string, fits = lapply(awkward, `[[`, "python"), cases = cases),
-  "tests/recorded/models.json", auto_unbox = TRUE, digits = I(11), na = "string", null = "null"
-)
+write_records("models")

@@ -1,6 +1,6 @@
-# Records R's number formats, table layouts and sort order in text.json.
-# Run it from this folder, in a UTF-8 locale: Rscript text.R
-# It needs the packages jsonlite, car and lmtest.
+# Records R's number formats, table layouts and sort order in text.jsonl.
+# Needs jsonlite, car and lmtest.
+source("tests/recorded/record.R")
 
 options(useFancyQuotes = FALSE, width = 80, warn = -1)
 icuSetCollate(locale = "en_US")
@@ -8,7 +8,6 @@ set.seed(1)
 
 # Numbers travel as text, which keeps every bit and tells NA from NaN.
 exact <- function(x) I(sprintf("%.17g", as.double(x)))
-printed <- function(x) paste(capture.output(x), collapse = "\n")
 pick <- function(x) x[[sample.int(length(x), 1)]]
 cases <- function(inputs, record) unname(lapply(inputs, record))
 draws <- function(n, draw) replicate(n, draw(), simplify = FALSE)
@@ -146,10 +145,11 @@ alphabets <- list(
   greek = "aαΑάβΒσΣςωΩώµ", cyrillic = "aаАгґдђеЕёєиіїйЙјљяЯ", asian = "a한국あアかがカっつー中文北京",
   symbols = "aZ09 -–—'‘’\"“”….•$€<≤≥−+™"
 )
-recorded$sort <- lapply(alphabets, function(alphabet) {
-  characters <- strsplit(alphabet, "")[[1]]
+recorded$sort <- cases(names(alphabets), function(name) {
+  characters <- strsplit(alphabets[[name]], "")[[1]]
   texts <- replicate(150, paste(sample(characters, pick(2:3), replace = TRUE), collapse = ""))
-  sort(unique(c(characters, texts)))
+  list(alphabet = name, answer = sort(unique(c(characters, texts))))
 })
 
-writeLines(jsonlite::toJSON(recorded, auto_unbox = TRUE), "text.json")
+for (topic in names(recorded)) record_each(topic, recorded[[topic]])
+write_records("text")

@@ -1,18 +1,19 @@
 """Formats, layouts and sort order, against the answers that recorded/text.R took from R."""
 
-import json
 import math
 import random
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from recorded import records
 
 from linmod.text import coefficients, layout, numbers
 from linmod.text.collation import sort_key
 
-RECORDED = json.loads((Path(__file__).parents[1] / "recorded" / "text.json").read_bytes())
+
+def recorded(topic):
+    return records.load("text", topic)
 
 
 def floats(texts):
@@ -41,7 +42,7 @@ def each(function):
     ],
 )
 def test_formats(name, function):
-    for case in RECORDED[name]:
+    for case in recorded(name):
         assert function(floats(case["values"]), case["digits"]) == case["answer"], case
 
 
@@ -54,47 +55,47 @@ def test_formats(name, function):
     ],
 )
 def test_rounding(name, function):
-    for case in RECORDED[name]:
-        expected = pytest.approx(floats(case["answer"]), rel=1e-14, abs=0, nan_ok=True)
-        assert function(floats(case["values"]), case["digits"]) == expected, case
+    for case in recorded(name):
+        found = function(floats(case["values"]), case["digits"])
+        records.assert_close(found, floats(case["answer"]), rtol=1e-14, note=str(case))
 
 
 def test_named_vector():
-    for case in RECORDED["named_vector"]:
+    for case in recorded("named_vector"):
         assert layout.named_vector(case["names"], case["cells"], gap=case["gap"]) == case["answer"]
 
 
 def test_matrix():
-    for case in RECORDED["matrix"]:
+    for case in recorded("matrix"):
         options = {"gap": case["gap"], "right": case["right"]}
         text = layout.matrix(case["rows"], case["columns"], case["cells"], **options)
         assert text == case["answer"]
 
 
 def test_numeric_matrix():
-    for case in RECORDED["numeric_matrix"]:
+    for case in recorded("numeric_matrix"):
         assert layout.numeric_matrix(frame(case), case["digits"]) == case["answer"]
 
 
 def test_coefficient_table():
-    for case in RECORDED["printCoefmat"]:
+    for case in recorded("printCoefmat"):
         aliased = shaped(case, case["values"])[:, 0] == "NA"
         text = coefficients.coefficient_table(frame(case), digits=case["digits"], aliased=aliased)
         assert text == case["answer"]
 
 
 def test_anova_table():
-    for case in RECORDED["anova"]:
+    for case in recorded("anova"):
         undefined = shaped(case, case["values"]) == "NaN"
         assert coefficients.anova_table(frame(case), undefined=undefined) == case["answer"]
 
 
 def test_correlation_triangle():
-    for case in RECORDED["correlation"]:
+    for case in recorded("correlation"):
         assert coefficients.correlation_triangle(frame(case)) == case["answer"]
 
 
-@pytest.mark.parametrize("alphabet", RECORDED["sort"])
-def test_sort_order(alphabet):
-    texts = RECORDED["sort"][alphabet]
+@pytest.mark.parametrize("case", recorded("sort"), ids=lambda case: case["alphabet"])
+def test_sort_order(case):
+    texts = case["answer"]
     assert sorted(random.Random(1).sample(texts, len(texts)), key=sort_key) == texts
