@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.timing import duration, in_python, megabytes, once, row, table
 from linmod import lm, summary
-from linmod.linalg.triangle import factor_block, merge
+from linmod.linalg.triangle import merge, triangle_of
 
 PARTITION_ROWS = 1_000_000
 PREDICTORS = [f"x{at}" for at in range(1, 11)]
@@ -50,6 +50,6 @@ def merging() -> None:
     table(["Columns", "One factor", "One merge of 8 factors"])
     for width in (12, 52, 302):
         blocks = np.random.default_rng(0).normal(size=(8, width, 2 * width))
-        triangles = [factor_block(block, None, intercept=False) for block in blocks]
+        triangles = [triangle_of(block, None, intercept=False) for block in blocks]
         seconds = in_python(lambda triangles=triangles: merge(triangles)).seconds
         row([str(width), f"{triangles[0].r.nbytes / 1000:,.0f} kB", duration(seconds)])

@@ -103,7 +103,7 @@ def run_verbs(rows: int, numbers: int, verbs: dict[str, str] = VERBS) -> None:
 
         def work(code=code):
             for fit in fits.values():  # A fit keeps its residuals; make it find them again.
-                vars(fit).pop("errors", None)
+                vars(fit._model).pop("_resident", None)
             return eval(code, names, fits)
 
         with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):

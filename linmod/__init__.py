@@ -2,56 +2,52 @@
 
 from linmod import datasets
 from linmod.api import LinearModel, lm
-from linmod.describe.least_squares import hat_matrix, sse
-from linmod.describe.summaries import cor, cov, favstats, mean, median, sd, var
-from linmod.diagnostics.assumptions import bptest, dwtest, shapiro_test
-from linmod.diagnostics.boxcox import boxcox
-from linmod.diagnostics.influence import (
+from linmod.describe import cor, cov, favstats, hat_matrix, mean, median, sd, sse, var
+from linmod.diagnostics import (
+    boxcox,
+    bptest,
     cooks_distance,
     covratio,
     dfbeta,
     dfbetas,
     dffits,
+    dwtest,
     hatvalues,
+    influence_measures,
     rstandard,
     rstudent,
+    shapiro_test,
+    vif,
 )
-from linmod.diagnostics.measures import influence_measures
-from linmod.diagnostics.vif import vif
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
-from linmod.inference.anova import Anova, anova
-from linmod.inference.covariance import vcov
-from linmod.inference.hypothesis import coeftest, linear_hypothesis
-from linmod.inference.intervals import confint
-from linmod.inference.likelihood import aic, bic, extract_aic, log_lik
-from linmod.inference.predict import predict
-from linmod.inference.read import (
+from linmod.inference import (
+    Anova,
+    Summary,
+    aic,
+    anova,
+    bic,
     coef,
+    coeftest,
+    confint,
     deviance,
     df_residual,
+    extract_aic,
     fitted,
+    linear_hypothesis,
+    log_lik,
     model_frame,
     model_matrix,
     nobs,
+    predict,
     residuals,
     sigma,
+    summary,
+    vcov,
 )
-from linmod.inference.summary import Summary, summary
-from linmod.means.contrasts import contrast, pairs
-from linmod.means.emmeans import emmeans, emtrends
-from linmod.means.letters import cld
-from linmod.means.tukey import tukey_hsd
-from linmod.plots.added import av_plots
-from linmod.plots.dispatch import plot
-from linmod.plots.fitted import plot_fit
-from linmod.plots.scatter import scatter
-from linmod.plots.sse import plot_sse
-from linmod.sampling.bootstrap import bootstrap
-from linmod.sampling.distribution import sampling_distribution
-from linmod.sampling.simulate import simulate
-from linmod.selection.single_terms import add1, drop1
-from linmod.selection.step import step
-from linmod.selection.update import update
+from linmod.means import cld, contrast, emmeans, emtrends, pairs, tukey_hsd
+from linmod.plots import av_plots, plot, plot_fit, plot_sse, scatter
+from linmod.sampling import bootstrap, sampling_distribution, simulate
+from linmod.selection import add1, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [

@@ -1,32 +1,51 @@
 """`lm`, and the class of its result."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
-
-from linmod import tidiers
-from linmod.describe.least_squares import hat_matrix, sse
-from linmod.diagnostics import influence, measures
-from linmod.diagnostics.assumptions import bptest, dwtest
-from linmod.diagnostics.boxcox import boxcox
-from linmod.diagnostics.vif import vif
-from linmod.formula.parse import parse_formula
-from linmod.inference import anova, covariance, intervals, likelihood, predict, read, summary
-from linmod.inference.hypothesis import coeftest, linear_hypothesis
-from linmod.means.emmeans import emmeans, emtrends
-from linmod.means.tukey import tukey_hsd
-from linmod.model.arguments import DEFAULT_TOL, read_arguments
-from linmod.model.fit import Fit
-from linmod.model.fitting import fit_rows
-from linmod.model.rows import check_contrasts
-from linmod.model.scope import caller_scope
-from linmod.plots.added import av_plots
-from linmod.plots.dispatch import plot
-from linmod.plots.fitted import plot_fit
-from linmod.plots.sse import plot_sse
-from linmod.sampling.bootstrap import bootstrap
-from linmod.sampling.simulate import simulate
-from linmod.selection import single_terms, step, update
-from linmod.sources import read_source
+from linmod.data import Data, RowValues, Variables, caller_scope
+from linmod.describe import hat_matrix, sse
+from linmod.diagnostics import (
+    boxcox,
+    bptest,
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    dwtest,
+    hatvalues,
+    influence_measures,
+    rstandard,
+    rstudent,
+    vif,
+)
+from linmod.formula import DEFAULT_TOL, ContrastsFor, NaAction, check_contrasts, read_arguments
+from linmod.inference import (
+    aic,
+    anova,
+    bic,
+    coef,
+    coeftest,
+    confint,
+    deviance,
+    extract_aic,
+    fitted,
+    linear_hypothesis,
+    log_lik,
+    model_frame,
+    model_matrix,
+    nobs,
+    predict,
+    sigma,
+    summary,
+    vcov,
+)
+from linmod.language import parse_formula
+from linmod.means import emmeans, emtrends, tukey_hsd
+from linmod.models import Fit, fit_linear
+from linmod.plots import av_plots, plot, plot_fit, plot_sse
+from linmod.rows import read_rows
+from linmod.sampling import bootstrap, simulate
+from linmod.selection import add1, drop1, step, update
+from linmod.tidiers import augment, glance, tidy
 
 
 class LinearModel(Fit):
@@ -35,42 +54,42 @@ class LinearModel(Fit):
     Each function of a fit is also a method: ``fit.summary()`` is ``summary(fit)``.
     """
 
-    coef = read.coef
-    fitted = read.fitted
-    sigma = read.sigma
-    nobs = read.nobs
-    deviance = read.deviance
-    model_frame = read.model_frame
-    model_matrix = read.model_matrix
-    vcov = covariance.vcov
-    summary = summary.summary
+    coef = coef
+    fitted = fitted
+    sigma = sigma
+    nobs = nobs
+    deviance = deviance
+    model_frame = model_frame
+    model_matrix = model_matrix
+    vcov = vcov
+    summary = summary
 
-    confint = intervals.confint
-    predict = predict.predict
+    confint = confint
+    predict = predict
 
-    anova = anova.anova
-    log_lik = likelihood.log_lik
-    aic = likelihood.aic
-    bic = likelihood.bic
-    extract_aic = likelihood.extract_aic
-    update = update.update
-    drop1 = single_terms.drop1
-    add1 = single_terms.add1
-    step = step.step
+    anova = anova
+    log_lik = log_lik
+    aic = aic
+    bic = bic
+    extract_aic = extract_aic
+    update = update
+    drop1 = drop1
+    add1 = add1
+    step = step
 
-    tidy = tidiers.tidy
-    glance = tidiers.glance
-    augment = tidiers.augment
+    tidy = tidy
+    glance = glance
+    augment = augment
 
-    hatvalues = influence.hatvalues
-    rstandard = influence.rstandard
-    rstudent = influence.rstudent
-    cooks_distance = influence.cooks_distance
-    dffits = influence.dffits
-    dfbeta = influence.dfbeta
-    dfbetas = influence.dfbetas
-    covratio = influence.covratio
-    influence_measures = measures.influence_measures
+    hatvalues = hatvalues
+    rstandard = rstandard
+    rstudent = rstudent
+    cooks_distance = cooks_distance
+    dffits = dffits
+    dfbeta = dfbeta
+    dfbetas = dfbetas
+    covratio = covratio
+    influence_measures = influence_measures
     hat_matrix = hat_matrix
     sse = sse
     simulate = simulate
@@ -92,15 +111,15 @@ class LinearModel(Fit):
 
 def lm(
     formula: str,
-    data: Any = None,
+    data: Data | None = None,
     *,
-    subset: Any = None,
-    weights: Any = None,
-    na_action: Literal["omit", "exclude", "fail"] = "omit",
-    contrasts: Mapping[str, Any] | None = None,
-    offset: Any = None,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
+    na_action: NaAction = "omit",
+    contrasts: ContrastsFor | None = None,
+    offset: RowValues | None = None,
     tol: float = DEFAULT_TOL,
-    env: Mapping[str, Any] | None = None,
+    env: Variables | None = None,
 ) -> LinearModel:
     """Fit a linear model by least squares, as R's ``lm``.
 
@@ -148,9 +167,16 @@ def lm(
          -69.485         3.277        44.229
     """
     written, scope = parse_formula(formula), caller_scope(env)
-    given = {"data": data, "subset": subset, "weights": weights, "offset": offset}
-    given |= {"contrasts": contrasts, "na_action": na_action, "tol": tol}
-    arguments = read_arguments(given, scope)
-    rows = read_source(formula, data, arguments, scope)
+    arguments = read_arguments(
+        scope,
+        data=data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        contrasts=contrasts,
+        na_action=na_action,
+        tol=tol,
+    )
+    rows = read_rows(written, data, arguments, scope)
     check_contrasts(rows.frame, arguments)
-    return fit_rows(LinearModel, written, arguments, rows)
+    return LinearModel(fit_linear("lm", written, rows))

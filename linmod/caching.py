@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
 
-Key = TypeVarTuple("Key")
+_Key = TypeVarTuple("_Key")
 Result = TypeVar("Result")
 
 _ENTRIES = 256
@@ -12,14 +12,14 @@ _ENTRIES = 256
 
 def cache_if(
     is_small: Callable[[Any], bool],
-) -> Callable[[Callable[[*Key], Result]], Callable[[*Key], Result]]:
+) -> Callable[[Callable[[*_Key], Result]], Callable[[*_Key], Result]]:
     """Like `functools.cache`, but a large result is not kept: it would outlive its fit."""
 
-    def decorate(function: Callable[[*Key], Result]) -> Callable[[*Key], Result]:
-        known: dict[tuple[*Key], Result] = {}
+    def decorate(function: Callable[[*_Key], Result]) -> Callable[[*_Key], Result]:
+        known: dict[tuple[*_Key], Result] = {}
 
         @wraps(function)
-        def cached(*key: *Key) -> Result:
+        def cached(*key: *_Key) -> Result:
             if (found := known.get(key)) is not None:
                 return found
             if is_small(result := function(*key)):

@@ -1,6 +1,7 @@
 """Labels for the rows and columns of results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -19,3 +20,11 @@ def labels(names: Iterable[str]) -> pd.Index:
 @cache_if(lambda index: len(index) <= 200)
 def _index(names: tuple[str, ...]) -> pd.Index:
     return pd.Index(names)
+
+
+def plain_frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """A frame of these arrays, whose rows are only counted."""
+    arrays = dict(enumerate(columns.values()))
+    frame = pd.DataFrame(arrays, pd.RangeIndex(len(arrays[0])), copy=False)
+    frame.columns = labels(columns)
+    return frame

@@ -1,31 +1,46 @@
 """Results as plain frames, with the column names of R's broom."""
 
 from functools import partial
-from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
 
-from linmod.diagnostics.influence import Influence
+from linmod.data import Data, Table, numbers, to_pandas
+from linmod.diagnostics import Influence
 from linmod.errors import DataError, LinmodError, check_level
-from linmod.formula.newdata import NewRows
-from linmod.formula.source import Table
-from linmod.formula.values import numbers, to_pandas
-from linmod.inference.estimates import coefficient_estimates
-from linmod.inference.likelihood import aic, bic, log_lik
-from linmod.inference.predict import on_rows, predict
-from linmod.inference.summary import Summary, summary, warn_if_perfect
-from linmod.labels import labels
-from linmod.model.fit import Fit, check_fit, without_rows
-from linmod.model.sameness import holds_same_data
-from linmod.text.report import Report
+from linmod.inference import (
+    Interval,
+    MeanPrediction,
+    VcovOption,
+    Wanted,
+    Weights,
+    aic,
+    bic,
+    by_response,
+    estimates_under,
+    goodness,
+    tidy_estimates,
+    warn_if_perfect,
+)
+from linmod.labels import labels, plain_frame
+from linmod.language import NewDataEvaluator
+from linmod.models import (
+    Fit,
+    FittedRows,
+    Linear,
+    any_model,
+    holds_same_data,
+    linear_model,
+    model_of,
+)
+from linmod.report import Report
 
-_COEFFICIENTS = ("term", "estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")
+_MEASURES = (".resid", ".hat", ".sigma", ".cooksd", ".std.resid")
 _PREDICTIONS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper", "se.fit": ".se.fit"}
 
 
 def tidy(
-    x: Report, *, conf_int: bool = False, conf_level: float | None = None, vcov: Any = None
+    x: Report, *, conf_int: bool = False, conf_level: float | None = None, vcov: VcovOption = None
 ) -> pd.DataFrame:
     """A fit's coefficients or a report's table, one row each, as broom's ``tidy``.
 
@@ -53,35 +68,17 @@ def tidy(
     conf_level = getattr(x, "level", 0.95) if conf_level is None else conf_level
     check_level(conf_level, "conf_level")
     level = conf_level if conf_int else None
-    if isinstance(x, Summary):
-        return tidy(x.fit, conf_int=conf_int, conf_level=conf_level, vcov=vcov).dropna(
-            subset="estimate", ignore_index=True
-        )
     if isinstance(x, Fit):
-        warn_if_perfect(x)
-        if len(x.solutions) == 1:
-            return _coefficients(x, level, vcov)
-        tables = [_coefficients(one, level, vcov) for one in x.singles]
-        return (
-            pd.concat(tables, keys=x.responses, names=["response"])
-            .reset_index(0)
-            .reset_index(drop=True)
-        )
+        model = any_model(x)
+        for each in model.responses:
+            if isinstance(each, Linear):
+                warn_if_perfect(each)
+        found = [estimates_under(type(x)(each), vcov) for each in model.responses]
+        names = model.spec.design.names
+        return by_response([tidy_estimates(names, each, level) for each in found], model.names)
     if not isinstance(x, Report) or vcov is not None:
         raise LinmodError("tidy takes a fit or one of linmod's reports, and vcov= only with a fit.")
     return x._tidy(level)
-
-
-def _coefficients(fit: Fit, level: float | None, vcov: Any) -> pd.DataFrame:
-    estimates = coefficient_estimates(fit, vcov)
-    limits = () if level is None else estimates.interval(level)
-    return _frame([fit.design.index.array.copy(), *estimates.columns(), *limits], _COEFFICIENTS)
-
-
-def _frame(columns: list[Any], names: tuple[str, ...]) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(columns[0])), copy=False)
-    frame.columns = labels(names[: len(columns)])
-    return frame
 
 
 def glance(fit: Fit) -> pd.DataFrame:
@@ -97,34 +94,35 @@ def glance(fit: Fit) -> pd.DataFrame:
        r.squared  adj.r.squared  sigma  statistic  p.value
     0      0.651          0.644  15.38     89.567      0.0
     """
-    report = summary(fit)
-    test = report.fstatistic
+    model = linear_model(fit, "glance")
+    warn_if_perfect(model)
+    estimation, (r_squared, adjusted, test) = model.estimation, goodness(model)
     row = {
-        "r.squared": report.r_squared,
-        "adj.r.squared": report.adj_r_squared,
-        "sigma": report.sigma,
+        "r.squared": r_squared,
+        "adj.r.squared": adjusted,
+        "sigma": estimation.dispersion**0.5,
         "statistic": test.value,
         "p.value": test.p_value,
         "df": float(test.numdf or np.nan),
-        "logLik": log_lik(fit),
+        "logLik": estimation.likelihood.value,
         "AIC": aic(fit),
         "BIC": bic(fit),
-        "deviance": fit.solution.rss,
-        "df.residual": fit.df_residual,
-        "nobs": fit.tally.observations,
+        "deviance": estimation.deviance,
+        "df.residual": estimation.df_residual,
+        "nobs": estimation.tally.observations,
     }
-    return _frame([np.array([value]) for value in row.values()], tuple(row))
+    return plain_frame({name: np.array([value]) for name, value in row.items()})
 
 
 def augment(
     fit: Fit,
-    data: Any = None,
+    data: Data | None = None,
     *,
-    newdata: Any = None,
+    newdata: Data | None = None,
     se_fit: bool = False,
-    interval: Literal["none", "confidence", "prediction"] = "none",
+    interval: Interval = "none",
     conf_level: float = 0.95,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> pd.DataFrame:
     """The rows with their fitted values, residuals and influence, as broom's ``augment``.
 
@@ -149,56 +147,52 @@ def augment(
     0     2      4   -1.849   3.849  0.115  15.531    0.005       0.266
     1    10      4   -1.849  11.849  0.115  15.433    0.044       0.819
     """
-    _ = check_fit(fit).solution
-    options = {"se_fit": se_fit, "interval": interval, "level": conf_level, "weights": weights}
+    model, wanted = model_of(fit), Wanted.of(interval, conf_level, se_fit, weights)
     if data is not None and newdata is None:
-        _ = fit.rows  # Other columns can be joined only in memory.
-    own = partial(_own_rows, data=data, options=options)
-    new = partial(_new_rows, fit=without_rows(fit), options=options)
-    return cast(pd.DataFrame, on_rows(fit, newdata, weights, own, new))
+        model.in_memory()  # Other columns can be joined only there.
+    means = MeanPrediction(model, wanted)
+    return wanted.on_rows(
+        model, newdata, partial(_own_rows, means, data), partial(_new_rows, means)
+    )
 
 
-def _predictions(fit: Fit, newdata: Any, options: dict[str, Any]) -> pd.DataFrame:
-    found = predict(fit, newdata, **options)
-    names = ["fit"] if isinstance(found, pd.Series) else list(found.columns)
-    values = found.to_numpy().reshape(len(found), len(names))
-    return pd.DataFrame(values, found.index, labels(_PREDICTIONS[name] for name in names))
-
-
-def _own_rows(fit: Fit, data: Any, options: dict[str, Any]) -> pd.DataFrame:
-    each, frame = Influence(fit), fit.rows.frame
+def _own_rows(means: MeanPrediction, data: object, rows: FittedRows) -> pd.DataFrame:
+    each, frame = Influence(rows), rows.partition.frame
     measures = np.array(
-        [fit.errors, each.hat, each.sigma, each.cooks_distance(), each.standardised()]
+        [rows.residuals, each.hat, each.sigma, each.cooks_distance(), each.standardised()]
     )
-    if fit.is_weighted:  # broom's values for rows of weight zero.
-        measures[1:, fit.row_weights == 0] = np.array([[0], [0], [0], [np.nan]])
-    padding = np.array([[np.nan], [0], [fit.variance**0.5], [np.nan], [np.nan]])
-    added = fit.labelled(
-        measures, [".resid", ".hat", ".sigma", ".cooksd", ".std.resid"], fill=padding
-    )
-    rows = frame.chosen if fit.arguments.na_action == "exclude" else frame.rows
+    if rows.weights is not None:  # broom's values for rows of weight zero.
+        measures[1:, rows.weights == 0] = np.array([[0], [0], [0], [np.nan]])
+    padding = np.array([[np.nan], [0], [rows.estimation.dispersion**0.5], [np.nan], [np.nan]])
+    added = rows.labelled(measures, _MEASURES, fill=padding)
+    listed = frame.chosen if rows.spec.arguments.na_action == "exclude" else frame.rows
     if data is None:
-        shown = frame.as_pandas(rows)
+        columns = frame.as_pandas(listed)
     else:
-        shown = _as_pandas(data)
-        if not holds_same_data(fit, shown):
+        columns = _as_pandas(data)
+        if not holds_same_data(rows.partition, columns):
             raise DataError(
                 "`data` must be the frame that the model was fitted to. For others, use newdata=."
             )
-        shown = shown if rows is None else shown.iloc[rows]
-    return _beside(shown, _predictions(fit, None, options), added)
+        columns = columns if listed is None else columns.iloc[listed]
+    return _beside(columns, _renamed(means.on_own_rows(rows)), added)
 
 
-def _new_rows(newdata: Any, fit: Fit, options: dict[str, Any]) -> pd.DataFrame:
-    added = _predictions(fit, newdata, options)
-    evaluator = NewRows(Table(newdata), fit.source.frame.memory)
-    if evaluator.can_evaluate(fit.terms.variables[0]):
-        response = numbers(evaluator.variable(fit.terms.variables[0])).reshape(-1)
+def _new_rows(means: MeanPrediction, newdata: object) -> pd.DataFrame:
+    added, spec = _renamed(means.on_new_rows(newdata)), means.spec
+    evaluator = NewDataEvaluator(Table(newdata), spec.state)
+    if evaluator.can_evaluate(spec.response):
+        response = numbers(evaluator.variable(spec.response)).reshape(-1)
         added[".resid"] = response - added[".fitted"].to_numpy()
     return _beside(_as_pandas(newdata), added)
 
 
-def _as_pandas(data: Any) -> pd.DataFrame:
+def _renamed(predictions: pd.DataFrame) -> pd.DataFrame:
+    predictions.columns = labels(_PREDICTIONS[name] for name in predictions.columns)
+    return predictions
+
+
+def _as_pandas(data: object) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     table = Table(data)

@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from linmod import datasets
-from linmod.errors import LinmodError
+from linmod import LinmodError, datasets
 
 ROOT = Path(__file__).parents[1]
 NAMES = sorted(path.stem for path in (ROOT / "datasets").glob("*.csv"))

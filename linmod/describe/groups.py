@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats, Integers
+from linmod.arrays import Flags, Floats, Integers
+from linmod.data import Factor
 from linmod.errors import DataError
-from linmod.formula.values import Factor
-from linmod.model.rows import interpolate, quartile_ranks
+from linmod.linalg import interpolate, quartile_ranks
 
 MAX_GROUPS = 2_000_000
 
@@ -27,7 +27,7 @@ class Groups:
     labels: tuple[str, ...] = ("",)
     name: str = ""
 
-    def of(self, rows: Any) -> "Groups":
+    def of(self, rows: Flags) -> "Groups":
         """The same groups, for the rows that a mask picks."""
         codes = None if self.codes is None else self.codes[rows]
         return Groups(int(np.count_nonzero(rows)), codes, self.labels, self.name)

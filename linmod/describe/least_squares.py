@@ -1,25 +1,19 @@
 """The hat matrix, and the sum of squares that least squares minimises."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError, some
-from linmod.linalg.solve import Solution
-from linmod.model.fit import Fit, check_fit
-from linmod.model.rows import Rows
+from linmod.models import Fit, linear_model, linear_responses
 
 # A hat matrix of this many rows takes 200 MB.
 MAX_HAT_ROWS = 5000
-
-
-def basis(rows: Rows, solution: Solution) -> Floats:
-    """X·R⁻¹, transposed. Times the square roots of the weights, its rows are orthonormal."""
-    return rows.per_row(solution.centred_inverse, solution.centre, lambda q: q, solution.rank)
 
 
 def hat_matrix(fit: Fit) -> pd.DataFrame:
@@ -46,19 +40,29 @@ def hat_matrix(fit: Fit) -> pd.DataFrame:
     1  0.333  0.333  0.333
     2 -0.167  0.333  0.833
     """
-    size = check_fit(fit).tally.rows
+    model = linear_responses(fit, "hat_matrix")[0]
+    size = model.rows.tally.rows
     if size > MAX_HAT_ROWS:
         raise LinmodError(
             f"The hat matrix of {size:,} rows would take {8e-9 * size**2:,.1f} GB, and the limit "
             f"is {MAX_HAT_ROWS:,} rows. hatvalues(fit) gives its diagonal."
         )
-    rows = fit.rows
-    q = basis(rows, fit.singles[0].solution)
+    rows = model.rows.in_memory()
+    q = rows.basis(model.solution)
     hat = q.T @ (q if rows.weights is None else q * rows.weights)
     return pd.DataFrame(hat, rows.frame.index.view(), rows.frame.index.view(), copy=False)
 
 
-def sse(fit: Fit, coefficients: Any) -> Any:
+Coefficients: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+
+
+@overload
+def sse(fit: Fit, coefficients: pd.DataFrame) -> "pd.Series[float]": ...
+@overload
+def sse(fit: Fit, coefficients: "Sequence[float] | pd.Series[float]") -> float: ...
+@overload
+def sse(fit: Fit, coefficients: Coefficients) -> Floats | float: ...
+def sse(fit: Fit, coefficients: Coefficients) -> "pd.Series[float] | Floats | float":
     """The sum of squared errors that the model would have with other coefficients.
 
     In R this is ``sum(w * (y - X %*% b)^2)``, and at the estimates it is ``deviance``.
@@ -86,10 +90,11 @@ def sse(fit: Fit, coefficients: Any) -> Any:
     array([[3053., 1107.,  397.],
            [1553.,  447.,  577.]])
     """
-    solution = check_fit(fit).solution
-    vectors = read_coefficients(coefficients, fit.design.names)
+    model = linear_model(fit, "sse")
+    solution = model.solution
+    vectors = read_coefficients(coefficients, model.design.names)
     vectors = np.where(solution.aliased & np.isnan(vectors), 0, vectors)
-    # The factor R of [X y] has the same cross-products, so |R·(b, −1)| is |Xb − y|.
+    # The triangle R of [X y] has the same cross-products, so |R·(b, −1)| is |Xb − y|.
     r = solution.triangle.about(0.0)
     errors = vectors @ r[:, :-1].T
     errors -= r[:, -1]
@@ -99,7 +104,7 @@ def sse(fit: Fit, coefficients: Any) -> Any:
     return sums if sums.ndim else float(sums)
 
 
-def read_coefficients(given: Any, names: tuple[str, ...]) -> Floats:
+def read_coefficients(given: Coefficients, names: tuple[str, ...]) -> Floats:
     """The user's coefficients, in the model's order along the last axis."""
     if isinstance(given, pd.Series | pd.DataFrame | Mapping):
         keys = list(given.keys())

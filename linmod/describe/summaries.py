@@ -1,17 +1,19 @@
 """Summaries of a variable, overall or by group, written as formulas as in R's mosaic."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
+from linmod.arrays import Flags, Floats
+from linmod.data import Data, Times, Value, Variables, numbers, to_timestamps
 from linmod.describe.groups import Groups, crossed
-from linmod.describe.variables import Variables
+from linmod.describe.variables import FormulaParts
 from linmod.errors import DataError, warn
-from linmod.formula.syntax import Node
-from linmod.formula.values import Times, Value, numbers, to_timestamps
+from linmod.language import Node
+
+# One number, or a Series if the formula has groups. Only its text says which.
+ByGroup: TypeAlias = "float | pd.Series[float]"
 
 _FAVOURITES = ("min", "Q1", "median", "Q3", "max", "mean", "sd", "n", "missing")
 
@@ -19,7 +21,7 @@ _FAVOURITES = ("min", "Q1", "median", "Q3", "max", "mean", "sd", "n", "missing")
 class _Sample:
     """Some numeric columns and their groups, without the rows that are in no group."""
 
-    def __init__(self, read: Variables, nodes: list[Node], by: list[Node], na_rm: bool) -> None:
+    def __init__(self, read: FormulaParts, nodes: list[Node], by: list[Node], na_rm: bool) -> None:
         self.nodes = nodes
         self.values: list[Value] = [read.numeric(node) for node in nodes]
         self.columns = [numbers(value) for value in self.values]
@@ -30,39 +32,39 @@ class _Sample:
         if na_rm:
             self.keep(~np.logical_or.reduce([np.isnan(column) for column in self.columns]))
 
-    def keep(self, rows: Any) -> None:
+    def keep(self, rows: Flags) -> None:
         if not rows.all():
             self.columns = [column[rows] for column in self.columns]
             self.groups = self.groups.of(rows)
 
-    def result(self, values: Any) -> Any:
+    def result(self, values: Floats | pd.DatetimeIndex) -> ByGroup:
         if self.groups.codes is None:
-            return float(values[0]) if isinstance(values, np.ndarray) else values[0]
-        return pd.Series(values, self.groups.index)
+            return float(values[0]) if isinstance(values, np.ndarray) else cast(float, values[0])
+        return cast("pd.Series[float]", pd.Series(values, self.groups.index))
 
-    def location(self, values: Floats) -> Any:
+    def location(self, values: Floats) -> ByGroup:
         """The mean or median of dates is a date."""
-        like = self.values[0]
-        if isinstance(like, Times):
-            return self.result(to_timestamps(Times(values, like.unit, like.zone)))
+        first = self.values[0]
+        if isinstance(first, Times):
+            return self.result(to_timestamps(Times(values, first.unit, first.zone)))
         return self.result(values)
 
 
-def _single(formula: str, data: Any, na_rm: bool, env: Mapping[str, Any] | None) -> _Sample:
-    read = Variables(formula, data, env)
+def _single(formula: str, data: object, na_rm: bool, env: Variables | None) -> _Sample:
+    read = FormulaParts(formula, data, env)
     if read.left is None:
         return _Sample(read, [read.right], read.given, na_rm)
     return _Sample(read, [read.left], [read.right, *read.given], na_rm)
 
 
-def _pair(formula: str, data: Any, na_rm: bool, env: Mapping[str, Any] | None) -> _Sample:
-    read = Variables(formula, data, env)
+def _pair(formula: str, data: object, na_rm: bool, env: Variables | None) -> _Sample:
+    read = FormulaParts(formula, data, env)
     return _Sample(read, list(read.both_sides()), read.given, na_rm)
 
 
 def mean(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """The mean of a variable, overall or by group, as mosaic's ``mean``.
 
     Parameters
@@ -99,8 +101,8 @@ def mean(
 
 
 def median(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """The median of a variable, overall or by group, as mosaic's ``median``.
 
     Parameters
@@ -122,8 +124,8 @@ def median(
 
 
 def var(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """The variance, with divisor n − 1, overall or by group, as mosaic's ``var``.
 
     Parameters
@@ -145,8 +147,8 @@ def var(
 
 
 def sd(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """The standard deviation, with divisor n − 1, overall or by group, as mosaic's ``sd``.
 
     Parameters
@@ -169,7 +171,7 @@ def sd(
 
 
 def favstats(
-    formula: str, data: Any = None, *, na_rm: bool = True, env: Mapping[str, Any] | None = None
+    formula: str, data: Data | None = None, *, na_rm: bool = True, env: Variables | None = None
 ) -> pd.DataFrame:
     """The five-number summary, mean, SD and counts, as mosaic's ``favstats``.
 
@@ -208,8 +210,8 @@ def favstats(
 
 
 def cov(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """The covariance of the two sides of a formula, as mosaic's ``cov``.
 
     Parameters
@@ -236,8 +238,8 @@ def cov(
 
 
 def cor(
-    formula: str, data: Any = None, *, na_rm: bool = False, env: Mapping[str, Any] | None = None
-) -> Any:
+    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup:
     """Pearson's correlation of the two sides of a formula, as mosaic's ``cor``.
 
     Parameters
@@ -258,11 +260,11 @@ def cor(
     sample = _pair(formula, data, na_rm, env)
     groups = sample.groups
     y, x = (_rescaled(groups.deviations(column)) for column in sample.columns)
-    spread = np.sqrt(groups.mean_products(y, y)) * np.sqrt(groups.mean_products(x, x))
-    if (spread == 0).any():
+    scales = np.sqrt(groups.mean_products(y, y)) * np.sqrt(groups.mean_products(x, x))
+    if (scales == 0).any():
         warn("A standard deviation is zero, so the correlation is NaN.")
     with np.errstate(all="ignore"):
-        return sample.result(np.clip(groups.mean_products(y, x) / spread, -1, 1))
+        return sample.result(np.clip(groups.mean_products(y, x) / scales, -1, 1))
 
 
 def _rescaled(deviations: Floats) -> Floats:

@@ -1,24 +1,26 @@
 """Reading the three parts of `y ~ x | g`, where no model is fitted."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from linmod.data import (
+    Factor,
+    Table,
+    Times,
+    Value,
+    Variables,
+    as_factor,
+    caller_scope,
+    check_distinguishable,
+    check_text,
+    in_order,
+)
 from linmod.errors import DataError, FormulaError
-from linmod.formula.evaluate import Evaluator
-from linmod.formula.misread import check_text
-from linmod.formula.operators import vector
-from linmod.formula.parse import Formula, parse_formula
-from linmod.formula.source import Table
-from linmod.formula.syntax import Chain, Name, Node, children
-from linmod.formula.terms import read_terms
-from linmod.formula.values import Factor, Times, Value, as_factor, check_distinguishable, in_order
-from linmod.model.scope import caller_scope
+from linmod.formula import read_terms
+from linmod.language import Chain, Evaluator, Formula, Node, children, parse_formula, shown, vector
 
 
-class Variables:
+class FormulaParts:
     """A formula's `left` and `right` sides and what it is `given`, to be evaluated on the data."""
 
-    def __init__(self, formula: str, data: Any, env: Mapping[str, Any] | None) -> None:
+    def __init__(self, formula: str, data: object, env: Variables | None) -> None:
         self.left, self.right = parse_formula(formula)
         self.given: list[Node] = []
         if isinstance(self.right, Chain) and self.right.rest[0][0] == "|":
@@ -58,14 +60,10 @@ class Variables:
         """Each variable in some sums of terms, such as `a + b` or `a * b`, as a factor."""
         nodes: dict[str, Node] = {}
         for part in parts:
-            text = Formula(self.left, part).node.text
-            terms = read_terms(text, self.table.keys if self.table.given else None)
+            terms = read_terms(
+                Formula(self.left, part), self.table.keys if self.table.given else None
+            )
             # A variable is no predictor of itself, but it may be summarised by its own values.
             own = [part] if self.left and part.text == self.left.text else []
             nodes |= {shown(x): x for x in own + [terms.variables[at] for at in terms.predictors]}
         return {name: self.factor(node) for name, node in nodes.items()}
-
-
-def shown(node: Node) -> str:
-    """An expression as a label: a column's name needs no backticks there."""
-    return node.name if isinstance(node, Name) else node.text

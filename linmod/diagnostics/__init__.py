@@ -1,1 +1,17 @@
 """Influence measures and checks of a model's assumptions."""
+
+from linmod.diagnostics.assumptions import bptest, dwtest, shapiro_test
+from linmod.diagnostics.box_cox import BoxCox, boxcox
+from linmod.diagnostics.inflation import vif
+from linmod.diagnostics.influence import (
+    Influence,
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
+from linmod.diagnostics.measures import influence_measures

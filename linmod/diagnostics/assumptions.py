@@ -3,25 +3,31 @@
 import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.diagnostics.shapiro import shapiro_wilk
-from linmod.distributions.quadratic_forms import probability_negative
+from linmod.data import caller_scope, missing, name_of, numbers, read
+from linmod.distributions import probability_negative
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.formula.design import Design, build_design
-from linmod.formula.source import read
-from linmod.linalg.solve import reveal_rank
-from linmod.linalg.triangle import Triangle, merge
-from linmod.model.fit import Fit, check_fit
-from linmod.model.rows import Rows
-from linmod.model.scope import caller_scope, name_of
-from linmod.text.numbers import format_number, format_p_values
-from linmod.text.report import Report
+from linmod.formula import Design, build_design
+from linmod.linalg import Triangle, merge, reveal_rank
+from linmod.models import Fit, FittedRows, Linear, linear_model
+from linmod.report import (
+    Column,
+    NumberTable,
+    Prose,
+    Report,
+    Role,
+    Section,
+    format_number,
+    format_p_values,
+)
+from linmod.rows import Partition
 
 _ALTERNATIVES = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 # lmtest's limit for the exact Durbin-Watson test by default, and ours when it is asked for.
@@ -44,23 +50,22 @@ class SingleTest(Report):
     @property
     def table(self) -> pd.DataFrame:
         """The numbers in one row."""
-        df = {} if self.df is None else {"df": self.df}
-        row = {self.symbol: self.statistic, **df, "p-value": self.p_value}
-        return pd.DataFrame(row, [self.method])
+        return self._numbers().frame()
 
-    def __repr__(self) -> str:
+    def _numbers(self) -> NumberTable:
+        df = [] if self.df is None else [Column("df", np.array([self.df]), Role.DF)]
+        statistic = Column(self.symbol, np.array([self.statistic]), Role.STATISTIC)
+        p_value = Column("p-value", np.array([self.p_value]), Role.P_VALUE)
+        return NumberTable([self.method], [statistic, *df, p_value])
+
+    def _layout(self) -> list[Section]:
         p = format_p_values([self.p_value], 4)[0]
         parts = [f"{self.symbol} = {format_number(self.statistic, 5)}"]
         parts += [] if self.df is None else [f"df = {self.df}"]
         parts.append(f"p-value {p}" if p.startswith("<") else f"p-value = {p}")
-        lines = ["", f"\t{self.method}", "", f"data:  {self.data_name}", ", ".join(parts)]
-        return "\n".join([*lines, *self._alternative(), ""])
-
-    def _alternative(self) -> list[str]:
-        return [f"alternative hypothesis: {self.alternative}"] if self.alternative else []
-
-    def _sections(self) -> list[str | pd.DataFrame]:
-        return [f"data: {self.data_name}", self.table, *self._alternative()]
+        claim = [f"alternative hypothesis: {self.alternative}"] if self.alternative else []
+        title, numbers = Prose(f"\n\t{self.method}\n", ""), Prose(", ".join(parts), self._numbers())
+        return [title, f"data:  {self.data_name}", numbers, *claim, ""]
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         row = {
@@ -95,13 +100,12 @@ def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
     >>> round(test.statistic, 4), test.df, round(test.p_value, 4)
     (3.2149, 1, 0.073)
     """
-    _check_residuals(fit)
-    size = fit.tally.observations
-    design = fit.design
+    model = _with_residuals(fit, "bptest")
+    size, design = model.estimation.tally.observations, model.design
     if not design.terms.intercept:
         design = build_design(replace(design.terms, intercept=True), tuple(design.shapes.values()))
-    triangle = merge(fit.gather(partial(_variance_regression, design=design)))
-    kept, _, effects, rss = reveal_rank(triangle.about(0.0), fit.arguments.tol, size)
+    triangle = merge(model.collect(partial(_variance_regression, design=design)))
+    kept, _, effects, rss = reveal_rank(triangle.about(0.0), model.spec.arguments.tol, size)
     if len(kept) < 2:
         raise LinmodError("bptest needs a model with a predictor for the variance to depend on.")
     explained, df = effects[1:] @ effects[1:], len(kept) - 1
@@ -113,12 +117,12 @@ def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
     )
 
 
-def _variance_regression(fit: Fit, design: Design) -> Triangle:
-    """The factor of the predictors and the squared residuals, over their mean."""
-    frame = fit.rows.frame
+def _variance_regression(rows: FittedRows, design: Design) -> Triangle:
+    """The triangle of the predictors and the squared residuals, over their mean."""
+    frame, estimation = rows.partition.frame, rows.estimation
     squares = np.zeros(frame.table.size or 0)
-    squares[slice(None) if frame.rows is None else frame.rows] = fit.weighted_errors**2 / (
-        fit.solution.rss / fit.tally.observations
+    squares[slice(None) if frame.rows is None else frame.rows] = rows.weighted_residuals**2 / (
+        estimation.deviance / estimation.tally.observations
     )
     frame = replace(
         frame.with_values({0: squares}),
@@ -126,7 +130,7 @@ def _variance_regression(fit: Fit, design: Design) -> Triangle:
         given_offset=None,
         weights=None if frame.weights is None else (frame.weights > 0).astype(np.float64),
     )
-    return Rows(design, frame).triangle()
+    return Partition(design, frame).triangle()
 
 
 def dwtest(
@@ -158,42 +162,42 @@ def dwtest(
     (1.2665, 0.00917)
     """
     check_choice("alternative", alternative, _ALTERNATIVES)
-    _check_residuals(fit)
+    rows = _with_residuals(fit, "dwtest").in_memory()
     if fit.df_residual < 2:
         raise LinmodError("dwtest needs at least two residual degrees of freedom.")
-    errors = _observed_errors(fit)
-    statistic = float(np.square(np.diff(errors)).sum() / np.square(errors).sum())
-    exact = len(errors) < _EXACT_BY_DEFAULT if exact is None else exact
-    below, above = (_exact_tails if exact else _normal_tails)(fit, statistic)
+    residuals = rows.weighted_residuals[rows.partition.observed]
+    statistic = float(np.square(np.diff(residuals)).sum() / np.square(residuals).sum())
+    exact = len(residuals) < _EXACT_BY_DEFAULT if exact is None else exact
+    below, above = (_exact_tails if exact else _normal_tails)(rows, statistic)
     p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
     claim = f"true autocorrelation is {_ALTERNATIVES[alternative]} 0"
     return SingleTest("Durbin-Watson test", _name(fit), "DW", statistic, p_value, None, claim)
 
 
-def _exact_tails(fit: Fit, statistic: float) -> tuple[float, float]:
-    if fit.tally.observations > _EXACT_AT_MOST:
+def _exact_tails(rows: FittedRows, statistic: float) -> tuple[float, float]:
+    if rows.estimation.tally.observations > _EXACT_AT_MOST:
         raise LinmodError(
             f"The exact test is limited to {_EXACT_AT_MOST:,} rows. With more, the normal "
             "approximation is close: leave out exact=."
         )
-    solution = fit.solution
-    blocks = fit.rows.products(solution.centred_inverse, solution.centre, partial(_weighted, fit))
-    residual_space = np.linalg.qr(np.hstack(blocks).T, "complete")[0][:, fit.rank :]
+    blocks = rows.q_blocks(partial(_weighted, rows))
+    residual_space = np.linalg.qr(np.hstack(blocks).T, "complete")[0][:, rows.estimation.rank :]
     steps = np.diff(residual_space, axis=0)
     weights = np.linalg.eigvalsh(steps.T @ steps) - statistic
     below = probability_negative(weights)
     return below, 1 - below if below < 0.5 else probability_negative(-weights)
 
 
-def _normal_tails(fit: Fit, statistic: float) -> tuple[float, float]:
+def _normal_tails(rows: FittedRows, statistic: float) -> tuple[float, float]:
     """The statistic is eᵀAe / eᵀe. Its moments need only QᵀAQ and the length of AQ."""
-    size, df, solution = fit.tally.observations, fit.df_residual, fit.solution
-    inner, length = np.zeros((fit.rank, fit.rank)), 0.0
-    last = np.empty((fit.rank, 0))
+    size, rank = rows.estimation.tally.observations, rows.estimation.rank
+    df = size - rank
+    inner, length = np.zeros((rank, rank)), 0.0
+    last = np.empty((rank, 0))
 
     def add(span: slice, block: Floats) -> None:
         nonlocal inner, length, last
-        q = _weighted(fit, span, block)
+        q = _weighted(rows, span, block)
         if q.shape[1]:
             # AQ is the second difference of Q, once its first and last rows are repeated.
             q = np.hstack([last if last.shape[1] else q[:, [0, 0]], q])
@@ -203,7 +207,7 @@ def _normal_tails(fit: Fit, statistic: float) -> tuple[float, float]:
             length += np.vdot(bends, bends)
             last = q[:, -2:]
 
-    fit.rows.products(solution.centred_inverse, solution.centre, add, in_order=True)
+    rows.q_blocks(add, in_order=True)
     length += np.square(np.diff(last)).sum()
     trace = 2 * (size - 1) - np.trace(inner)
     trace_of_square = 2 * (3 * size - 4) - 2 * length + np.square(inner).sum()
@@ -212,13 +216,13 @@ def _normal_tails(fit: Fit, statistic: float) -> tuple[float, float]:
     return float(scipy.special.ndtr(z)), float(scipy.special.ndtr(-z))
 
 
-def _weighted(fit: Fit, span: slice, block: Floats) -> Floats:
+def _weighted(rows: FittedRows, span: slice, block: Floats) -> Floats:
     """A block of the weighted Q, without the rows of weight zero."""
-    weights = fit.rows.weights_in(span)
+    weights = rows.weights_in(span)
     return block if weights is None else (block * np.sqrt(weights))[:, weights > 0]
 
 
-def shapiro_test(x: Any) -> SingleTest:
+def shapiro_test(x: Fit | ArrayLike) -> SingleTest:
     """The Shapiro-Wilk test of normality, as R's ``shapiro.test``.
 
     Parameters
@@ -238,13 +242,13 @@ def shapiro_test(x: Any) -> SingleTest:
     (0.9451, 0.0215)
     """
     if isinstance(x, Fit):
-        _check_residuals(x)
-        values, name = _observed_errors(x), f"residuals({_name(x)})"
+        rows = _with_residuals(x, "shapiro_test").in_memory()
+        values, name = rows.weighted_residuals[rows.partition.observed], f"residuals({_name(x)})"
     else:
         value, name = read("x", x, copy=False), name_of(x, caller_scope()) or "x"
-        if not isinstance(value, np.ndarray) or np.isinf(value).any():
+        if not isinstance(value, np.ndarray) or np.isinf(numbers(value)).any():
             raise DataError("shapiro_test needs one column of finite numbers, or a fit.")
-        values = value[~np.isnan(value)].astype(np.float64)
+        values = numbers(value)[~missing(value)]
     if not 3 <= len(values) <= 5000:
         raise DataError(
             f"shapiro_test needs from 3 to 5,000 values, and there are {len(values):,}. "
@@ -252,23 +256,23 @@ def shapiro_test(x: Any) -> SingleTest:
         )
     if values.min() == values.max():
         raise DataError("All the values are identical, so their normality cannot be tested.")
-    return SingleTest("Shapiro-Wilk normality test", name, "W", *shapiro_wilk(values))
+    # scipy takes a range under 1e-19 for none at all.
+    statistic, p_value = scipy.stats.shapiro((values - np.median(values)) / np.ptp(values))
+    return SingleTest("Shapiro-Wilk normality test", name, "W", float(statistic), float(p_value))
 
 
-def _check_residuals(fit: Fit) -> None:
-    if not check_fit(fit).solution.rss:
+def _with_residuals(fit: Fit, verb: str) -> Linear:
+    model = linear_model(fit, verb)
+    if not model.solution.rss:
         raise LinmodError("The fit passes through every point, so it has no residuals to test.")
     # Against the explained variation, since a large mean alone leaves the residuals sound.
-    effects = fit.solution.effects[int(fit.terms.intercept) :]
-    if fit.solution.rss < 1e-24 * (effects @ effects):
+    effects = model.solution.effects[int(model.terms.intercept) :]
+    if model.solution.rss < 1e-24 * (effects @ effects):
         raise LinmodError(
             "The fit is essentially perfect, so its residuals are only rounding errors. "
             "Check whether the response was computed from the predictors."
         )
-
-
-def _observed_errors(fit: Fit) -> Floats:
-    return fit.weighted_errors[fit.row_weights > 0] if fit.is_weighted else fit.errors
+    return model
 
 
 def _name(fit: Fit) -> str:

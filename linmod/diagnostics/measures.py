@@ -1,39 +1,41 @@
 """All the influence measures in one table, with the rows that stand out."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from linmod.arrays import Flags
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError
-from linmod.model.fit import Fit, check_fit
-from linmod.text.abbreviate import abbreviate
-from linmod.text.layout import float_columns, matrix
-from linmod.text.numbers import format_numbers
-from linmod.text.report import TableReport
+from linmod.models import Fit, model_of
+from linmod.report import Column, NumberTable, TableReport, abbreviate, format_numbers, matrix
 
 # R prints at most this many cells of a table.
 _MAX_PRINT = 99_999
 _OMITTED = " [ reached 'max' / getOption(\"max.print\") -- omitted {} rows ]"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class InfluenceMeasures(TableReport):
     """The measures are in ``.table``, and ``.is_influential`` marks those past R's cut-offs."""
 
-    is_influential: pd.DataFrame = field(kw_only=True)
+    is_influential: pd.DataFrame
 
-    def _body(self) -> str:
-        shown = self.table.iloc[: _MAX_PRINT // (self.table.shape[1] + 1)]
-        stars = np.where(self.is_influential.iloc[: len(shown)].any(axis=1), "*", " ").tolist()
-        cells = [_cells(column, shown["hat"].tolist()) for column in float_columns(shown)]
-        names = _legal(shown.columns.tolist())
-        text = matrix(shown.index, [*names, "inf"], [*cells, stars])
-        hidden = len(self.table) - len(shown)
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Starred(NumberTable):
+    starred: Flags
+
+    def text(self) -> str:
+        shown = slice(_MAX_PRINT // (len(self.columns) + 1))
+        stars, hat = np.where(self.starred[shown], "*", " ").tolist(), self.columns[-1].values
+        cells = [_cells(x.values[shown].tolist(), hat[shown].tolist()) for x in self.columns]
+        text = matrix(self.rows[shown], [*_legal(self.names), "inf"], [*cells, stars])
+        hidden = len(self.rows) - len(stars)
         return text + (f"\n{_OMITTED.format(hidden)}" if hidden else "")
 
 
@@ -77,19 +79,20 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     48   -0.58      0.77   0.90   0.76    0.34  0.07
     49   -0.06      0.08   0.09   1.14    0.00  0.09
     """
-    each = Influence(check_fit(fit))
+    model = model_of(fit)
+    each = Influence(model.in_memory())
     k, n = fit.rank, int(np.count_nonzero(each.hat))
     if not k:
         raise LinmodError("The model has no coefficients for a row to influence.")
     if (df := n - k) <= 0:
         raise LinmodError(f"Too few rows: only {n} have any leverage, for {k} coefficients.")
-    names = [fit.design.names[at] for at in fit.solution.kept]
+    names = [model.design.names[at] for at in model.estimation.kept]
     short = abbreviate(["1_" if name == "(Intercept)" else name for name in names])
     columns = [*(f"dfb.{name}" for name in short), "dffit", "cov.r", "cook.d", "hat"]
     values = each.dfbetas(spare_rows=4)
     values[k:] = each.dffits(), each.covratio(), each.cooks_distance(), each.hat
     padding = np.array([*[0] * k, np.nan, 1, np.nan, 0])[:, None]
-    table = fit.labelled(values, columns, fill=padding, observed_only=True)
+    table = each.rows.labelled(values, columns, fill=padding, observed_only=True)
     limits = [
         *[1] * k,
         3 * np.sqrt(k / df),
@@ -104,4 +107,7 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     ]
     flags = pd.DataFrame(np.array(beyond).T, table.index, table.columns, copy=False)
     call = fit.call.replace("\n", " ")
-    return InfluenceMeasures(table, f"Influence measures of\n\t {call} :\n", is_influential=flags)
+    numbers = _Starred(
+        table.index, list(map(Column, columns, table.to_numpy().T)), starred=np.any(beyond, axis=0)
+    )
+    return InfluenceMeasures(numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags)

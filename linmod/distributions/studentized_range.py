@@ -12,8 +12,8 @@ import math
 from functools import lru_cache, partial
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from linmod.arrays import Floats
 from linmod.distributions.interpolation import NODES_PER_PANEL, Interpolant
@@ -167,7 +167,7 @@ def _log_range_tail(w: Floats, means: float) -> Floats:
 
 
 def _log_pair_tail(w: Floats) -> Floats:
-    return np.asarray(math.log(2) + special.log_ndtr(-w / math.sqrt(2)))
+    return np.asarray(math.log(2) + scipy.special.log_ndtr(-w / math.sqrt(2)))
 
 
 @lru_cache(maxsize=64)
@@ -183,8 +183,10 @@ def _integrate_log_multiple(w: Floats, means: float) -> Floats:
     """Integrate over z, the largest of the normals, the chance that another is below z - w."""
     step = 0.25 * math.sqrt(_log_scale(means))
     z = np.arange(-6.5, _WIDE_RANGE / 2 + 6.5, step)
-    density = means * np.exp((means - 1) * special.log_ndtr(z) - z**2 / 2) / math.sqrt(2 * math.pi)
-    one_below = special.ndtr(z - w[:, None]) / special.ndtr(z)
+    density = (
+        means * np.exp((means - 1) * scipy.special.log_ndtr(z) - z**2 / 2) / math.sqrt(2 * math.pi)
+    )
+    one_below = scipy.special.ndtr(z - w[:, None]) / scipy.special.ndtr(z)
     with np.errstate(divide="ignore"):  # A chance of 1 passes through as log 0.
         any_below = -np.expm1((means - 1) * np.log1p(-np.minimum(one_below, 1)))
     return np.asarray(np.log(step * (any_below * density).sum(axis=1)) - _log_pair_tail(w))

@@ -1,14 +1,15 @@
-"""How the levels of a factor become columns: R's five families, or the user's matrix."""
+"""How the levels of a factor become columns, and R's functions that choose among the ways."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
 from linmod.caching import cache_if
+from linmod.data import Factor, Matrix, Value, numbers, read
 from linmod.errors import DataError, did_you_mean
-from linmod.formula.source import read
-from linmod.formula.values import Matrix, numbers
+from linmod.language import Recall, as_factor_, count, function, level_names_in
 
 FAMILIES = ("treatment", "sum", "helmert", "poly", "SAS")
 
@@ -82,7 +83,7 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
 def _values(name: str, size: int, base: int) -> Floats:
     from formulaic.transforms import contrasts
 
-    family: contrasts.Contrasts = {
+    family = {
         "treatment": contrasts.TreatmentContrasts(base=base - 1),
         "sum": contrasts.SumContrasts(),
         "helmert": contrasts.HelmertContrasts(),
@@ -114,3 +115,37 @@ def _completed(custom: Custom, levels: tuple[str, ...]) -> Matrix:
             raise DataError("the contrasts are linearly dependent")
         values = np.vstack([values, np.linalg.qr(spanned, "complete")[0][:, given + 1 :].T])
     return Matrix(values, custom.names and (*custom.names[:given], *[""] * (len(values) - given)))
+
+
+@function("C")
+def with_contrasts(
+    recall: Recall, x: Value, *, contr: Any = None, how_many: Any = None, base: Any = None
+) -> Factor:
+    result = as_factor_(recall, x)
+    if contr is None:
+        contr = "contr.poly" if result.ordered and base is None else "contr.treatment"
+    contrasts = read_contrasts(contr)
+    if base is not None:
+        if contrasts != Family("treatment"):
+            raise DataError("only treatment contrasts have a base")
+        contrasts = Family("treatment", count(base, "base"))
+    if isinstance(contrasts, Custom):
+        contrasts = contrasts._replace(fill=True)
+    if how_many is not None:
+        values, names = coding(contrasts, result.levels[: len(result.levels) - result.unseen])
+        wanted = count(how_many, "how.many")
+        contrasts = Custom(tuple(map(tuple, values[:wanted].tolist())), tuple(names[:wanted]))
+    return replace(result, contrasts=contrasts)
+
+
+def _offer_contrasts(name: str) -> None:
+    @function(f"contr.{name}")
+    def matrix(*, n: Any, base: float = 1) -> Matrix:
+        levels = (
+            level_names_in(n) if np.ndim(n) else [str(at + 1) for at in range(count(n, "n", 2))]
+        )
+        return family_matrix(Family(name, count(base, "base")), tuple(levels))
+
+
+for _name in FAMILIES:
+    _offer_contrasts(_name)

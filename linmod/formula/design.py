@@ -3,19 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.caching import cache_if
+from linmod.data import Factor, Matrix, Value, kind
 from linmod.errors import DataError, did_you_mean, some
 from linmod.formula.contrasts import Custom, Family, coding
 from linmod.formula.frame import Frame
 from linmod.formula.terms import MAX_COLUMNS, Terms
-from linmod.formula.values import Factor, Matrix, Value, kind
 from linmod.labels import labels
+from linmod.language import Node, shown
 
 Span: TypeAlias = slice | Integers
 
@@ -63,9 +64,14 @@ class Design:
     """The columns of the model matrix, as R's `model.matrix` codes and names them."""
 
     terms: Terms
-    shapes: Mapping[int, Shape]
+    _shapes: tuple[Shape, ...]
     blocks: tuple[Columns, ...]
     names: tuple[str, ...]
+
+    @property
+    def shapes(self) -> dict[int, Shape]:
+        """Each predictor's shape, by its position among the formula's variables."""
+        return dict(zip(self.terms.predictors, self._shapes, strict=True))
 
     @property
     def index(self) -> pd.Index:
@@ -83,7 +89,7 @@ class Design:
             value, name = frame.values[at], self.terms.variables[at].text
             if shape.is_factor != isinstance(value, Factor):
                 raise DataError(f"{name} gives {kind(value)} here, and did not in the fit.")
-            if shape.is_factor and value.levels != shape.names:
+            if isinstance(value, Factor) and value.levels != shape.names:
                 unseen = set(value.used_levels(rows)).difference(shape.names)
                 if unseen:
                     raise DataError(
@@ -94,7 +100,7 @@ class Design:
         return frame.with_values(changed)
 
 
-def write(blocks: Sequence[Columns], values: Any, rows: Span, out: Floats) -> None:
+def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, out: Floats) -> None:
     """Write some terms' columns for some rows, one column into each row of `out`."""
     at = 0
     for parts, start, stop in blocks:
@@ -110,9 +116,10 @@ def write(blocks: Sequence[Columns], values: Any, rows: Span, out: Floats) -> No
         target[...] = product if out.shape[1] else 0
 
 
-def _columns(part: Part, values: Any, rows: Span) -> Any:
+def _columns(part: Part, values: Mapping[int, Value], rows: Span) -> Floats:
     value = values[part.variable]
-    if part.table is not None:
+    if isinstance(value, Factor):
+        assert part.table is not None
         return part.table.take(value.codes[rows], axis=1)
     return value[rows] if isinstance(value, np.ndarray) else value.values[..., rows]
 
@@ -129,15 +136,16 @@ def learn_design(frame: Frame, contrasts: Mapping[str, Family | Custom]) -> Desi
     return _remembered_design(frame.terms, shapes, False)
 
 
-def _shape(node: Any, value: Value, contrasts: Mapping[str, Family | Custom]) -> Shape:
+def _shape(node: Node, value: Value, contrasts: Mapping[str, Family | Custom]) -> Shape:
     if isinstance(value, Factor):
         if len(value.levels) < 2:
             raise DataError(
                 f"{node.text} has only one level among the rows used ({some(value.levels)}), and a "
                 "factor needs two or more. Remove it from the formula."
             )
-        default = value.contrasts or Family("poly" if value.ordered else "treatment")
-        return Shape(value.levels, contrasts.get(getattr(node, "name", node.text), default))
+        chosen = contrasts.get(shown(node), value.contrasts)
+        default = Family("poly" if value.ordered else "treatment")
+        return Shape(value.levels, chosen if isinstance(chosen, Family | Custom) else default)
     if isinstance(value, Matrix) and len(value.values) != 1:
         return Shape(value.names or tuple(map(str, range(1, len(value.values) + 1))))
     return _NUMBER
@@ -159,10 +167,12 @@ def build_design(terms: Terms, shapes: tuple[Shape, ...], indicators: bool = Fal
             table, suffixes = _coded(name, by_variable[at], at in reduced)
             prefixes = [label + ":" for label in columns] if parts else columns
             columns = [prefix + name + suffix for suffix in suffixes for prefix in prefixes]
+            if table is not None:
+                table.flags.writeable = False  # A cache shares the design between fits.
             parts.append(Part(at, table))
         blocks.append(Columns(tuple(parts), len(names), len(names) + len(columns)))
         names += columns
-    return Design(terms, by_variable, tuple(blocks), tuple(names))
+    return Design(terms, shapes, tuple(blocks), tuple(names))
 
 
 _remembered_design = cache_if(lambda design: len(design.names) <= 64)(build_design)

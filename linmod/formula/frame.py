@@ -1,42 +1,37 @@
 """The model frame: each variable's values, and which rows take part."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from linmod.arrays import Flags, Floats, Integers
-from linmod.formula.gaps import find_gaps, gap_counts
-from linmod.formula.memory import Memory
-from linmod.formula.source import Table
-from linmod.formula.syntax import Node, names_in
+from linmod.data import NO_ROWS, Factor, Matrix, Table, Value, numbers, take, to_pandas
+from linmod.formula.missing import find_missing, missing_counts
 from linmod.formula.terms import Terms
-from linmod.formula.values import (
-    NO_ROWS,
-    Matrix,
-    Value,
-    take,
-    to_pandas,
-)
 from linmod.labels import labels
+from linmod.language import Node, TransformState, words_in
 from linmod.lazy import lazy
+
+Kept = TypeVar("Kept", bound=Value | None)
 
 
 @dataclass(eq=False)
 class Frame:
     """Values for every row of the data. `rows` picks those in the model, so none is copied.
 
-    `values` follows `terms.variables`, and holds None for any that was not needed.
+    `values` has the variables that were needed, by their positions in `terms.variables`.
     `chosen` is the subset, and `complete` marks which of its rows have no missing value.
     None, for any of the three, means all.
     """
 
     terms: Terms
     table: Table
-    memory: Memory
-    values: tuple[Any, ...]
+    state: TransformState
+    values: Mapping[int, Value]
     weights: Floats | None
     given_offset: Floats | None
     chosen: Integers | None
@@ -49,7 +44,7 @@ class Frame:
         if self.complete is not None:
             rows = np.flatnonzero(self.complete) if rows is None else rows[self.complete]
         for at in self.terms.offsets:
-            offset = self.values[at] if offset is None else offset + self.values[at]
+            offset = numbers(self.values[at]) + (0 if offset is None else offset)
         self.rows: Integers | None = rows
         self.size: int = (self.table.size or 0) if rows is None else len(rows)
         self.omitted = 0 if self.complete is None else len(self.complete) - self.size
@@ -59,9 +54,15 @@ class Frame:
     def index(self) -> pd.Index:
         return self.table.index if self.rows is None else self.table.index[self.rows]
 
-    def kept(self, values: Any) -> Any:
+    def kept(self, values: Kept) -> Kept:
         """The rows of a value or array that are in the model."""
-        return values if self.rows is None or values is None else take(values, self.rows)
+        return (
+            values if self.rows is None or values is None else cast(Kept, take(values, self.rows))
+        )
+
+    def factor(self, at: int) -> Factor:
+        """A variable that the design has as a factor."""
+        return cast(Factor, self.values[at])
 
     def result_rows(self) -> Iterator[Integers]:
         """The positions that a per-row result may cover, by `na_action` and zero weights."""
@@ -72,29 +73,33 @@ class Frame:
             yield rows[self.weights[rows] > 0]
             yield chosen[~np.isin(chosen, rows[self.weights[rows] == 0])]
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A variable that the formula removes with a minus is left out, as it may be a name."""
-        if not self.terms.removed:
-            return vars(self)
-        names, variables = self.terms.names, self.terms.variables
-        gone = [at for at, name in enumerate(names) if name in self.terms.removed]
-        used = [node for at, node in enumerate(variables) if at not in gone] + list(self.extras)
+    def used_nodes(self) -> list[Node]:
+        """The expressions that the model uses: not a variable that the formula removes."""
+        pairs = zip(self.terms.names, self.terms.variables, strict=True)
+        return [*(node for name, node in pairs if name not in self.terms.removed), *self.extras]
+
+    def used_state(self) -> TransformState:
+        return self.state.restricted_to(self.used_nodes()) if self.terms.removed else self.state
+
+    def __getstate__(self) -> dict[str, object]:
+        """A removed variable is left out, since it is often a name or an ID."""
+        names, removed = self.terms.names, self.terms.removed
         return vars(self) | {
-            "values": tuple(None if at in gone else x for at, x in enumerate(self.values)),
-            "table": self.table.keeping(set(names_in(*used))),
-            "memory": self.memory.restricted_to(used),
+            "values": {at: x for at, x in self.values.items() if names[at] not in removed},
+            "table": self.table.keeping(words_in(*self.used_nodes())),
+            "state": self.used_state(),
         }
 
     def named(self) -> dict[str, Value]:
         return named_values(self.terms, self.values, self.weights, self.given_offset)
 
-    def gaps(self) -> dict[str, Flags]:
+    def missing_values(self) -> dict[str, Flags]:
         """For each variable with missing values in the subset, where they are."""
         with np.errstate(all="ignore"):
-            return find_gaps(self.named(), self.table, self.chosen, None, self.named())
+            return find_missing(self.named(), self.table, self.chosen, None, self.named())
 
-    def gap_counts(self) -> dict[str, int]:
-        return gap_counts(self.gaps())
+    def missing_counts(self) -> dict[str, int]:
+        return missing_counts(self.missing_values())
 
     def as_pandas(self, rows: Integers | None) -> pd.DataFrame:
         """The variables on some rows. One with several columns is spread over as many."""
@@ -114,9 +119,9 @@ class Frame:
     def labelled(
         self,
         values: Floats | Flags,
-        columns: Any,
+        columns: Sequence[str] | pd.Index | None,
         pad: bool,
-        fill: Any = np.nan,
+        fill: ArrayLike = np.nan,
         keep: Flags | None = None,
     ) -> Any:
         """Values for the model's rows as a Series or frame, on the data's index.
@@ -136,24 +141,20 @@ class Frame:
         return pd.DataFrame(
             values.T,
             index.view(),
-            labels(columns) if isinstance(columns, list) else columns,
+            labels(columns) if isinstance(columns, Sequence) else columns,
             copy=shared,
         )
 
     def emptied(self) -> "Frame":
-        """The same variables and memory, with no rows."""
-        values = tuple(value if value is None else take(value, NO_ROWS) for value in self.values)
-        return Frame(
-            self.terms, Table(), self.memory.without_columns(), values, None, None, None, None
-        )
+        """The same variables and transform state, with no rows."""
+        values = {at: take(value, NO_ROWS) for at, value in self.values.items()}
+        return Frame(self.terms, Table(), self.state, values, None, None, None, None, self.extras)
 
     def with_values(self, values: Mapping[int, Value]) -> "Frame":
-        return replace(
-            self, values=tuple(values.get(at, old) for at, old in enumerate(self.values))
-        )
+        return replace(self, values={**self.values, **values})
 
 
-def _padded(values: Any, complete: Flags, fill: Any) -> Any:
+def _padded(values: NDArray[Any], complete: Flags, fill: ArrayLike) -> NDArray[Any]:
     padded = np.empty((*values.shape[:-1], len(complete)), values.dtype)
     padded[...] = fill
     padded[..., complete] = values
@@ -161,7 +162,8 @@ def _padded(values: Any, complete: Flags, fill: Any) -> Any:
 
 
 def named_values(
-    terms: Terms, values: Any, weights: Floats | None, offset: Floats | None
+    terms: Terms, values: Mapping[int, Value], weights: Floats | None, offset: Floats | None
 ) -> dict[str, Value]:
-    every = zip([*terms.names, "(weights)", "(offset)"], [*values, weights, offset], strict=True)
-    return {name: value for name, value in every if value is not None}
+    extras = {"(weights)": weights, "(offset)": offset}
+    named = {terms.names[at]: value for at, value in values.items()}
+    return named | {name: value for name, value in extras.items() if value is not None}

@@ -5,30 +5,25 @@ from dataclasses import replace
 from itertools import compress
 
 from linmod.arrays import Integers
+from linmod.data import Factor, Value, check_spaces, check_text, in_order
 from linmod.errors import DataError, some
 from linmod.formula.contrasts import Family
 from linmod.formula.frame import Frame
-from linmod.formula.misread import check_spaces, check_text
-from linmod.formula.syntax import Name
 from linmod.formula.terms import MAX_COLUMNS
-from linmod.formula.values import (
-    Factor,
-    Value,
-    in_order,
-)
+from linmod.language import Name
 
 
 def level_counts(frame: Frame) -> dict[int, Integers]:
     """For each factor in a term, how often the model's rows have each level."""
     values = frame.values
     factors = [at for at in frame.terms.predictors if isinstance(values[at], Factor)]
-    return {at: values[at].counts(frame.rows) for at in factors}
+    return {at: frame.factor(at).counts(frame.rows) for at in factors}
 
 
 def drop_unused_levels(frame: Frame, counts: Mapping[int, Integers]) -> Frame:
     changed: dict[int, Value] = {}
     for at, count in counts.items():
-        factor, name = frame.values[at], frame.terms.variables[at].text
+        factor, name = frame.factor(at), frame.terms.variables[at].text
         if factor.origin == "logical":
             continue
         used = tuple(compress(factor.levels, count.tolist()))

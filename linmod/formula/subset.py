@@ -3,10 +3,9 @@
 import numpy as np
 
 from linmod.arrays import Flags, Integers
+from linmod.data import Logical, Table, Value, numbers
 from linmod.errors import DataError
-from linmod.formula.source import Table
-from linmod.formula.syntax import Call, Chain, Group, Literal, Node, Unary, is_chain
-from linmod.formula.values import Logical, Value, numbers
+from linmod.language import Call, Chain, Constant, Group, Node, Unary, is_chain
 
 
 def choose_rows(subset: object, value: Value, table: Table) -> tuple[Integers, Flags | None]:
@@ -43,7 +42,7 @@ def _is_range_from_one(node: Node) -> bool:
             return _is_range_from_one(node.operand)
         case Call(function="c", arguments=[(_, only)]):
             return _is_range_from_one(only)
-        case Call(function="seq", arguments=[("" | "from", Literal(value=1)), *_]):
+        case Call(function="seq", arguments=[("" | "from", Constant(value=1)), *_]):
             return True
         case Chain() if is_chain(node, ":"):
             return node.first.text.removeprefix("-") in ("1", "1L")

@@ -1,20 +1,20 @@
 """The algebra of model terms, as R's `terms.formula` and `update.formula`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import reduce
 from operator import or_
 from typing import TypeAlias
 
 from linmod.caching import cache_if
 from linmod.errors import FormulaError
-from linmod.formula.parse import Formula, parse_formula
-from linmod.formula.syntax import (
+from linmod.language import (
     Call,
     Chain,
+    Constant,
+    Formula,
     Group,
-    Literal,
     Name,
     Node,
     Unary,
@@ -22,6 +22,7 @@ from linmod.formula.syntax import (
     joined,
     names_in,
     replace_dot,
+    shown,
 )
 from linmod.lazy import lazy
 
@@ -51,35 +52,33 @@ class Terms:
         return self.formula.left is not None
 
     @lazy
-    def names(self) -> list[str]:
+    def names(self) -> tuple[str, ...]:
         """Each variable's name, with no backticks unless an expression is spelt the same."""
         texts = {node.text for node in self.variables}
-        plain = [getattr(node, "name", node.text) for node in self.variables]
-        return [
-            node.text if name in texts else name
-            for node, name in zip(self.variables, plain, strict=True)
-        ]
+        return tuple(
+            [node.text if shown(node) in texts else shown(node) for node in self.variables]
+        )
 
     @lazy
-    def labels(self) -> list[str]:
+    def labels(self) -> tuple[str, ...]:
         """Each term's name, such as `wool:tension`."""
-        return [":".join([self.variables[at].text for at in term]) for term in self.terms]
+        return tuple([":".join([self.variables[at].text for at in term]) for term in self.terms])
 
     @lazy
-    def sets(self) -> list[frozenset[str]]:
+    def sets(self) -> tuple[frozenset[str], ...]:
         """Each term's variables, in a form that compares between formulas."""
-        return [frozenset(self.variables[at].text for at in term) for term in self.terms]
+        return tuple([frozenset(self.variables[at].text for at in term) for term in self.terms])
 
     @lazy
-    def predictors(self) -> list[int]:
+    def predictors(self) -> tuple[int, ...]:
         """The variables that some term uses."""
-        return sorted({at for term in self.terms for at in term})
+        return tuple(sorted({at for term in self.terms for at in term}))
 
     @lazy
-    def removed(self) -> set[str]:
+    def removed(self) -> frozenset[str]:
         """The names of the variables that the formula mentions, but the model does not use."""
         used = {*range(self.has_response), *self.predictors, *self.offsets}
-        return set(self.names) - {self.names[at] for at in used}
+        return frozenset(self.names) - {self.names[at] for at in used}
 
     def node(self, term: tuple[int, ...]) -> Node:
         """One term as an expression."""
@@ -88,35 +87,29 @@ class Terms:
     def simplified(self) -> Formula:
         """The same model as a plain sum of its terms."""
         parts = [self.node(term) for term in (*self.terms, *((at,) for at in self.offsets))]
-        right = joined("+", parts or [Literal(1.0)])
+        right = joined("+", parts or [Constant(1.0)])
         return Formula(self.formula.left, right if self.intercept else _minus_one(right))
 
 
-def read_terms(text: str, columns: Iterable[str] | None = None) -> Terms:
+def read_terms(formula: Formula, columns: Iterable[str] | None = None) -> Terms:
     """Expand a formula. A dot stands for the `columns` that its left side does not use.
 
-    >>> read_terms("y ~ (a + b)^2 - a + offset(z)").labels
-    ['b', 'a:b']
+    >>> from linmod.language import parse_formula
+    >>> read_terms(parse_formula("y ~ (a + b)^2 - a + offset(z)")).labels
+    ('b', 'a:b')
     """
-    if not isinstance(text, str):
-        parse_formula(text)
-    has_dot = "." in text and columns is not None and _has_dot(text)
-    return _read_terms(text, tuple(columns or ()) if has_dot else None)
-
-
-@lru_cache(maxsize=512)
-def _has_dot(text: str) -> bool:
-    return "." in names_in(parse_formula(text).right)
+    has_dot = "." in formula.right.text and columns is not None and "." in names_in(formula.right)
+    return _read_terms(formula, tuple(columns or ()) if has_dot else None)
 
 
 @cache_if(lambda terms: len(terms.terms) + len(terms.variables) <= 400)
-def _read_terms(text: str, columns: tuple[str, ...] | None) -> Terms:
-    left, right = parse_formula(text)
+def _read_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
+    left, right = formula
     if columns is not None:
         taken = set(names_in(left) if left else ())
         others = [name for name in columns if name not in taken]
-        _check_named([name for name in others if name not in text])
-        every = joined("+", [Name(name) for name in others] or [Literal(None, ".")])
+        _check_named([name for name in others if name not in right.text])
+        every = joined("+", [Name(name) for name in others] or [Constant(None, ".")])
         right = replace_dot(right, every)
     return expand(Formula(left, right))
 
@@ -137,6 +130,14 @@ def updated(old: Terms, change: Formula) -> Terms:
         left = replace_dot(change.left, left) if left else change.left
     right = replace_dot(change.right, Group(old.formula.right))
     return expand(expand(Formula(left, right)).simplified())
+
+
+def changed(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
+    """The terms with some added ("+") or dropped ("-"). Dropped variables still count for rows."""
+    if not nodes:
+        return terms
+    right = Chain(Group(terms.formula.right), [(sign, node) for node in nodes])
+    return expand(Formula(terms.formula.left, right))
 
 
 def expand(formula: Formula) -> Terms:
@@ -172,7 +173,7 @@ class _Expansion:
         """The terms of `node`. After a minus, `adding` is false and 0 and 1 swap their sense."""
         if isinstance(node, Group):
             return self.expand(node.inner, adding)
-        if isinstance(node, Literal):
+        if isinstance(node, Constant):
             self.set_intercept(node, adding)
             return {}
         if isinstance(node, Unary) and node.operator in "+-":
@@ -184,7 +185,7 @@ class _Expansion:
         _check_variable(node)
         return self.variable(node)
 
-    def set_intercept(self, node: Literal, adding: bool) -> None:
+    def set_intercept(self, node: Constant, adding: bool) -> None:
         value = {"TRUE": 1.0, "FALSE": 0.0}.get(node.text, node.value)
         if value in (0, 1):
             self.intercept = bool(value) == adding
@@ -232,7 +233,7 @@ def _products(left: Iterable[int], right: _Sum) -> _Sum:
 
 
 def _power(base: _Sum, exponent: Node) -> _Sum:
-    value = exponent.value if isinstance(exponent, Literal) else None
+    value = exponent.value if isinstance(exponent, Constant) else None
     if not isinstance(value, float) or value < 2:
         raise FormulaError(
             f"^{exponent.text} is not a degree of interaction, which is a number from 2 up. "
@@ -280,4 +281,4 @@ def _protected(node: Node) -> Node:
 
 
 def _minus_one(right: Node) -> Node:
-    return Chain(right, [("-", Literal(1.0))])
+    return Chain(right, [("-", Constant(1.0))])

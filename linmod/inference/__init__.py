@@ -1,1 +1,32 @@
 """Estimates, intervals, predictions and tests from a fit."""
+
+from linmod.inference.covariance import Covariance, VcovOption, classical, read_covariance, vcov
+from linmod.inference.estimates import (
+    Estimates,
+    by_response,
+    estimate,
+    estimates_under,
+    f_test,
+    tidy_estimates,
+    two_sided,
+    upper_f,
+)
+from linmod.inference.explained import goodness, warn_if_perfect
+from linmod.inference.extractors import (
+    coef,
+    design_rows,
+    deviance,
+    df_residual,
+    fitted,
+    model_frame,
+    model_matrix,
+    nobs,
+    residuals,
+    sigma,
+)
+from linmod.inference.hypothesis import coeftest, linear_hypothesis, rank_of
+from linmod.inference.intervals import confint, percentages
+from linmod.inference.likelihood import aic, bic, equivalent_aic, extract_aic, log_lik
+from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weights, predict
+from linmod.inference.summaries import Summary, summary
+from linmod.inference.variance import Anova, anova, anova_table

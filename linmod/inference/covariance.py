@@ -1,16 +1,22 @@
 """The covariance of the coefficients: classical, robust, clustered or the user's own."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
+from linmod.data import caller_scope
 from linmod.errors import LinmodError, check_choice, warn
-from linmod.inference.sandwich import TYPES, clustered_meat, robust_meat
-from linmod.model.fit import Fit, check_fit
-from linmod.model.scope import caller_scope
+from linmod.inference.clusters import Clusters
+from linmod.inference.sandwich import clustered_meat, robust_meat
+from linmod.models import Estimation, Fit, Model, model_of
+
+VcovType: TypeAlias = Literal["const", "HC0", "HC1", "HC2", "HC3"]
+VcovOption: TypeAlias = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
 
 
 class Covariance(NamedTuple):
@@ -23,7 +29,7 @@ class Covariance(NamedTuple):
     root: Floats
     middle: Floats | None = None
 
-    def errors(self, projected: Floats) -> Floats:
+    def standard_errors(self, projected: Floats) -> Floats:
         """The standard error of each L·β̂, from `(L @ root).T`."""
         other = projected if self.middle is None else self.middle @ projected
         with np.errstate(invalid="ignore"):
@@ -38,22 +44,25 @@ class Covariance(NamedTuple):
         return np.asarray((matrix + matrix.T) / 2)
 
 
-def covariance(fit: Fit, vcov: Any = None) -> Covariance:
+def classical(estimation: Estimation) -> Covariance:
+    return Covariance(estimation.unscaled_root() * estimation.dispersion**0.5)
+
+
+def read_covariance(fit: Fit, vcov: VcovOption) -> Covariance:
     """Read a `vcov=` argument: None, the name of a type, a matrix, or a function of the fit."""
-    solution = fit.solution
+    model = model_of(fit)
     if vcov is None or isinstance(vcov, str):
-        check_choice("vcov", vcov, (None, "const", *TYPES))
-        root = solution.spread(solution.inverse)
-        if vcov in (None, "const"):
-            return Covariance(root * fit.variance**0.5)
-        return Covariance(root, robust_meat(fit, vcov))
-    matrix = _own_matrix(fit, vcov(fit) if callable(vcov) else vcov)
-    return Covariance(solution.spread(np.eye(fit.rank)), matrix)
+        check_choice("vcov", vcov, (None, *get_args(VcovType)))
+        if vcov is None or vcov == "const":
+            return classical(model.estimation)
+        return Covariance(model.estimation.unscaled_root(), robust_meat(model, vcov))
+    matrix = _own_matrix(model, vcov(fit) if callable(vcov) else vcov)
+    return Covariance(np.eye(len(model.design.names))[:, model.estimation.kept], matrix)
 
 
-def _own_matrix(fit: Fit, given: Any) -> Floats:
+def _own_matrix(model: Model, given: object) -> Floats:
     """The user's matrix on the coefficients that are not aliased."""
-    kept, names = fit.solution.kept, fit.design.index
+    kept, names = model.estimation.kept, model.design.index
     if isinstance(given, pd.DataFrame) and not (
         given.index.equals(names) and given.columns.equals(names)
     ):
@@ -63,7 +72,7 @@ def _own_matrix(fit: Fit, given: Any) -> Floats:
     matrix = np.asarray(given)
     if matrix.shape == (len(names), len(names)):
         matrix = matrix[np.ix_(kept, kept)]
-    if matrix.shape != (fit.rank, fit.rank) or matrix.dtype.kind not in "fiu":
+    if matrix.shape != (len(kept), len(kept)) or matrix.dtype.kind not in "fiu":
         raise LinmodError(
             f'vcov must be a name such as "HC3", or a {len(names)} × {len(names)} numeric matrix.'
         )
@@ -90,7 +99,7 @@ def _positive_part(matrix: Floats) -> Floats:
     return np.asarray(root @ root.T)
 
 
-def vcov(fit: Fit, *, type: str | None = None, cluster: Any = None) -> pd.DataFrame:
+def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) -> pd.DataFrame:
     """The covariance matrix of the coefficients, as R's ``vcov``, ``vcovHC`` and ``vcovCL``.
 
     Parameters
@@ -120,21 +129,22 @@ def vcov(fit: Fit, *, type: str | None = None, cluster: Any = None) -> pd.DataFr
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
-    solution = check_fit(fit).solution
+    model = model_of(fit)
+    estimation = model.estimation
     if cluster is None:
-        check_choice("type", type, (None, "const", *TYPES))
-        matrix = covariance(fit, type).of()
+        check_choice("type", type, (None, *get_args(VcovType)))
+        matrix = read_covariance(fit, type).of()
     else:
         check_choice("With clusters, type", type, (None, "HC0", "HC1"))
-        meat = clustered_meat(fit, cluster, type or "HC1", caller_scope())
-        matrix = Covariance(solution.spread(solution.inverse), meat).of()
-        if _is_indefinite(meat, fit.variance):
-            kept = np.ix_(solution.kept, solution.kept)
+        meat = clustered_meat(model, cluster, type or "HC1", caller_scope())
+        matrix = Covariance(estimation.unscaled_root(), meat).of()
+        if _is_indefinite(meat, estimation.dispersion):
+            kept = np.ix_(estimation.kept, estimation.kept)
             matrix[kept] = _positive_part(matrix[kept])
             warn(
                 "The clustered covariance was not positive semi-definite, so its negative "
                 "eigenvalues were set to zero. This is common if one way has few clusters, or is "
                 "a factor of the model: consider clustering by the other alone."
             )
-    matrix[solution.aliased] = matrix[:, solution.aliased] = np.nan
-    return pd.DataFrame(matrix, fit.design.index, fit.design.index, copy=False)
+    matrix[estimation.aliased] = matrix[:, estimation.aliased] = np.nan
+    return pd.DataFrame(matrix, model.design.index, model.design.index, copy=False)

@@ -7,9 +7,8 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.errors import FormulaError, LinmodError, did_you_mean
-from linmod.formula.parse import parse
-from linmod.formula.syntax import Chain, Group, Literal, Name, Node, Unary
-from linmod.text.numbers import format_number
+from linmod.language import Chain, Constant, Group, Name, Node, Unary, parse
+from linmod.report import format_number
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _EXAMPLE = 'Write a linear equation in the coefficients, such as "a - 2*b = 1".'
@@ -77,7 +76,7 @@ def _linear(node: Node, width: int) -> Floats:
     match node:
         case Name():
             row[int(node.name[1:])] = 1
-        case Literal():
+        case Constant():
             row[-1] = node.value
         case Group():
             row = _linear(node.inner, width)

@@ -1,44 +1,35 @@
 """Tests of the coefficients, one by one or jointly, under any covariance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from linmod.arrays import Floats, Integers
 from linmod.errors import LinmodError, did_you_mean
-from linmod.formula.deparse import deparse
-from linmod.inference.anova import Anova
-from linmod.inference.covariance import Covariance, covariance
+from linmod.inference.covariance import Covariance, VcovOption, read_covariance
 from linmod.inference.equations import read_equation, write_equation
-from linmod.inference.estimates import (
-    Estimates,
-    coefficient_estimates,
-    estimable,
-    estimate,
-    upper_f,
-)
+from linmod.inference.estimates import Estimates, estimate, estimates_under, f_test
 from linmod.inference.intervals import limits_table
-from linmod.linalg.solve import reveal_rank
-from linmod.linalg.triangle import upper
-from linmod.model.fit import Fit, check_fit
-from linmod.text.coefficients import coefficient_table
-from linmod.text.report import TableReport
+from linmod.inference.variance import Anova, anova_table, comparison_columns
+from linmod.language import deparse
+from linmod.linalg import reveal_rank, upper
+from linmod.models import Estimation, Fit, model_of
+from linmod.report import Role, TableReport
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientTests(TableReport):
     """A t test of each coefficient, in ``.table``."""
 
-    df: int = 0
-
-    def _body(self) -> str:
-        return coefficient_table(self.table, digits=5, aliased=self.table["Estimate"].isna())
+    _df: float = 0
 
     def _confint(self, level: float | None) -> pd.DataFrame:
-        value, error = self.table.to_numpy().T[:2]
-        return limits_table(Estimates(value, error, self.df), self.table.index, level)
+        value, errors = (column.values for column in self._numbers.columns[:2])
+        return limits_table(Estimates(value, errors, self._df), self._numbers.index, level)
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         table = super()._tidy(level)
@@ -51,26 +42,26 @@ class CoefficientTests(TableReport):
 class LinearHypothesis(Anova):
     """The restricted model against the fit, in ``.table``."""
 
-    equations: tuple[str, ...]
-    null: Floats
-    departures: Estimates
+    _equations: tuple[str, ...]
+    _null: Floats
+    _departures: Estimates
 
     @property
     def statistic(self) -> float:
         """The F statistic."""
-        return float(self.table["F"].iloc[1])
+        return float(self._numbers.values_of(Role.STATISTIC)[1])
 
     @property
     def p_value(self) -> float:
-        return float(self.table["Pr(>F)"].iloc[1])
+        return float(self._numbers.values_of(Role.P_VALUE)[1])
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         """A row for each equation. As in broom, the estimate is the departure from the null."""
         columns = {
-            "term": [text.rpartition(" = ")[0] for text in self.equations],
-            "null.value": self.null,
-            "estimate": self.departures.value,
-            "std.error": self.departures.error,
+            "term": [text.rpartition(" = ")[0] for text in self._equations],
+            "null.value": self._null,
+            "estimate": self._departures.value,
+            "std.error": self._departures.standard_error,
             "statistic": self.statistic,
             "p.value": self.p_value,
         }
@@ -78,7 +69,7 @@ class LinearHypothesis(Anova):
         return pd.DataFrame(columns | test.to_dict())
 
 
-def coeftest(fit: Fit, *, vcov: Any = None) -> CoefficientTests:
+def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
     """Test each coefficient against zero, as ``coeftest`` of R's lmtest.
 
     Parameters
@@ -100,14 +91,20 @@ def coeftest(fit: Fit, *, vcov: Any = None) -> CoefficientTests:
     (Intercept)   -17.579       5.932   -2.964     0.005
     speed           3.932       0.428    9.198     0.000
     """
-    table = coefficient_estimates(check_fit(fit), vcov).table(fit.design.index)
+    model = model_of(fit)
+    found, names = estimates_under(fit, vcov), model.design.names
     if isinstance(vcov, str):
-        table = table.iloc[fit.solution.kept]
-    return CoefficientTests(table, "t test of coefficients:\n", df=fit.df_residual)
+        kept = model.estimation.kept
+        found, names = found.of(kept), tuple(names[at] for at in kept)
+    return CoefficientTests(found.table(names, 5), "t test of coefficients:\n", _df=found.df)
 
 
 def linear_hypothesis(
-    fit: Fit, hypothesis: Any, *, rhs: Any = None, vcov: Any = None
+    fit: Fit,
+    hypothesis: ArrayLike | Sequence[str],
+    *,
+    rhs: ArrayLike | None = None,
+    vcov: VcovOption = None,
 ) -> LinearHypothesis:
     """The F test of linear equations in the coefficients, as car's ``linearHypothesis``.
 
@@ -141,38 +138,32 @@ def linear_hypothesis(
     1    29.0  1083.59  NaN        NaN    NaN     NaN
     2    28.0   421.92  1.0     661.67  43.91     0.0
     """
-    solution, names = check_fit(fit).solution, fit.design.names
+    model = model_of(fit)
+    estimation, names = model.estimation, model.design.names
     rows = _read(hypothesis, rhs, names)
     combinations, null = rows[:, :-1], rows[:, -1]
     equations = tuple(write_equation(row, names) for row in rows)
-    _check_testable(fit, combinations, equations)
-    spread = covariance(fit, vcov)
-    found = estimate(fit, combinations, spread)
+    _check_testable(estimation, combinations, equations)
+    covariance = read_covariance(fit, vcov)
+    found = estimate(estimation, combinations, covariance)
     found = found._replace(value=found.value - null)
-    count, df = len(rows), fit.df_residual
+    count, df, rss = len(rows), estimation.df_residual, estimation.deviance
     if vcov is None:
-        unscaled = Covariance(solution.spread(solution.inverse))
-        squares = _wald(found.value, combinations, unscaled)
+        squares = _wald(found.value, combinations, Covariance(estimation.unscaled_root()))
         with np.errstate(all="ignore"):
-            ratio = np.divide(squares / count, fit.variance)
+            ratio = np.divide(squares / count, estimation.dispersion)
     else:
-        squares, ratio = np.nan, _wald(found.value, combinations, spread) / count
-    table = pd.DataFrame(
-        [
-            [df + count, solution.rss + squares, *[np.nan] * 4],
-            [df, solution.rss, count, squares, ratio, upper_f(ratio, count, df)],
-        ],
-        pd.RangeIndex(1, 3),
-        ["Res.Df", "RSS", "Df", "Sum of Sq", "F", "Pr(>F)"],
-        dtype=float,
-    )
+        squares, ratio = np.nan, _wald(found.value, combinations, covariance) / count
+    pairs = np.array([(df + count, df), (rss + squares, rss), (np.nan, count), (np.nan, squares)])
+    columns = comparison_columns(*pairs) + f_test(np.array([np.nan, ratio]), count, df, "F")
     lines = ["Linear hypothesis test:", *equations, "", "Model 1: restricted model"]
-    lines += [f"Model 2: {deparse(fit.terms.formula.node)}", ""]
+    lines += [f"Model 2: {deparse(model.terms.formula.node)}", ""]
     if vcov is not None:
-        table = table.drop(columns=["RSS", "Sum of Sq"])
+        columns = [each for each in columns if each.role not in (Role.RSS, Role.SUM_OF_SQUARES)]
         lines += ["Note: Coefficient covariance matrix supplied.", ""]
+    table = anova_table(pd.RangeIndex(1, 3), columns)
     return LinearHypothesis(
-        table, "\n".join(lines), equations=equations, null=null, departures=found
+        table, "\n".join(lines), _equations=equations, _null=null, _departures=found
     )
 
 
@@ -189,7 +180,7 @@ def _independent(combinations: Floats) -> Integers:
     return reveal_rank(upper(padded), 1e-10, scaled.shape[1])[0]
 
 
-def _read(hypothesis: Any, rhs: Any, names: tuple[str, ...]) -> Floats:
+def _read(hypothesis: object, rhs: ArrayLike | None, names: tuple[str, ...]) -> Floats:
     """A row (l, c) for each equation l·β = c."""
     if isinstance(hypothesis, pd.Series) and hypothesis.dtype.kind in "iuf":
         hypothesis = hypothesis.to_frame().T
@@ -220,7 +211,7 @@ def _by_name(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
     return frame.reindex(columns=names, fill_value=0)
 
 
-def _read_matrix(given: Any, rhs: Any, width: int) -> Floats:
+def _read_matrix(given: NDArray[Any], rhs: ArrayLike | None, width: int) -> Floats:
     try:
         matrix = np.atleast_2d(given.astype(np.float64))
         right = np.asarray(0 if rhs is None else rhs, dtype=np.float64).ravel()
@@ -239,9 +230,11 @@ def _read_matrix(given: Any, rhs: Any, width: int) -> Floats:
     return np.column_stack([matrix, np.broadcast_to(right, len(matrix))])
 
 
-def _check_testable(fit: Fit, combinations: Floats, equations: tuple[str, ...]) -> None:
+def _check_testable(
+    estimation: Estimation, combinations: Floats, equations: tuple[str, ...]
+) -> None:
     independent = set(_independent(combinations).tolist())
-    for at, known in enumerate(estimable(fit, combinations)):
+    for at, known in enumerate(estimation.estimable(combinations)):
         if not combinations[at].any():
             raise LinmodError(f"Equation {at + 1} of the hypothesis involves no coefficient.")
         if not known:
@@ -256,13 +249,13 @@ def _check_testable(fit: Fit, combinations: Floats, equations: tuple[str, ...]) 
             )
 
 
-def _wald(departures: Floats, combinations: Floats, spread: Covariance) -> float:
+def _wald(departures: Floats, combinations: Floats, covariance: Covariance) -> float:
     """dᵀ(L·V·Lᵀ)⁻¹d, by way of the root of V so that no digits are lost in squaring it."""
-    projected = combinations @ spread.root
+    projected = combinations @ covariance.root
     if not np.isfinite(projected).all():
         return np.nan
     basis, r = np.linalg.qr(projected.T)
-    middle = np.eye(len(r)) if spread.middle is None else basis.T @ spread.middle @ basis
+    middle = np.eye(len(r)) if covariance.middle is None else basis.T @ covariance.middle @ basis
     if not np.isfinite(middle).all():
         return np.nan
     sizes = np.sqrt(np.abs(middle.diagonal()))

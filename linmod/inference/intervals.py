@@ -1,21 +1,23 @@
 """Confidence intervals for coefficients, marginal means and contrasts."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, TypeVar, overload
+from typing import Protocol, TypeVar, overload, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from linmod.errors import LinmodError, did_you_mean
-from linmod.inference.estimates import Estimates, coefficient_estimates
+from linmod.inference.covariance import VcovOption
+from linmod.inference.estimates import Estimates, estimates_under
 from linmod.labels import labels
-from linmod.model.fit import Fit, check_fit
-from linmod.text.numbers import format_number
+from linmod.models import Fit, model_of
+from linmod.report import format_number
 
 Limits = TypeVar("Limits", covariant=True)
 Chosen = str | int | Sequence[str | int] | None
 
 
+@runtime_checkable
 class HasIntervals(Protocol[Limits]):
     """A report that can show its own estimates with confidence limits."""
 
@@ -24,7 +26,7 @@ class HasIntervals(Protocol[Limits]):
 
 @overload
 def confint(
-    fit: Fit, parm: Chosen = None, *, level: float | None = None, vcov: Any = None
+    fit: Fit, parm: Chosen = None, *, level: float | None = None, vcov: VcovOption = None
 ) -> pd.DataFrame: ...
 
 
@@ -32,7 +34,13 @@ def confint(
 def confint(fit: HasIntervals[Limits], *, level: float | None = None) -> Limits: ...
 
 
-def confint(fit: Any, parm: Chosen = None, *, level: float | None = None, vcov: Any = None) -> Any:
+def confint(
+    fit: Fit | HasIntervals[Limits],
+    parm: Chosen = None,
+    *,
+    level: float | None = None,
+    vcov: VcovOption = None,
+) -> pd.DataFrame | Limits:
     """Confidence intervals for coefficients, means or contrasts, as R's ``confint``.
 
     Parameters
@@ -60,24 +68,25 @@ def confint(fit: Any, parm: Chosen = None, *, level: float | None = None, vcov: 
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
-    if hasattr(type(fit), "_confint"):
+    if not isinstance(fit, Fit) and isinstance(fit, HasIntervals):
         if parm is not None or vcov is not None:
             raise LinmodError(
                 "parm and vcov go with a fit. For a report, pass vcov= to emmeans or coeftest, "
                 "and pick rows from the result."
             )
         return fit._confint(level)
-    table = limits_table(coefficient_estimates(check_fit(fit), vcov), fit.design.index, level)
-    return table if parm is None else table.iloc[_positions(parm, fit.design.names)]
+    design = model_of(fit).design
+    table = limits_table(estimates_under(fit, vcov), design.index, level)
+    return table if parm is None else table.iloc[_positions(parm, design.names)]
 
 
 def limits_table(estimates: Estimates, index: pd.Index, level: float | None) -> pd.DataFrame:
     level = 0.95 if level is None else level
     limits = np.array(estimates.interval(level))
-    return pd.DataFrame(limits.T, index, labels(_percentages(level)), copy=False)
+    return pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
 
 
-def _percentages(level: float) -> list[str]:
+def percentages(level: float) -> list[str]:
     """Such as "2.5 %" and "97.5 %": both get the decimals that three digits of either need."""
     tails = [50 * (1 - level), 50 * (1 + level)]
     shown = [np.format_float_positional(float(format_number(tail, 3)), trim="-") for tail in tails]
@@ -85,7 +94,7 @@ def _percentages(level: float) -> list[str]:
     return [f"{tail:.{decimals}f} %" for tail in tails]
 
 
-def _positions(parm: Any, names: tuple[str, ...]) -> list[int]:
+def _positions(parm: object, names: tuple[str, ...]) -> list[int]:
     wanted = np.asarray(parm, dtype=object).ravel().tolist()
     # Python counts True as 1, so a mask would pass for a list of positions.
     if not any(isinstance(each, bool | np.bool_) for each in wanted):
@@ -95,7 +104,7 @@ def _positions(parm: Any, names: tuple[str, ...]) -> list[int]:
     return [at for at, chosen in enumerate(wanted) if chosen]
 
 
-def _position(wanted: Any, names: tuple[str, ...]) -> int:
+def _position(wanted: object, names: tuple[str, ...]) -> int:
     if wanted in names:
         return names.index(wanted)
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):

@@ -1,12 +1,10 @@
 """The likelihood of a fit, and information criteria."""
 
+import math
 from typing import NamedTuple
 
-import numpy as np
-
 from linmod.errors import check_number
-from linmod.inference.submodels import Submodel, information
-from linmod.model.fit import Fit, check_fit
+from linmod.models import Fit, Model, model_of
 
 
 class EquivalentAic(NamedTuple):
@@ -28,14 +26,7 @@ def log_lik(fit: Fit) -> float:
     >>> round(log_lik(lm("dist ~ speed", cars)), 3)
     -206.578
     """
-    size = check_fit(fit).tally.observations
-    log_weights = sum(fit.gather(_log_weights)) if fit.is_weighted else 0.0
-    with np.errstate(divide="ignore"):
-        return float(log_weights - size * (np.log(2 * np.pi * fit.solution.rss / size) + 1)) / 2
-
-
-def _log_weights(fit: Fit) -> float:
-    return float(np.log(fit.row_weights[fit.row_weights > 0]).sum())
+    return model_of(fit).estimation.likelihood.value
 
 
 def aic(fit: Fit, *, k: float = 2) -> float:
@@ -57,7 +48,8 @@ def aic(fit: Fit, *, k: float = 2) -> float:
     419.157
     """
     check_number("k", k)
-    return -2 * log_lik(fit) + k * (fit.rank + 1)
+    likelihood = model_of(fit).estimation.likelihood
+    return -2 * likelihood.value + k * likelihood.parameters
 
 
 def bic(fit: Fit) -> float:
@@ -72,7 +64,7 @@ def bic(fit: Fit) -> float:
     >>> round(bic(lm("dist ~ speed", cars)), 3)
     424.893
     """
-    return aic(fit, k=float(np.log(check_fit(fit).tally.observations)))
+    return aic(fit, k=math.log(model_of(fit).estimation.tally.observations))
 
 
 def extract_aic(fit: Fit, *, k: float = 2) -> EquivalentAic:
@@ -96,6 +88,9 @@ def extract_aic(fit: Fit, *, k: float = 2) -> EquivalentAic:
     (2, 275.263)
     """
     check_number("k", k)
-    rows = check_fit(fit).tally.rows
-    edf = rows - fit.df_residual
-    return EquivalentAic(edf, information(Submodel(edf, fit.solution.rss), rows, k))
+    return equivalent_aic(model_of(fit), k)
+
+
+def equivalent_aic(model: Model, k: float) -> EquivalentAic:
+    edf = model.estimation.tally.rows - model.estimation.df_residual
+    return EquivalentAic(edf, model.score._replace(rank=edf).criterion(k))

@@ -2,7 +2,7 @@
 
 Within a cell, the columns that depend only on those factors are constant. An orthogonal
 transformation turns its rows into one row of means, weighted by the cell's size, and
-deviations that are zero in those columns. So the triangular factor is the same.
+deviations that are zero in those columns. So the triangle is the same.
 """
 
 from collections.abc import Sequence
@@ -12,11 +12,11 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg.triangle import Triangle, factor_block, merge
+from linmod.linalg.triangle import Triangle, merge, triangle_of
 
 
 class CellMeans(NamedTuple):
-    """Some rows, reduced: each occupied cell's weight and means, and the deviations' factor."""
+    """Some rows, reduced: each occupied cell's weight and means, and the deviations' triangle."""
 
     cells: Integers
     weights: Floats
@@ -40,7 +40,7 @@ def reduce_block(block: Floats, cell: Integers, weights: Floats | None, count: i
         column -= mean.take(cell)
         means[at] += mean
     occupied = np.flatnonzero(sizes)
-    within = factor_block(block, weights, intercept=False)
+    within = triangle_of(block, weights, intercept=False)
     return CellMeans(occupied, sizes[occupied], means[:, occupied], centre, within)
 
 
@@ -62,7 +62,7 @@ def combine(parts: Sequence[CellMeans], count: int) -> CellMeans:
 
 
 def add_within(between: Triangle, within: Triangle, varying: list[int], centre: Floats) -> Triangle:
-    """The factor of all rows, from those of the cell means (less `centre`) and the deviations."""
+    """The triangle of all rows, from those of the cell means (less `centre`) and the deviations."""
     deviations = np.zeros((len(within.r), len(between.r)), order="F")
     deviations[:, varying] = within.r
     # The deviations are a few rows under a triangle, which LAPACK can take without a full QR.

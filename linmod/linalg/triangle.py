@@ -1,4 +1,4 @@
-"""The triangular factor of `[X y]`, by Householder QR over row blocks.
+"""The triangle of `[X y]`, by Householder QR over row blocks.
 
 A block holds one column of the matrix in each of its rows, which is LAPACK's own layout.
 """
@@ -13,7 +13,7 @@ from linmod.arrays import Flags, Floats
 from linmod.caching import cache_if
 from linmod.linalg.threads import in_parallel, one_blas_thread
 
-# How many blocks' factors one task merges, and so how many wait in memory at once.
+# How many blocks' triangles one task merges, and so how many wait in memory at once.
 _BATCH = 8
 
 
@@ -36,10 +36,17 @@ class Triangle(NamedTuple):
         return r
 
     def select(self, columns: Sequence[int]) -> "Triangle":
-        """The factor of some of the columns, in the order given."""
+        """The triangle of some of the columns, in the order given."""
         if self.centre is not None and len(columns) and columns[0] == 0:
             return Triangle(upper(self.r.T[columns]), self.centre[columns])
         return Triangle(upper(self.about(0.0).T[columns]))
+
+    def recoded(self, change: Floats) -> "Triangle":
+        """The triangle of `[X·change y]`. An intercept must stay the first column."""
+        columns = np.vstack([change.T @ self.r.T[:-1], self.r[:, -1]])
+        if self.centre is None:
+            return Triangle(upper(columns))
+        return Triangle(upper(columns), np.append(self.centre[:-1] @ change, self.centre[-1]))
 
 
 def upper(block: Floats) -> Floats:
@@ -90,8 +97,8 @@ def centre_block(block: Floats, weights: Floats | None) -> Floats:
     return centre
 
 
-def factor_block(block: Floats, weights: Floats | None, intercept: bool) -> Triangle:
-    """The factor of one block, which is overwritten. With `intercept`, its first column is 1."""
+def triangle_of(block: Floats, weights: Floats | None, intercept: bool) -> Triangle:
+    """The triangle of one block, which is overwritten. With `intercept`, its first column is 1."""
     centre = centre_block(block, weights) if intercept else None
     if weights is not None:
         block *= np.sqrt(weights)
@@ -99,7 +106,7 @@ def factor_block(block: Floats, weights: Floats | None, intercept: bool) -> Tria
 
 
 def merge(triangles: Sequence[Triangle]) -> Triangle:
-    """The factor of all the rows behind some factors: one more QR, of them stacked."""
+    """The triangle of all the rows behind some triangles: one more QR, of them stacked."""
     if len(triangles) == 1:
         return triangles[0]
     centre = None
@@ -110,10 +117,10 @@ def merge(triangles: Sequence[Triangle]) -> Triangle:
     return Triangle(upper(np.ascontiguousarray(stacked)), centre)
 
 
-def fold(factor: Callable[[slice], Triangle], spans: Sequence[slice]) -> Triangle:
-    """The merged factor of row blocks. The order of merging does not depend on the threads."""
+def fold(triangle_in: Callable[[slice], Triangle], spans: Sequence[slice]) -> Triangle:
+    """The merged triangle of row blocks. The order of merging does not depend on the threads."""
     if len(spans) == 1:
-        return factor(spans[0])
+        return triangle_in(spans[0])
     size = max(len(spans) // 32, 1)
     shares = [spans[start : start + size] for start in range(0, len(spans), size)]
 
@@ -121,7 +128,7 @@ def fold(factor: Callable[[slice], Triangle], spans: Sequence[slice]) -> Triangl
         waiting: list[Triangle] = []
         for span in share:
             waiting = [merge(waiting)] if len(waiting) == _BATCH else waiting
-            waiting.append(factor(span))
+            waiting.append(triangle_in(span))
         return merge(waiting)
 
     triangles = in_parallel(fold_share, shares)

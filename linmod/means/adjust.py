@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Flags, Floats
-from linmod.inference.estimates import two_sided, upper_f
+from linmod.distributions import range_quantile, range_upper_tail
+from linmod.inference import two_sided, upper_f
 
 Method = Literal["tukey", "bonferroni", "holm", "sidak", "scheffe", "none"]
 METHODS = get_args(Method)
@@ -33,7 +34,7 @@ class Adjustment(NamedTuple):
     method: str
     families: list[Family]
 
-    def p_values(self, t: Floats, df: int) -> Floats:
+    def p_values(self, t: Floats, df: float) -> Floats:
         p = two_sided(t, df)
         for family, rows in self._alike():
             if self.method == "tukey":
@@ -50,7 +51,7 @@ class Adjustment(NamedTuple):
                 p[family.rows] = _holm(p[family.rows], family.tests)
         return np.minimum(p, 1)
 
-    def critical_values(self, level: float, df: int) -> Floats:
+    def critical_values(self, level: float, df: float) -> Floats:
         """The multiple of each standard error that gives simultaneous intervals."""
         result = np.full(self.families[-1].rows.stop, _critical_t(1 - level, df))
         for family, rows in self._alike():
@@ -90,20 +91,15 @@ class Adjustment(NamedTuple):
         return f"{'Conf-level' if intervals else 'P value'} adjustment: {method} method {size}"
 
 
-def tukey_p_values(t: Floats, means: float, df: int) -> Floats:
-    # On first use, so that importing linmod does not load scipy.special.
-    from linmod.distributions.studentized_range import range_upper_tail
-
+def tukey_p_values(t: Floats, means: float, df: float) -> Floats:
     return range_upper_tail(math.sqrt(2) * np.abs(t), means, df)
 
 
-def tukey_critical_value(level: float, means: float, df: int) -> float:
-    from linmod.distributions.studentized_range import range_quantile
-
+def tukey_critical_value(level: float, means: float, df: float) -> float:
     return range_quantile(level, means, df) / math.sqrt(2)
 
 
-def _critical_t(alpha: float, df: int) -> float:
+def _critical_t(alpha: float, df: float) -> float:
     return -float(scipy.special.stdtrit(df, alpha / 2))
 
 

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats, Integers
+from linmod.data import label
 from linmod.errors import LinmodError, check_choice, some, warn
-from linmod.formula.values import label
-from linmod.inference.covariance import Covariance
-from linmod.inference.estimates import Estimates, estimable
-from linmod.inference.hypothesis import rank_of
-from linmod.linalg.threads import spans
+from linmod.inference import Covariance, Estimates, rank_of
+from linmod.linalg import spans
 from linmod.means.adjust import METHODS, Adjustment, Family, Method
 from linmod.means.grid import without_noise
 from linmod.means.reports import EstimateReport, Means, check_means, estimate_with_offset
-from linmod.model.fit import Fit
+from linmod.models import Estimation
+from linmod.report import Column
 
 PAIRWISE = ("pairwise", "revpairwise")
 MAX_COMPARISONS = 2_000_000
@@ -33,8 +32,8 @@ class Contrasts(EstimateReport):
     term: str
     shows_intervals: bool = False
 
-    def _columns(self) -> dict[str, Any]:
-        return super()._columns() if self.shows_intervals else self.values() | self.tests()
+    def _columns(self) -> list[Column]:
+        return super()._columns() if self.shows_intervals else self.values() + self.tests()
 
     def _footer(self) -> list[str]:
         notes = super()._footer() if self.shows_intervals else list(self.notes)
@@ -57,8 +56,8 @@ class Contrasts(EstimateReport):
         return self.adjustment.p_values(self.estimates.t, self.estimates.df)
 
     def _interval(self, level: float) -> tuple[Floats, Floats]:
-        value, error, df = self.estimates
-        margin = error * self.adjustment.critical_values(level, df)
+        value, errors, df = self.estimates
+        margin = errors * self.adjustment.critical_values(level, df)
         return value - margin, value + margin
 
 
@@ -110,7 +109,7 @@ def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> C
             size = len(combinations)
             left, right = np.tril_indices(size, -1) if reverse else np.triu_indices(size, 1)
             labels = [f"{own[i]} {sign} {own[j]}" for i, j in zip(left, right, strict=True)]
-            estimates = differences(means.fit, combinations, means.spread, left, right)
+            estimates = differences(means.estimation, combinations, means.covariance, left, right)
             basis = _less(combinations[1:], combinations[:1])
             groups.append(_Group(rows.start, labels, estimates, basis))
     if not groups:
@@ -134,27 +133,39 @@ def _check_count(count: int, advice: str) -> None:
 
 
 def differences(
-    fit: Fit, combinations: Floats, spread: Covariance, left: Integers, right: Integers
+    estimation: Estimation,
+    combinations: Floats,
+    covariance: Covariance,
+    left: Integers,
+    right: Integers,
 ) -> Estimates:
     """The `left` means less the `right`, from the covariance of the means."""
     # What all the means share cancels here, before it can cost digits or estimability.
-    reference = int(estimable(fit, combinations[:, :-1]).argmax())
+    reference = int(estimation.estimable(combinations[:, :-1]).argmax())
     centred = _less(combinations, combinations[[reference]])
-    means, matrix = estimate_with_offset(fit, centred, spread).value, spread.of(centred[:, :-1])
+    means, matrix = (
+        estimate_with_offset(estimation, centred, covariance).value,
+        covariance.of(centred[:, :-1]),
+    )
     total = matrix.diagonal()[left] + matrix.diagonal()[right]
     value, variance = means[left] - means[right], total - 2 * matrix[left, right]
-    error = np.sqrt(np.where(np.isnan(value) | (variance < 0), np.nan, variance))
+    errors = np.sqrt(np.where(np.isnan(value) | (variance < 0), np.nan, variance))
     # A pair needs its own row of L if its variance cancels, or neither mean is estimable.
     unknown = np.isnan(means)
     doubtful = np.flatnonzero((variance < 1e-4 * total) | (unknown[left] & unknown[right]))
     for span in spans(len(doubtful), combinations.shape[1]):
         rows = doubtful[span]
         own = _less(combinations[left[rows]], combinations[right[rows]])
-        value[rows], error[rows], _ = estimate_with_offset(fit, own, spread)
-    return Estimates(value, error, fit.df_residual)
+        value[rows], errors[rows], _ = estimate_with_offset(estimation, own, covariance)
+    return Estimates(value, errors, estimation.reference_df)
 
 
-def contrast(means: Means, method: Any, *, adjust: Method | None = None) -> Contrasts:
+def contrast(
+    means: Means,
+    method: Literal["pairwise", "revpairwise"] | Mapping[str, object] | pd.DataFrame,
+    *,
+    adjust: Method | None = None,
+) -> Contrasts:
     """Estimate and test combinations of marginal means, as ``contrast`` of R's emmeans.
 
     Parameters
@@ -198,7 +209,7 @@ def contrast(means: Means, method: Any, *, adjust: Method | None = None) -> Cont
         own = means.combinations[rows]
         combined = without_noise(weights @ own, np.abs(weights) @ np.abs(own))
         names = [str(name) for name in method]
-        estimates = estimate_with_offset(means.fit, combined, means.spread)
+        estimates = estimate_with_offset(means.estimation, combined, means.covariance)
         groups.append(_Group(rows.start, names, estimates, combined))
         sum_to_zero &= bool((np.abs(weights.sum(axis=1)) <= 1e-8 * np.abs(weights).sum(1)).all())
     return _contrasts(means, groups, adjust or "none", sum_to_zero and means.has_ratios)
@@ -243,8 +254,8 @@ def _less(left: Floats, right: Floats) -> Floats:
 
 
 def _contrasts(means: Means, groups: list[_Group], adjust: str, ratios: bool) -> Contrasts:
-    value, error = np.concatenate([group.estimates[:2] for group in groups], axis=1)
-    estimates = Estimates(value, error, means.estimates.df)
+    value, errors = np.concatenate([group.estimates[:2] for group in groups], axis=1)
+    estimates = Estimates(value, errors, means.estimates.df)
     testable = ~np.isnan(estimates.t)
     families, start = [], 0
     for group in groups:

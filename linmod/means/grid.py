@@ -6,18 +6,16 @@ is averaged over a small grid of its own, however many other factors the model h
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats, Integers
+from linmod.data import Factor, Logical, Matrix, Table, Value, like, numbers, take, to_pandas
 from linmod.errors import DataError, LinmodError, some
-from linmod.formula.framing import evaluate_frame
-from linmod.formula.newdata import NewRows
-from linmod.formula.source import Table
-from linmod.formula.syntax import Node
-from linmod.formula.values import Factor, Logical, Matrix, Value, numbers, take, to_pandas
+from linmod.formula import evaluate_frame
+from linmod.language import NewDataEvaluator, Node, is_plain
 from linmod.means.nesting import Nest, find_nests
 from linmod.means.predictors import (
     Predictor,
@@ -25,14 +23,11 @@ from linmod.means.predictors import (
     check_predictor,
     find_predictors,
     held_at,
-    inputs_of,
-    is_plain,
-    like,
     predictors_in,
     regrouped_factors,
 )
-from linmod.model.fit import Fit
-from linmod.model.rows import Rows
+from linmod.models import Model
+from linmod.rows import Partition
 
 _MAX_CELLS = 2_000_000
 _MAX_ENTRIES = 100_000_000
@@ -49,7 +44,7 @@ class Cells(NamedTuple):
         return self.codes[:, [self.names.index(name) for name in names]]
 
 
-class _GridRows(NewRows):
+class _GridEvaluator(NewDataEvaluator):
     """A derived factor that the grid has as a predictor is read, and not evaluated."""
 
     def variable(self, node: Node) -> Value:
@@ -62,7 +57,7 @@ class _GridRows(NewRows):
 class Grid:
     """The values of a fit's predictors. `terms` has those in each block of the design."""
 
-    fit: Fit
+    model: Model
     predictors: Mapping[str, Predictor]
     nests: Mapping[str, Nest]
     terms: Sequence[set[str]]
@@ -71,8 +66,8 @@ class Grid:
         """The predictor that a name stands for: `x` can stand for `cut(x, 3)`."""
         if name in self.predictors:
             return name
-        memory = self.fit.source.frame.memory
-        made = [key for key, x in self.predictors.items() if name in inputs_of([x.node], memory)]
+        state = self.model.rows.frame.state
+        made = [key for key, x in self.predictors.items() if name in state.inputs_of([x.node])]
         if len(made) > 1:
             raise LinmodError(f"{name} is in several factors. Name one of {some(made)}.")
         check_predictor(made[0] if made else name, self.predictors)
@@ -121,7 +116,7 @@ class Grid:
     def rows_for(self, kept: list[str]) -> Cells:
         """The rows of a table of means, in which the first of the `kept` varies fastest."""
         cells = self.cells(kept, kept)
-        _check_size(len(cells.codes), _MAX_ENTRIES // (len(self.fit.design.names) + 1), kept)
+        _check_size(len(cells.codes), _MAX_ENTRIES // (len(self.model.design.names) + 1), kept)
         codes = cells.of(kept)
         return Cells(kept, codes[np.lexsort(codes.T)] if kept else codes, cells.weights)
 
@@ -130,9 +125,9 @@ class Grid:
 
         The model's variable at position `raised` is first increased by 1.
         """
-        design = self.fit.design
+        design = self.model.design
         offsets = [design.terms.variables[at] for at in design.terms.offsets]
-        in_offset = set(inputs_of(offsets, self.fit.source.frame.memory))
+        in_offset = set(self.model.rows.frame.state.inputs_of(offsets))
         grids = [self.cells(sorted(names), wanted.names) for names in (*self.terms, in_offset)]
         rows = self.evaluated(grids, raised)
         result, start = np.zeros((len(wanted.codes), len(design.names) + 1)), 0
@@ -143,10 +138,10 @@ class Grid:
                 result[:, block.start : block.stop] = _averaged(columns, cells, wanted)
             elif rows.offset is not None:
                 result[:, -1:] = _averaged(np.atleast_2d(rows.offset[span]), cells, wanted)
-        result[:, -1] += mean_given_offset(self.fit)
+        result[:, -1] += mean_given_offset(self.model)
         return result
 
-    def evaluated(self, grids: Sequence[Cells], raised: int | None = None) -> Rows:
+    def evaluated(self, grids: Sequence[Cells], raised: int | None = None) -> Partition:
         """The terms' grids, end to end. A predictor that a term lacks takes its first value."""
         ends = np.cumsum([len(cells.codes) for cells in grids])
         codes = {name: np.zeros(ends[-1], dtype=np.intp) for name in self.predictors}
@@ -157,12 +152,12 @@ class Grid:
         table = Table(dict.fromkeys(codes))
         table.size = int(ends[-1])
         table.values = {name: _column(self.predictors[name], codes[name]) for name in codes}
-        design, evaluator = self.fit.design, _GridRows(table, self.fit.source.frame.memory)
+        design, evaluator = self.model.design, _GridEvaluator(table, self.model.rows.frame.state)
         frame = evaluate_frame(design.terms, evaluator, {}, "exclude", predicting=True)
-        rows = Rows(design, design.conform(frame))
+        rows = Partition(design, design.conform(frame))
         values = {name: x for name, x in rows.frame.named().items() if not isinstance(x, Factor)}
         faulty = [
-            *rows.frame.gaps(),
+            *rows.frame.missing_values(),
             *(name for name, x in values.items() if np.isinf(numbers(x)).any()),
         ]
         if faulty:
@@ -190,28 +185,28 @@ class Grid:
         return pd.DataFrame(columns or {"1": ["overall"]})
 
 
-def reference_grid(fit: Fit, at: Mapping[str, Any], varied: Collection[str] = ()) -> Grid:
+def reference_grid(model: Model, at: Mapping[str, object], varied: Collection[str] = ()) -> Grid:
     """The grid of emmeans' ``ref_grid``, but with the bins of `cut(x, 3)` as a factor.
 
     If x is in `at`, or is `varied` later, the bins are found from its values instead.
     """
-    binned = binned_factors(fit)
+    binned = binned_factors(model)
     derived = {place for place, inputs in binned.items() if inputs.isdisjoint({*at, *varied})}
-    return _grid(fit, find_predictors(fit, derived, binned), derived, at)
+    return _grid(model, find_predictors(model, derived, binned), derived, at)
 
 
-def factor_grid(fit: Fit) -> Grid:
+def factor_grid(model: Model) -> Grid:
     """A grid with just the levels of each of the formula's factors, however it was made."""
-    derived = regrouped_factors(fit)
-    return _grid(fit, find_predictors(fit, derived, derived), derived, {})
+    derived = regrouped_factors(model)
+    return _grid(model, find_predictors(model, derived, derived), derived, {})
 
 
 def _grid(
-    fit: Fit, predictors: Mapping[str, Predictor], derived: set[int], at: Mapping[str, Any]
+    model: Model, predictors: Mapping[str, Predictor], derived: set[int], at: Mapping[str, object]
 ) -> Grid:
     terms = [
-        set(predictors_in(fit, [part.variable for part in block.parts], derived))
-        for block in fit.design.blocks
+        set(predictors_in(model, [part.variable for part in block.parts], derived))
+        for block in model.design.blocks
     ]
     chosen = held_at(predictors, at)
     # The rows cannot say where a value that they never take would be nested.
@@ -220,7 +215,7 @@ def _grid(
         for name, each in predictors.items()
         if each.size > 1 and (chosen[name] is each or {*chosen[name].labels} <= {*each.labels})
     }
-    return Grid(fit, chosen, find_nests(fit, observed, terms), terms)
+    return Grid(model, chosen, find_nests(model, observed, terms), terms)
 
 
 def without_noise(sums: Floats, sizes: Floats) -> Floats:
@@ -246,12 +241,14 @@ def _column(predictor: Predictor, codes: Integers) -> Value:
     return like(value, numbers(value) + predictor.step) if predictor.step else value
 
 
-def mean_given_offset(fit: Fit) -> float:
+def mean_given_offset(model: Model) -> float:
     """An offset outside the formula is held at its mean, as in emmeans."""
-    if "offset" not in fit.arguments.extras:
+    if "offset" not in model.spec.arguments.extras:
         return 0.0
-    totals = fit.source.gather(lambda rows: rows.frame.kept(rows.frame.given_offset).sum())
-    return float(sum(totals) / fit.tally.rows)
+    totals = model.rows.collect(
+        lambda rows: cast(Floats, rows.frame.kept(rows.frame.given_offset)).sum()
+    )
+    return float(sum(totals) / model.rows.tally.rows)
 
 
 def _check_size(size: int, limit: int, names: Sequence[str]) -> None:

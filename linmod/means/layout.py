@@ -1,29 +1,58 @@
 """Tables of means and contrasts, laid out as emmeans prints them."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from linmod.formula.values import label
-from linmod.text.layout import display_width
-from linmod.text.numbers import format_number, format_numbers, signif
+from linmod.arrays import Floats
+from linmod.data import label
+from linmod.report import (
+    Column,
+    NumberTable,
+    Role,
+    display_width,
+    format_number,
+    format_numbers,
+    signif,
+)
 
 
-def estimate_table(table: pd.DataFrame, labels: int, by: Sequence[str]) -> str:
-    """One block for each `by` group. The estimates follow the first `labels` columns."""
-    digits = _digits(table.iloc[:, labels].to_numpy(), table.iloc[:, labels + 1].to_numpy())
-    columns, groups = [], []
-    for at, (key, column) in enumerate(table.items()):
-        name = str(key)
-        if at < labels and name in by:
-            groups.append([f"{name} = {level}" for level in level_names(column)])
-        elif at < labels or name == ".group":
-            columns.append(_label_cells(name, column))
-        else:
-            cells = _number_cells(name, column.tolist(), digits, "nonEst" if at == labels else "NA")
-            columns.append(_padded([name, *cells], right=True))
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EstimateTable(NumberTable):
+    """Estimates beside the `variables` that label them, in a block for each `by` group."""
+
+    variables: pd.DataFrame
+    by: tuple[str, ...]
+
+    @classmethod
+    def beside(cls, variables: pd.DataFrame, by: tuple[str, ...], columns: list[Column]) -> Self:
+        return cls(variables.index, columns, variables=variables, by=by)
+
+    @property
+    def index(self) -> pd.Index:
+        names = [level_names(column) for _, column in self.variables.items()]
+        index = pd.MultiIndex.from_arrays(names, names=list(self.variables.columns))
+        return index if len(names) > 1 else index.get_level_values(0)
+
+    def text(self) -> str:
+        columns, groups = [], []
+        for name, column in self.variables.items():
+            if name in self.by:
+                groups.append([f"{name} = {level}" for level in level_names(column)])
+            else:
+                columns.append(_label_cells(str(name), column))
+        digits = _digits(self.values_of(Role.ESTIMATE), self.values_of(Role.STANDARD_ERROR))
+        for each in self.columns:
+            is_text = each.role is Role.TEXT
+            cells = each.values.tolist() if is_text else _number_cells(each, digits)
+            columns.append(_padded([each.name, *cells], right=not is_text))
+        return _in_blocks(columns, groups)
+
+
+def _in_blocks(columns: list[list[str]], groups: list[list[str]]) -> str:
     header, *lines = [" " + " ".join(row).rstrip() for row in zip(*columns, strict=True)]
     if not groups:
         return "\n".join([header, *lines])
@@ -39,7 +68,7 @@ def level_names(column: "pd.Series[float]") -> list[str]:
     return [format_number(x) if isinstance(x, float) else label(x) for x in column.tolist()]
 
 
-def _digits(estimates: np.ndarray, errors: np.ndarray) -> int:
+def _digits(estimates: Floats, errors: Floats) -> int:
     """Three, or as many as show the standard errors' first digit."""
     known = np.isfinite(estimates) & (errors > 0)
     if not known.any():
@@ -54,14 +83,16 @@ def _label_cells(name: str, column: "pd.Series[float]") -> list[str]:
     return _padded([name, *level_names(column)], right=False)
 
 
-def _number_cells(name: str, values: list[float], digits: int, absent: str) -> list[str]:
-    if name == "t.ratio":
+def _number_cells(column: Column, digits: int) -> list[str]:
+    values, role = column.values.tolist(), column.role
+    absent = "nonEst" if role is Role.ESTIMATE else "NA"
+    if role is Role.STATISTIC:
         cells = [f"{round(x, 3) + 0.0:.3f}" for x in values]
-    elif name == "p.value":
+    elif role is Role.P_VALUE:
         cells = ["<0.0001" if p < 1e-4 else f"{p:.4f}" for p in values]
-    elif name == "SE":
-        cells = format_numbers([signif(x, 3) for x in values])
-    elif name == "df":
+    elif role is Role.STANDARD_ERROR:
+        cells = format_numbers(signif(values, 3).tolist())
+    elif role is Role.DF:
         cells = [f"{x:.0f}" for x in values]
     else:
         # What is left of a true zero would turn the whole column to exponents.

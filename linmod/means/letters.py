@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from string import ascii_letters
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Flags
 from linmod.errors import LinmodError, check_level
-from linmod.inference.estimates import Estimates
+from linmod.inference import Estimates
 from linmod.means.adjust import Method
 from linmod.means.contrasts import pairs
 from linmod.means.reports import EstimateReport, Means, check_means
+from linmod.report import Column, Role
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,8 +22,8 @@ class Letters(EstimateReport):
     letters: tuple[str, ...]
     test_notes: tuple[str, ...]
 
-    def _columns(self) -> dict[str, Any]:
-        return super()._columns() | {".group": self.letters}
+    def _columns(self) -> list[Column]:
+        return [*super()._columns(), Column(".group", np.array(self.letters, object), Role.TEXT)]
 
     def _footer(self) -> list[str]:
         return [*super()._footer(), *self.test_notes]
@@ -65,8 +65,8 @@ def cld(
     """
     check_level(alpha, "alpha")
     compared = pairs(check_means(means), adjust=adjust)
-    value, error, df = means.estimates
-    if np.isnan(error[~np.isnan(value)]).any():
+    value, errors, df = means.estimates
+    if np.isnan(errors[~np.isnan(value)]).any():
         raise LinmodError("The means have no standard errors, so no pair of them can be tested.")
     significant, start = compared.p_values() < alpha, 0
     descending = reverse != bool(means.undone and means.undone.is_decreasing)
@@ -91,7 +91,7 @@ def cld(
     return Letters(
         labels=means.labels.iloc[order].reset_index(drop=True),
         by=means.by,
-        estimates=Estimates(value[order], error[order], df),
+        estimates=Estimates(value[order], errors[order], df),
         name=means.name,
         undone=means.undone,
         level=means.level,

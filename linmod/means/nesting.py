@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.formula.syntax import Node
-from linmod.formula.values import as_factor, take
+from linmod.data import as_factor, take
+from linmod.language import Node
 from linmod.means.predictors import GLANCE, Predictor, columns_of
-from linmod.model.fit import Fit
-from linmod.model.rows import Rows
+from linmod.models import Model
+from linmod.rows import Partition
 
 Levels = tuple[str, ...]
 
@@ -26,7 +26,7 @@ class Nest(NamedTuple):
 
 
 def find_nests(
-    fit: Fit, factors: Mapping[str, Predictor], terms: Sequence[set[str]]
+    model: Model, factors: Mapping[str, Predictor], terms: Sequence[set[str]]
 ) -> dict[str, Nest]:
     """As in emmeans, b is nested in a if a is in all its terms, or if its level tells a's.
 
@@ -37,7 +37,7 @@ def find_nests(
     order = list(factors)
     pairs = _by_formula(order, terms)
     pairs -= {(parent, child) for child, parent in pairs}
-    pairs |= _by_data(fit, factors)
+    pairs |= _by_data(model, factors)
     # Where one factor only renames another, either can be the parent.
     pairs -= {(b, a) for a, b in pairs if order.index(a) < order.index(b)}
     for middle in factors:  # A parent's parents count too.
@@ -47,7 +47,7 @@ def find_nests(
     for child in factors:
         if parents := tuple(name for name in factors if name != child and (child, name) in pairs):
             within = defaultdict(set)
-            for *outer, level in _observed(fit, [factors[name] for name in (*parents, child)]):
+            for *outer, level in _observed(model, [factors[name] for name in (*parents, child)]):
                 within[tuple(outer)].add(level)
             nests[child] = Nest(parents, dict(within))
     return nests
@@ -61,23 +61,23 @@ def _by_formula(factors: list[str], terms: Sequence[set[str]]) -> set[tuple[str,
     return pairs
 
 
-def _by_data(fit: Fit, factors: Mapping[str, Predictor]) -> set[tuple[str, str]]:
+def _by_data(model: Model, factors: Mapping[str, Predictor]) -> set[tuple[str, str]]:
     possible = [
         (child, parent)
         for child, parent in permutations(factors, 2)
         if factors[child].size >= factors[parent].size
     ]
     nodes = {name: each.node for name, each in factors.items()}
-    found = fit.source.gather(partial(_not_ruled_out, nodes=nodes, pairs=possible))
+    found = model.rows.collect(partial(_not_ruled_out, nodes=nodes, pairs=possible))
     return {
         (child, parent)
         for child, parent in set(possible).intersection(*found)
-        if len(_observed(fit, [factors[child], factors[parent]])) == factors[child].size
+        if len(_observed(model, [factors[child], factors[parent]])) == factors[child].size
     }
 
 
 def _not_ruled_out(
-    rows: Rows, nodes: Mapping[str, Node], pairs: list[tuple[str, str]]
+    rows: Partition, nodes: Mapping[str, Node], pairs: list[tuple[str, str]]
 ) -> list[tuple[str, str]]:
     columns = zip(nodes, columns_of(rows, nodes.values()), strict=True)
     codes = {name: as_factor(take(value, slice(GLANCE))).codes for name, value in columns}
@@ -90,13 +90,13 @@ def _not_ruled_out(
     return [pair for pair in pairs if tells(*pair)]
 
 
-def _observed(fit: Fit, factors: Sequence[Predictor]) -> set[Levels]:
+def _observed(model: Model, factors: Sequence[Predictor]) -> set[Levels]:
     """The combinations of some factors' levels that the model's rows have."""
-    parts = fit.source.gather(partial(_combinations, nodes=[each.node for each in factors]))
+    parts = model.rows.collect(partial(_combinations, nodes=[each.node for each in factors]))
     return set().union(*parts)
 
 
-def _combinations(rows: Rows, nodes: list[Node]) -> set[Levels]:
+def _combinations(rows: Partition, nodes: list[Node]) -> set[Levels]:
     factors = [as_factor(value) for value in columns_of(rows, nodes)]
     distinct = pd.DataFrame({at: each.codes for at, each in enumerate(factors)}).drop_duplicates()
     return {

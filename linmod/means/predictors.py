@@ -1,21 +1,16 @@
 """The values at which a reference grid holds each of the data's variables."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeGuard
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from linmod.arrays import Floats
-from linmod.errors import LinmodError, did_you_mean, some
-from linmod.formula.evaluate import Evaluator
-from linmod.formula.memory import Memory
-from linmod.formula.newdata import same_kind
-from linmod.formula.source import read
-from linmod.formula.syntax import Chain, Name, Node, children, is_chain
-from linmod.formula.values import (
+from linmod.data import (
     Duration,
     Factor,
     Logical,
@@ -24,13 +19,18 @@ from linmod.formula.values import (
     Value,
     as_factor,
     length,
+    like,
     missing,
     numbers,
+    read,
     take,
     to_number,
 )
-from linmod.model.fit import Fit
-from linmod.model.rows import Rows
+from linmod.errors import LinmodError, did_you_mean, some
+from linmod.language import Chain, Evaluator, Name, Node, is_plain, same_kind
+from linmod.lazy import lazy
+from linmod.models import Model
+from linmod.rows import Partition
 
 # A look at this many rows rules out most patterns, and saves a pass over the rest.
 GLANCE = 500
@@ -57,7 +57,7 @@ class Predictor:
     def is_measured(self) -> bool:
         return isinstance(self.values, np.ndarray | Times | Duration) and not self.is_factor
 
-    @cached_property
+    @lazy
     def labels(self) -> list[str]:
         if isinstance(self.values, Matrix):
             return ["mean"]
@@ -70,121 +70,103 @@ class _Seen(NamedTuple):
 
     values: Value
     is_all: bool = True
-    total: Any = 0.0
+    total: Floats | float = 0.0
     present: int = 0
 
 
-def is_plain(node: Node) -> TypeGuard[Name | Chain]:
-    """Whether an expression is a variable as it stands: `x` or `d$x`."""
-    return isinstance(node, Name) or is_chain(node, "$")
-
-
-def inputs_of(nodes: Iterable[Node], memory: Memory) -> dict[str, Name | Chain]:
-    """The per-row variables that some expressions read."""
-    named = {getattr(part, "name", part.text): part for part in _variables_in(nodes)}
-    return {name: part for name, part in named.items() if name in memory.inputs}
-
-
-def _variables_in(nodes: Iterable[Node]) -> Iterator[Name | Chain]:
-    """Each `x` or `d$x`. The x of the second is not a variable itself."""
-    for node in nodes:
-        if is_plain(node):
-            yield node
-        else:
-            yield from _variables_in(children(node))
-
-
-def columns_of(rows: Rows, nodes: Iterable[Node]) -> Iterable[Value]:
+def columns_of(rows: Partition, nodes: Iterable[Node]) -> Iterable[Value]:
     """Inputs or derived factors on the model's rows, one at a time."""
     frame = rows.frame
-    evaluator = Evaluator(frame.table, {}, frame.memory.copy())
-    derived = {node.text: x for node, x in zip(frame.terms.variables, frame.values, strict=True)}
+    evaluator = Evaluator(frame.table, {}, frame.state)
+    derived = {frame.terms.variables[at].text: x for at, x in frame.values.items()}
     for node in nodes:
         value = frame.kept(evaluator.name(node) if is_plain(node) else derived[node.text])
         yield as_factor(value) if isinstance(value, Logical) else value
 
 
-def binned_factors(fit: Fit) -> dict[int, set[str]]:
+def binned_factors(model: Model) -> dict[int, set[str]]:
     """The factors that put several numbers in one level, as `cut(x, 3)` does, and those inputs.
 
     As in emmeans, a condition such as `x > 1` is not one: its x is an ordinary covariate.
     """
-    frame, binned = fit.source.frame, {}
-    for at, inputs in _derived_factors(fit).items():
-        numeric = {x for x in inputs if not isinstance(frame.memory.inputs[x], Factor | Logical)}
-        if numeric and frame.values[at].origin != "logical" and _merges(fit, at, inputs):
+    frame, binned = model.rows.frame, {}
+    for at, inputs in _derived_factors(model).items():
+        numeric = {x for x in inputs if not isinstance(frame.state.inputs[x], Factor | Logical)}
+        if numeric and frame.factor(at).origin != "logical" and _merges(model, at, inputs):
             binned[at] = numeric
     return binned
 
 
-def regrouped_factors(fit: Fit) -> set[int]:
+def regrouped_factors(model: Model) -> set[int]:
     """The derived factors whose levels are not just the values of one input under new names."""
     return {
         at
-        for at, inputs in _derived_factors(fit).items()
-        if len(inputs) != 1 or _merges(fit, at, inputs)
+        for at, inputs in _derived_factors(model).items()
+        if len(inputs) != 1 or _merges(model, at, inputs)
     }
 
 
-def _derived_factors(fit: Fit) -> dict[int, dict[str, Name | Chain]]:
+def _derived_factors(model: Model) -> dict[int, dict[str, Name | Chain]]:
     """The inputs of each factor that the formula makes."""
-    variables = fit.terms.variables
+    variables = model.terms.variables
     return {
-        at: inputs_of([variables[at]], fit.source.frame.memory)
-        for at, shape in fit.design.shapes.items()
+        at: model.rows.frame.state.inputs_of([variables[at]])
+        for at, shape in model.design.shapes.items()
         if shape.is_factor and not is_plain(variables[at])
     }
 
 
-def _merges(fit: Fit, at: int, inputs: Mapping[str, Node]) -> bool:
+def _merges(model: Model, at: int, inputs: Mapping[str, Node]) -> bool:
     """Whether a factor's inputs have more combinations than it has levels."""
-    levels = len(fit.design.shapes[at].names)
-    parts = fit.source.gather(partial(_distinct, nodes=list(inputs.values()), most=levels + 1))
+    levels = len(model.design.shapes[at].names)
+    parts = model.rows.collect(partial(_distinct, nodes=list(inputs.values()), most=levels + 1))
     return len(pd.DataFrame(np.vstack(parts)).drop_duplicates()) > levels
 
 
-def _distinct(rows: Rows, nodes: list[Node], most: int) -> Floats:
+def _distinct(rows: Partition, nodes: list[Node], most: int) -> Floats:
     """Up to `most` distinct rows of some variables."""
     table = pd.DataFrame(np.vstack([_array(value) for value in columns_of(rows, nodes)]).T)
     found = table.head(GLANCE).drop_duplicates()
     return (table.drop_duplicates() if len(found) < most else found).head(most).to_numpy()
 
 
-def predictors_in(fit: Fit, variables: Iterable[int], derived: Collection[int]) -> dict[str, Node]:
+def predictors_in(
+    model: Model, variables: Iterable[int], derived: Collection[int]
+) -> dict[str, Node]:
     """The inputs of some of the model's variables. Those in `derived` stand for themselves."""
     nodes: dict[str, Node] = {}
     for at in variables:
-        node = fit.terms.variables[at]
+        node = model.terms.variables[at]
         nodes.update(
-            {node.text: node} if at in derived else inputs_of([node], fit.source.frame.memory)
+            {node.text: node} if at in derived else model.rows.frame.state.inputs_of([node])
         )
     return nodes
 
 
 def find_predictors(
-    fit: Fit, derived: Collection[int], binned: Collection[int]
+    model: Model, derived: Collection[int], binned: Collection[int]
 ) -> dict[str, Predictor]:
     """As in emmeans, a factor takes each level, and a covariate its mean or its two values.
 
     The k of `factor(k)` is a factor, but the x of a `binned` one is a covariate.
     """
-    terms, frame = fit.terms, fit.source.frame
+    terms, frame = model.terms, model.rows.frame
     used = sorted({*terms.predictors, *terms.offsets})
-    nodes = predictors_in(fit, used, derived)
+    nodes = predictors_in(model, used, derived)
     factors = [
         at
         for at in used
-        if isinstance(frame.values[at], Factor) and frame.values[at].origin != "logical"
+        if isinstance(frame.values[at], Factor) and frame.factor(at).origin != "logical"
     ]
-    coerced = set(predictors_in(fit, set(factors).difference(binned), derived))
-    parts = fit.source.gather(partial(_survey, nodes=nodes, coerced=coerced))
+    coerced = set(predictors_in(model, set(factors).difference(binned), derived))
+    parts = model.rows.collect(partial(_survey, nodes=nodes, coerced=coerced))
     return {
         name: _predictor(node, [part[at] for part in parts if part], name in coerced)
         for at, (name, node) in enumerate(nodes.items())
     }
 
 
-def _survey(rows: Rows, nodes: Mapping[str, Node], coerced: set[str]) -> list[_Seen]:
+def _survey(rows: Partition, nodes: Mapping[str, Node], coerced: set[str]) -> list[_Seen]:
     columns = zip(nodes, columns_of(rows, nodes.values()), strict=True)
     return [_look(value, name in coerced) for name, value in columns] if rows.size else []
 
@@ -208,7 +190,7 @@ def _look(value: Value, coerced: bool) -> _Seen:
 
 def _predictor(node: Node, parts: list[_Seen], coerced: bool) -> Predictor:
     first = parts[0].values
-    total = np.sum([part.total for part in parts], axis=0)
+    total = np.asarray(sum(part.total for part in parts))
     count = sum(part.present for part in parts)
     if isinstance(first, Matrix):
         return Predictor(node, replace(first, values=(total / count)[:, None]), False)
@@ -220,19 +202,10 @@ def _predictor(node: Node, parts: list[_Seen], coerced: bool) -> Predictor:
     return Predictor(node, like(first, values), False, float(np.ptp(distinct.astype(float))))
 
 
-def _array(value: Value) -> Any:
+def _array(value: Value) -> NDArray[Any]:
     if isinstance(value, np.ndarray):
-        return value
+        return np.asarray(value)
     return value.codes if isinstance(value, Factor) else value.values
-
-
-def like(value: Value, array: Any) -> Value:
-    """The same kind of value, holding other numbers or codes."""
-    if isinstance(value, np.ndarray):
-        return np.asarray(array)
-    return (
-        replace(value, codes=array) if isinstance(value, Factor) else replace(value, values=array)
-    )
 
 
 def check_predictor(name: str, predictors: Mapping[str, Predictor]) -> None:
@@ -241,13 +214,13 @@ def check_predictor(name: str, predictors: Mapping[str, Predictor]) -> None:
         raise LinmodError(f"{name!r} is not a factor or covariate of the model. {advice}")
 
 
-def read_at(at: object) -> Mapping[str, Any]:
+def read_at(at: object) -> Mapping[str, object]:
     if not isinstance(at, Mapping | None):
         raise LinmodError('at must map variables to values, as in {"x": 10}.')
     return at or {}
 
 
-def held_at(predictors: Mapping[str, Predictor], at: Mapping[str, Any]) -> dict[str, Predictor]:
+def held_at(predictors: Mapping[str, Predictor], at: Mapping[str, object]) -> dict[str, Predictor]:
     """The predictors, with the values that the user chose for some."""
     result = dict(predictors)
     for name, given in at.items():

@@ -1,30 +1,23 @@
 """What tables of marginal means and of their contrasts have in common."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
+from linmod.data import to_number
 from linmod.errors import LinmodError, check_level
-from linmod.formula.values import to_number
-from linmod.inference.covariance import Covariance
-from linmod.inference.estimates import Estimates, estimate, two_sided
-from linmod.means.layout import estimate_table, level_names
+from linmod.inference import Covariance, Estimates, estimate, two_sided
+from linmod.lazy import lazy
+from linmod.means.layout import EstimateTable
 from linmod.means.scales import Scale
-from linmod.model.fit import Fit
-from linmod.text.report import Report
-
-_BROOM = {
-    "emmean": "estimate",
-    "SE": "std.error",
-    "lower.CL": "conf.low",
-    "upper.CL": "conf.high",
-    "t.ratio": "statistic",
-}
+from linmod.models import Estimation
+from linmod.report import Column, Report, Role, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,26 +35,21 @@ class EstimateReport(Report):
     level: float
     notes: tuple[str, ...]
 
-    @cached_property
+    @lazy
     def table(self) -> pd.DataFrame:
         """The numbers, under emmeans' column names."""
-        return _beside(self.labels, self._columns())
+        return _beside(self.labels, {column.name: column.values for column in self._columns()})
 
-    def __repr__(self) -> str:
-        body = estimate_table(self.table, self.labels.shape[1], self.by)
-        return "\n\n".join(filter(None, [body, "\n".join(self._footer())]))
+    def _layout(self) -> list[Section]:
+        notes = self._footer()
+        return [
+            EstimateTable.beside(self.labels, self.by, self._columns()),
+            *[""] * bool(notes),
+            *notes,
+        ]
 
-    def _sections(self) -> list[str | pd.DataFrame]:
-        count = self.labels.shape[1]
-        names = [level_names(column) for _, column in self.labels.items()]
-        index = pd.MultiIndex.from_arrays(names, names=list(self.labels.columns))
-        table = self.table.iloc[:, count:].set_axis(
-            index if count > 1 else index.get_level_values(0)
-        )
-        return [table, *self._footer()]
-
-    def _columns(self) -> dict[str, Any]:
-        return self.values() | self.limits(self.level)
+    def _columns(self) -> list[Column]:
+        return self.values() + self.limits(self.level)
 
     def _footer(self) -> list[str]:
         return [*self.notes, *self._interval_notes()]
@@ -81,8 +69,10 @@ class EstimateReport(Report):
         return self._tidied(self.labels, level)
 
     def _tidied(self, labels: pd.DataFrame, level: float | None) -> pd.DataFrame:
-        columns = self.values() | (self.limits(level) if level else {}) | self.tests()
-        return _beside(labels, {_BROOM.get(name, name): x for name, x in columns.items()})
+        first, *others = self.values() + (self.limits(level) if level else []) + self.tests()
+        # broom keeps the name of a ratio, a slope or a mean response.
+        columns = {first.broom_name if first.name == "emmean" else first.name: first.values}
+        return _beside(labels, columns | {column.broom_name: column.values for column in others})
 
     # What follows serves linmod's own functions.
 
@@ -104,21 +94,30 @@ class EstimateReport(Report):
         edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self.labels)]
         return [slice(start, stop) for start, stop in pairwise(edges)]
 
-    def values(self) -> dict[str, Any]:
-        value, error, df = self.estimates
+    def values(self) -> list[Column]:
+        value, errors, df = self.estimates
         degrees = np.where(np.isnan(value), np.nan, df)
         if self.undone:
-            value, error = self.undone.undo(value), self.undone.slope(value) * error
-        return {self.name: value, "SE": error, "df": degrees}
+            value, errors = self.undone.undo(value), self.undone.slope(value) * errors
+        return [
+            Column(self.name, value, Role.ESTIMATE),
+            Column("SE", errors, Role.STANDARD_ERROR),
+            Column("df", degrees, Role.DF),
+        ]
 
-    def limits(self, level: float) -> dict[str, Any]:
+    def limits(self, level: float) -> list[Column]:
         limits = np.array(self._interval(level))
         lower, upper = np.sort(self.undone.undo(limits), axis=0) if self.undone else limits
-        return {"lower.CL": lower, "upper.CL": upper}
+        return [Column("lower.CL", lower, Role.LOWER), Column("upper.CL", upper, Role.UPPER)]
 
-    def tests(self) -> dict[str, Any]:
-        null = {"null": 1.0} if self.has_ratios else {}
-        return null | {"t.ratio": self.estimates.t, "p.value": self.p_values()}
+    def tests(self) -> list[Column]:
+        t = self.estimates.t
+        null = [Column("null", np.ones(len(t)))] if self.has_ratios else []
+        return [
+            *null,
+            Column("t.ratio", t, Role.STATISTIC),
+            Column("p.value", self.p_values(), Role.P_VALUE),
+        ]
 
     def p_values(self) -> Floats:
         return two_sided(self.estimates.t, self.estimates.df)
@@ -135,8 +134,9 @@ class Means(EstimateReport):
     and `covariates` names those that are numbers on an axis.
     """
 
-    fit: Fit
-    spread: Covariance
+    estimation: Estimation
+    response: str
+    covariance: Covariance
     combinations: Floats
     scale: Scale | None
     levels: dict[str, list[str]]
@@ -161,8 +161,10 @@ class Means(EstimateReport):
         return [f"({name})" if set(name) & set("+-*/") else name for name in names]
 
 
-def estimate_with_offset(fit: Fit, combinations: Floats, spread: Covariance) -> Estimates:
-    found = estimate(fit, combinations[:, :-1], spread)
+def estimate_with_offset(
+    estimation: Estimation, combinations: Floats, covariance: Covariance
+) -> Estimates:
+    found = estimate(estimation, combinations[:, :-1], covariance)
     return found._replace(value=found.value + combinations[:, -1])
 
 
@@ -174,6 +176,6 @@ def check_means(means: Means) -> Means:
     return means
 
 
-def _beside(labels: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+def _beside(labels: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """A variable may share its name with a column of numbers, such as `df`: both stay."""
     return pd.concat([labels, pd.DataFrame(columns)], axis=1)

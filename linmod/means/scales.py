@@ -7,17 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from linmod.arrays import Floats
+from linmod.data import Table, numbers
 from linmod.errors import LinmodError
-from linmod.formula.evaluate import Evaluator
-from linmod.formula.frame import Frame
-from linmod.formula.newdata import NewRows
-from linmod.formula.source import Table
-from linmod.formula.syntax import Call, Chain, Group, Node, children
-from linmod.formula.values import numbers
-from linmod.means.predictors import inputs_of, is_plain
-from linmod.model.fit import Fit
-from linmod.model.rows import Rows
-from linmod.text.numbers import format_number
+from linmod.formula import Frame
+from linmod.language import (
+    Call,
+    Chain,
+    Evaluator,
+    Group,
+    NewDataEvaluator,
+    Node,
+    children,
+    is_plain,
+    shown,
+)
+from linmod.models import Model
+from linmod.report import format_number
+from linmod.rows import Partition
 
 _BASES = {"log": math.e, "log2": 2.0, "log10": 10.0, "log1p": math.e, "sqrt": None}
 
@@ -62,26 +68,24 @@ class Scale(NamedTuple):
             return np.asarray((values if self.power == 1 else np.maximum(values, 0)) ** exponent)
 
 
-def scale_to_undo(fit: Fit, scale: Scale | None) -> Scale | None:
+def scale_to_undo(model: Model, scale: Scale | None) -> Scale | None:
     """The response's scale, which only a plain response may lack."""
-    response = fit.terms.variables[0]
+    response = model.spec.response
     advice = f'For means of {response.text}, use type="link".'
     if scale is None:
         if is_plain(_bare(response)):
             return None
         raise LinmodError(f"Only one log, power or scale() of a response can be undone. {advice}")
     has_sign = scale.base is None and scale.power != 1 and scale.power % 1 == 0
-    if has_sign and any(fit.source.gather(partial(_is_ever_negative, scale.operand))):
+    if has_sign and any(model.rows.collect(partial(_is_ever_negative, scale.operand))):
         raise LinmodError(
             f"{scale.operand.text} has negative values, so its power cannot be undone. {advice}"
         )
     return scale
 
 
-def _is_ever_negative(node: Node, rows: Rows) -> bool:
-    frame = rows.frame
-    value = Evaluator(frame.table, {}, frame.memory.copy()).variable(node)
-    return bool((numbers(frame.kept(value)) < 0).any())
+def _is_ever_negative(node: Node, rows: Partition) -> bool:
+    return bool((numbers(rows.evaluate(node, {})) < 0).any())
 
 
 def scale_of(response: Node, frame: Frame) -> Scale | None:
@@ -127,9 +131,9 @@ def _standardised(node: Call, frame: Frame) -> Scale | None:
     operand = next((x for name, x in node.arguments if name in ("", "x")), node)
     if not is_plain(operand):
         return None
-    (name,), centre, unit = inputs_of([operand], frame.memory), 0.0, 1.0
+    (name,), centre, unit = frame.state.inputs_of([operand]), 0.0, 1.0
     for _ in range(3):  # Points far from the centre lose digits, so move them to it.
-        rows = NewRows(Table({name: np.array([centre, centre + unit])}), frame.memory)
+        rows = NewDataEvaluator(Table({name: np.array([centre, centre + unit])}), frame.state)
         low, high = numbers(rows.variable(node)).ravel().tolist()
         unit = (centre + unit - centre) / (high - low) if high != low else unit * 1e12
         centre -= low * unit
@@ -198,13 +202,13 @@ def _number(node: Node, frame: Frame) -> float | None:
     """The value that an expression had in the fit, if it was one number for all the rows."""
     if _varies(node, frame):
         return None
-    value = Evaluator(frame.table, {}, frame.memory.copy()).value(node)
+    value = Evaluator(frame.table, {}, frame.state).value(node)
     return float(value[0]) if isinstance(value, np.ndarray) and value.shape == (1,) else None
 
 
 def _varies(node: Node, frame: Frame) -> bool:
     if is_plain(node):
-        return getattr(node, "name", node.text) in frame.memory.inputs
-    if node.text in frame.memory.constants:  # Such as min(y).
+        return shown(node) in frame.state.inputs
+    if frame.state.is_constant(node):  # Such as min(y).
         return False
     return any(_varies(child, frame) for child in children(node))

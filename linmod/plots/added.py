@@ -1,20 +1,20 @@
 """Added-variable plots: each coefficient as the slope of a simple regression."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.describe.variables import shown
-from linmod.model.fit import Fit, check_fit
+from linmod.language import shown
+from linmod.models import Fit, FittedRows, model_of
 from linmod.plots.canvas import label, panels
 from linmod.plots.histograms import chosen_coefficients
 from linmod.plots.marks import TREND, check_id_n, curve, largest, name_points, points
-from linmod.sampling.runs import observed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def av_plots(
@@ -23,7 +23,7 @@ def av_plots(
     which: str | Sequence[str] | None = None,
     id_n: int = 2,
     ax: "Axes | None" = None,
-) -> Any:
+) -> "Figure | Axes":
     """Added-variable plots, as car's ``avPlots``.
 
     Each panel plots what the other columns leave of the response against what they leave of
@@ -50,29 +50,34 @@ def av_plots(
     >>> [ax.get_xlabel() for ax in figure.axes]
     ['wt | others', 'hp | others']
     """
-    solution, rows = check_fit(fit).solution, observed(fit.rows)
+    model = model_of(fit)
+    fitted, solution = model.in_memory(), model.estimation.solution
+    rows = fitted.partition.observed
     check_id_n(id_n)
     drawable = ~solution.aliased
-    if which is None and fit.terms.intercept:
+    if which is None and model.terms.intercept:
         drawable[0] = False
-    chosen = chosen_coefficients(fit.design.index, drawable, which)
+    chosen = chosen_coefficients(model.design.index, drawable, which)
     result, places = panels(len(chosen), ax)
-    errors, index = fit.errors[rows], fit.rows.frame.index[rows]
+    residuals, index = fitted.residuals[rows], fitted.partition.frame.index[rows]
     for column, place in zip(chosen, places, strict=True):
-        x, slope = _left_by_others(fit, column)[rows], solution.spread(solution.estimates)[column]
-        y = errors + slope * x
+        x, slope = (
+            _left_by_others(fitted, column)[rows],
+            solution.with_aliased(solution.estimates)[column],
+        )
+        y = residuals + slope * x
         points(place, x, y)
         ends = np.array([x.min(), x.max()])
         curve(place, ends, slope * ends, TREND)
-        named = np.union1d(largest(np.abs(errors), id_n), largest(np.abs(x - x.mean()), id_n))
+        named = np.union1d(largest(np.abs(residuals), id_n), largest(np.abs(x - x.mean()), id_n))
         name_points(place, x[named], y[named], index[named].tolist())
-        response = shown(fit.terms.variables[0])
-        label(place, f"{fit.design.names[column]} | others", f"{response} | others")
+        response = shown(model.spec.response)
+        label(place, f"{model.design.names[column]} | others", f"{response} | others")
     return result
 
 
-def _left_by_others(fit: Fit, column: int) -> Floats:
+def _left_by_others(rows: FittedRows, column: int) -> Floats:
     """A column's residuals on the other columns: X·v/vⱼ, where v is column j of (XᵀWX)⁻¹."""
-    solution = fit.solution
-    row = solution.spread(solution.inverse)[column]
-    return fit.rows.times(solution.centred_inverse @ row / (row @ row), solution.centre)
+    solution = rows.estimation.solution
+    row = solution.with_aliased(solution.inverse)[column]
+    return rows.partition.times(solution.centred_inverse @ row / (row @ row), solution.centre)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from linmod.diagnostics.boxcox import BoxCox
+from linmod.diagnostics import BoxCox
 from linmod.errors import LinmodError
 from linmod.plots import canvas
 

@@ -9,15 +9,14 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats
-from linmod.describe.groups import crossed
-from linmod.diagnostics.influence import Influence
+from linmod.data import Factor
+from linmod.describe import crossed
+from linmod.diagnostics import Influence
 from linmod.errors import LinmodError, check_choice, some, warn
-from linmod.formula.values import Factor
-from linmod.model.fit import Fit
+from linmod.models import Fit, FittedRows, model_of
 from linmod.plots.canvas import BLUE, GREY, label, level_ticks, literal, panels
 from linmod.plots.marks import TREND, check_id_n, curve, largest, name_points, points, segments
 from linmod.plots.smooth import lowess
-from linmod.sampling.runs import observed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +31,7 @@ _ZERO: dict[str, Any] = _GUIDE | {"linestyle": ":"}
 _NOTE: dict[str, Any] = {"color": GREY, "fontsize": "small", "textcoords": "offset points"}
 
 
-def plot_diagnostics(fit: Fit, which: Any, id_n: int, ax: "Axes | None") -> "Figure | Axes":
+def plot_diagnostics(fit: Fit, which: object, id_n: int, ax: "Axes | None") -> "Figure | Axes":
     chosen = DEFAULT_PANELS if which is None else which
     chosen = np.atleast_1d(np.asarray(chosen, dtype=object)).tolist()
     for number in chosen or [None]:
@@ -40,8 +39,15 @@ def plot_diagnostics(fit: Fit, which: Any, id_n: int, ax: "Axes | None") -> "Fig
             "which", int(number) if isinstance(number, np.integer) else number, range(1, 7)
         )
     check_id_n(id_n)
-    draw = _Panels(fit, id_n, chosen)
-    painters = (draw.residuals, draw.qq, draw.scale, draw.cook, draw.leverage, draw.cook_leverage)
+    draw = _Panels(model_of(fit).in_memory(), id_n, chosen)
+    painters = (
+        draw.versus_fitted,
+        draw.qq,
+        draw.scale,
+        draw.cook,
+        draw.leverage,
+        draw.cook_leverage,
+    )
     result, places = panels(len(chosen), ax)
     for number, place in zip(chosen, places, strict=True):
         painters[number - 1](place)
@@ -54,17 +60,17 @@ def plot_diagnostics(fit: Fit, which: Any, id_n: int, ax: "Axes | None") -> "Fig
 class _Panels:
     """The measures of the rows whose weight is not zero, and a method to draw each panel."""
 
-    def __init__(self, fit: Fit, id_n: int, chosen: Sequence[int]) -> None:
-        self.fit, self.id_n, self.rows = fit, id_n, observed(fit.rows)
-        self.index = fit.rows.frame.index[self.rows]
-        self.errors = fit.errors[self.rows]
-        self.fitted = fit.rows.y[self.rows] - self.errors
+    def __init__(self, rows: FittedRows, id_n: int, chosen: Sequence[int]) -> None:
+        self.all_rows, self.id_n, self.rows = rows, id_n, rows.partition.observed
+        self.frame, self.rank = rows.partition.frame, rows.estimation.rank
+        self.index = self.frame.index[self.rows]
+        self.residuals, self.fitted = rows.residuals[self.rows], rows.fitted[self.rows]
         if set(chosen) == {1}:
             return
-        if not (fit.solution.rss and self.errors.any() and fit.rank):
-            cause = "passes through every point" if fit.rank else "has no coefficients"
+        if not (rows.estimation.deviance and self.residuals.any() and self.rank):
+            cause = "passes through every point" if self.rank else "has no coefficients"
             raise LinmodError(f"The fit {cause}, so only which=1 can be drawn.")
-        self.influence = each = Influence(fit)
+        self.influence = each = Influence(rows)
         self.hat = each.hat[self.rows]
         self.standardised = each.standardised()[self.rows]
         self.distance = each.cooks_distance()[self.rows]
@@ -79,10 +85,10 @@ class _Panels:
         rows = largest(np.abs(extremity), self.id_n)
         name_points(ax, x[rows], y[rows], self.index[rows].tolist())
 
-    def residuals(self, ax: "Axes") -> None:
-        self.cloud(ax, self.fitted, self.errors)
+    def versus_fitted(self, ax: "Axes") -> None:
+        self.cloud(ax, self.fitted, self.residuals)
         ax.axhline(0, **_GUIDE)
-        self.name(ax, self.fitted, self.errors, self.errors)
+        self.name(ax, self.fitted, self.residuals, self.residuals)
         label(ax, "Fitted values", "Residuals", "Residuals vs Fitted")
 
     def qq(self, ax: "Axes") -> None:
@@ -108,7 +114,7 @@ class _Panels:
 
     def cook(self, ax: "Axes") -> None:
         # As in R, rows that na_action="exclude" set aside keep their numbers.
-        distances = self.fit.labelled(self.influence.cooks_distance(), observed_only=True)
+        distances = self.all_rows.labelled(self.influence.cooks_distance(), observed_only=True)
         y = distances.to_numpy()
         x = np.arange(1.0, len(y) + 1)
         # Of the strokes that would fall on one another, only the tallest can be seen.
@@ -141,7 +147,7 @@ class _Panels:
         hat = np.linspace(0, ax.get_xlim()[1], 201)[1:]
         bottom, top = ax.get_ylim()
         for level in COOK_LEVELS:
-            height = np.sqrt(level * self.fit.rank * (1 - hat) / hat)
+            height = np.sqrt(level * self.rank * (1 - hat) / hat)
             for y in (height, -height):
                 ax.plot(hat, y, **_GUIDE)
                 if bottom < y[-1] < top:
@@ -149,16 +155,16 @@ class _Panels:
         ax.annotate("- - Cook's distance", (0, 0), (4, 4), xycoords="axes fraction", **_NOTE)
 
     def factors(self) -> dict[str, Factor]:
-        frame, terms = self.fit.rows.frame, self.fit.terms
+        frame, terms = self.frame, self.frame.terms
         return {
-            terms.variables[at].text: frame.kept(frame.values[at])
+            terms.variables[at].text: frame.kept(frame.factor(at))
             for at in terms.predictors
             if isinstance(frame.values[at], Factor)
         }
 
     def factor_levels(self, ax: "Axes", factors: dict[str, Factor]) -> None:
         """In a balanced design all the leverages are equal, so R shows the cells instead."""
-        cells = crossed(dict(reversed(factors.items())), self.fit.rows.size)
+        cells = crossed(dict(reversed(factors.items())), self.frame.size)
         x, y = np.asarray(cells.codes, dtype=float)[self.rows], self.standardised
         name, first = next(iter(factors.items()))
         each = len(cells.labels) / len(first.levels)
@@ -177,7 +183,7 @@ class _Panels:
         right, top = 1.06 * np.nanmax(x), 1.1 * np.nanmax(y)
         # On this scale, the rows that share a standardised residual lie on a ray.
         for size in _round_numbers(np.nanmax(np.abs(self.standardised)))[1:]:
-            slope = size**2 / self.fit.rank
+            slope = size**2 / self.rank
             end = min(right, top / slope)
             ax.plot([0, end], [0, slope * end], **_GUIDE)
             shift = (3, -3) if end == right else (0, -9)

@@ -1,31 +1,45 @@
 """`plot`, which draws whatever suits its argument."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, overload
 
-from linmod.diagnostics.boxcox import BoxCox
+from linmod.diagnostics import BoxCox
 from linmod.errors import LinmodError
-from linmod.means.emmeans import MarginalMeans
-from linmod.model.fit import Fit
+from linmod.means import MarginalMeans
+from linmod.models import Fit
 from linmod.plots.boxcox import plot_boxcox
 from linmod.plots.diagnostics import plot_diagnostics
 from linmod.plots.histograms import plot_estimates
 from linmod.plots.means import plot_means
-from linmod.sampling.bootstrap import Bootstrap
-from linmod.sampling.distribution import SamplingDistribution
-from linmod.text.report import Report
+from linmod.report import Report
+from linmod.sampling import Bootstrap, SamplingDistribution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
+@overload
+def plot(x: Report, *, which: int | str, id_n: int = 3, ax: "Axes | None" = None) -> "Axes": ...
+@overload
+def plot(x: MarginalMeans | BoxCox, *, ax: "Axes | None" = None) -> "Axes": ...
+@overload
+def plot(x: Fit, *, id_n: int = 3) -> "Figure": ...
+@overload
+def plot(
+    x: Report,
+    *,
+    which: Sequence[int] | Sequence[str] | None = None,
+    id_n: int = 3,
+    ax: "Axes | None" = None,
+) -> "Figure | Axes": ...
 def plot(
     x: Report,
     *,
     which: int | str | Sequence[int] | Sequence[str] | None = None,
     id_n: int = 3,
     ax: "Axes | None" = None,
-) -> Any:
+) -> "Figure | Axes":
     """Draw a fit's diagnostics, as R's ``plot.lm``, or the plot that suits another result.
 
     Parameters

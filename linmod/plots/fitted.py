@@ -3,26 +3,21 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from textwrap import fill, shorten
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
-from linmod.describe.least_squares import read_coefficients
-from linmod.describe.variables import shown
+from linmod.data import Table, Times, Value, caller_scope, length, like, numbers, take, to_pandas
+from linmod.describe import Coefficients, read_coefficients
 from linmod.errors import DataError, LinmodError, check_choice, check_level, warn
-from linmod.formula.framing import prediction_weights
-from linmod.formula.parse import parse
-from linmod.formula.source import Table
-from linmod.formula.syntax import Node
-from linmod.formula.values import Times, Value, length, numbers, take, to_pandas
-from linmod.inference.covariance import covariance
-from linmod.means.predictors import inputs_of, like, read_at
-from linmod.means.reports import estimate_with_offset
-from linmod.model.arguments import Given
-from linmod.model.fit import Fit, check_fit
-from linmod.model.scope import caller_scope
+from linmod.formula import Given, prediction_weights
+from linmod.inference import Interval, classical
+from linmod.language import Node, parse, shown
+from linmod.means import estimate_with_offset, read_at
+from linmod.models import Fit, Model, model_of
 from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, literal, style
 from linmod.plots.inputs import Inputs, as_data
 from linmod.plots.marks import TREND, coordinates, curve, key, plotted_groups, points, segments
@@ -37,12 +32,12 @@ def plot_fit(
     fit: Fit,
     x: str | None = None,
     *,
-    interval: Literal["none", "confidence", "prediction"] = "none",
+    interval: Interval = "none",
     level: float = 0.95,
     residuals: bool = False,
-    truth: Any = None,
-    at: Mapping[str, Any] | None = None,
-    weights: Any = None,
+    truth: Callable[[Floats], ArrayLike] | Coefficients | None = None,
+    at: Mapping[str, object] | None = None,
+    weights: str | float | None = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Plot the data and the fitted curve, one for each group, as mosaic's ``plotModel``.
@@ -84,13 +79,13 @@ def plot_fit(
     """
     check_choice("interval", interval, ("none", "confidence", "prediction"))
     check_level(level)
-    _ = check_fit(fit).solution
-    view = _View(fit, x, read_at(at))
+    model = model_of(fit)
+    view = _View(model, x, read_at(at))
     # All that can go wrong does so before anything is drawn.
     members = [np.arange(view.size)[rows] for rows in view.groups.members()]
     means = [view.inputs.averages(view.steps(rows), rows[0]) for rows in members]
     noise = [view.noise(rows, weights) if interval == "prediction" else 0.0 for rows in members]
-    fits = [_limits(fit, *each, level) for each in zip(means, noise, strict=True)]
+    fits = [_limits(model, *each, level) for each in zip(means, noise, strict=True)]
     truths = [
         None if truth is None else view.true_curve(truth, *each)
         for each in zip(members, means, strict=True)
@@ -100,17 +95,17 @@ def plot_fit(
 
     ax = axes(ax)
     across, others = view.positions(ax), {}
-    y, errors = fit.rows.y[view.inputs.rows], fit.errors[view.inputs.rows]
+    fitted = model.in_memory()
+    y, means_of_rows = fitted.partition.y[view.inputs.rows], fitted.fitted[view.inputs.rows]
     for group, rows in enumerate(members):
         look, xs = style(group), across[rows] + view.dodge(group)
         drawn = points(ax, xs, y[rows], look, view.size)
         if residuals:
-            ends = y[rows[drawn]]
             segments(
                 ax,
                 xs[drawn],
-                ends - errors[rows[drawn]],
-                ends,
+                means_of_rows[rows[drawn]],
+                y[rows[drawn]],
                 GREY,
                 0.8 if view.size < 500 else 0.1,
             )
@@ -130,8 +125,8 @@ def plot_fit(
 class _View:
     """Which variable runs along x, which make the groups, and where the rest are held."""
 
-    def __init__(self, fit: Fit, x: str | None, at: Mapping[str, Any]) -> None:
-        self.fit, self.inputs = fit, Inputs(fit, x, at)
+    def __init__(self, model: Model, x: str | None, at: Mapping[str, object]) -> None:
+        self.model, self.inputs = model, Inputs(model, x, at)
         self.size = len(self.inputs.rows)
         self.x = x = self.inputs.x
         self.factor = self.inputs.factors.get(x or "")
@@ -151,37 +146,39 @@ class _View:
         is_date = isinstance(self.value, Times) and self.value.unit == "days"
         return like(self.value, np.round(steps) if is_date else steps)
 
-    def noise(self, rows: Integers, weights: Any) -> Floats | float:
+    def noise(self, rows: Integers, weights: object) -> Floats | float:
         """The variance of a new observation about a group's curve."""
-        if weights is None and not self.fit.is_weighted:
-            return self.fit.variance
+        if weights is None and not self.model.spec.is_weighted:
+            return self.model.estimation.dispersion
         steps = self.steps(rows)
         own = {name: take(self.inputs.values[name], rows[:1]) for name in self.by}
         data = as_data({**self.inputs.fixed, **own, self.x or "": steps}, length(steps))
-        frame = replace(self.fit.rows.frame.emptied(), table=Table(data))
+        frame = replace(self.model.rows.frame.emptied(), table=Table(data))
         with np.errstate(divide="ignore"):
             found = prediction_weights(frame, self.read_weights(weights, data), caller_scope())
-            return self.fit.variance / found
+            return self.model.estimation.dispersion / found
 
-    def read_weights(self, weights: Any, data: pd.DataFrame) -> Node | Given:
+    def read_weights(self, weights: object, data: pd.DataFrame) -> Node | Given:
         if weights is not None:
             return parse(weights) if isinstance(weights, str) else Given(weights)
-        own = self.fit.arguments.extras.get("weights")
-        if isinstance(own, Node) and {*inputs_of([own], self.fit.rows.frame.memory)} <= {*data}:
+        own = self.model.spec.arguments.extras.get("weights")
+        if isinstance(own, Node) and {*self.model.rows.frame.state.inputs_of([own])} <= {*data}:
             return own
         raise LinmodError(
             "The prediction band of a weighted fit needs the weight of a new observation. "
             "Give weights=, such as 1."
         )
 
-    def true_curve(self, truth: Any, rows: Integers, means: Floats) -> Floats:
+    def true_curve(
+        self, truth: Callable[[Floats], ArrayLike] | Coefficients, rows: Integers, means: Floats
+    ) -> Floats:
         if callable(truth):
             return _heights(truth, pd.Series(to_pandas(self.steps(rows))).to_numpy())
-        fit = self.fit
-        coefficients = read_coefficients(truth, fit.design.names)
+        model = self.model
+        coefficients = read_coefficients(truth, model.design.names)
         if coefficients.ndim > 1:
             raise LinmodError("truth must be one vector of coefficients, or a function of x.")
-        coefficients = np.where(fit.solution.aliased & np.isnan(coefficients), 0, coefficients)
+        coefficients = np.where(model.estimation.aliased & np.isnan(coefficients), 0, coefficients)
         if not np.isfinite(coefficients).all():
             raise LinmodError("The coefficients in truth must be finite numbers.")
         return np.asarray(means @ np.append(coefficients, 1))
@@ -200,7 +197,7 @@ class _View:
         return 0 if self.factor is None else (group + 0.5) * self.width - 0.35
 
     def annotate(self, ax: "Axes") -> None:
-        label(ax, self.x or "Obs. number", shown(self.fit.terms.variables[0]))
+        label(ax, self.x or "Obs. number", shown(self.model.spec.response))
         if self.factor is not None:
             level_ticks(ax, self.factor.levels)
             ax.set_xlim(-0.6, len(self.factor.levels) - 0.4)
@@ -209,10 +206,12 @@ class _View:
             ax.set_title(literal(caption), fontsize="medium", color=GREY)
 
 
-def _limits(fit: Fit, means: Floats, noise: Floats | float, level: float) -> pd.DataFrame:
+def _limits(model: Model, means: Floats, noise: Floats | float, level: float) -> pd.DataFrame:
     """A curve, and its band when `noise` is added to the variance of each mean."""
-    found = estimate_with_offset(fit, means, covariance(fit))
-    lower, upper = found._replace(error=np.sqrt(found.error**2 + noise)).interval(level)
+    found = estimate_with_offset(model.estimation, means, classical(model.estimation))
+    lower, upper = found._replace(standard_error=np.sqrt(found.standard_error**2 + noise)).interval(
+        level
+    )
     return pd.DataFrame({"fit": found.value, "lwr": lower, "upr": upper})
 
 

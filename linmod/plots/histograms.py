@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
+from linmod.arrays import Flags, Floats
 from linmod.errors import LinmodError, did_you_mean
 from linmod.plots.canvas import COLOURS, INK, ORANGE, label, legend, panels
-from linmod.sampling.bootstrap import Bootstrap
-from linmod.sampling.distribution import SamplingDistribution
+from linmod.sampling import Bootstrap, SamplingDistribution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def plot_estimates(
-    runs: SamplingDistribution | Bootstrap, which: Any, ax: "Axes | None"
+    runs: SamplingDistribution | Bootstrap, which: object, ax: "Axes | None"
 ) -> "Figure | Axes":
     estimates = runs.estimates
     chosen = chosen_coefficients(estimates.columns, estimates.notna().any().to_numpy(), which)
@@ -34,7 +33,7 @@ def plot_estimates(
     return result
 
 
-def chosen_coefficients(names: pd.Index, drawable: Any, which: Any) -> list[int]:
+def chosen_coefficients(names: pd.Index, drawable: Flags, which: object) -> list[int]:
     """The positions of the coefficients that `which` names, or of all that can be drawn."""
     known = [at for at in range(len(names)) if drawable[at]]
     chosen = known if which is None else []
@@ -58,11 +57,11 @@ def _histogram(ax: "Axes", values: Floats) -> None:
 
 
 def _theory(ax: "Axes", row: "pd.Series[float]") -> dict[str, Any]:
-    truth, spread, z = row["Truth"], row["Theoretical SD"], np.linspace(-4, 4, 201)
+    truth, sd, z = row["Truth"], row["Theoretical SD"], np.linspace(-4, 4, 201)
     lines = {"Truth": ax.axvline(truth, ymax=0.8, color=INK, linestyle="--")}
-    if spread > 0:
-        density = np.exp(-z * z / 2) / (spread * np.sqrt(2 * np.pi))
-        lines["Normal theory"] = ax.plot(truth + spread * z, density, color=ORANGE, linewidth=2)[0]
+    if sd > 0:
+        density = np.exp(-z * z / 2) / (sd * np.sqrt(2 * np.pi))
+        lines["Normal theory"] = ax.plot(truth + sd * z, density, color=ORANGE, linewidth=2)[0]
     return lines
 
 

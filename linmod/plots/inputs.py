@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
-from linmod.errors import LinmodError, did_you_mean
-from linmod.formula.syntax import Name, Node
-from linmod.formula.values import (
+from linmod.data import (
     Duration,
     Factor,
     Logical,
@@ -18,6 +15,7 @@ from linmod.formula.values import (
     Times,
     Value,
     as_factor,
+    caller_scope,
     label,
     length,
     numbers,
@@ -25,10 +23,19 @@ from linmod.formula.values import (
     to_pandas,
     to_timestamps,
 )
-from linmod.means.grid import Grid, mean_given_offset, reference_grid
-from linmod.means.predictors import Predictor, binned_factors, columns_of, predictors_in
-from linmod.model.fit import Fit
-from linmod.text.numbers import format_number
+from linmod.errors import LinmodError, did_you_mean
+from linmod.language import Name, Node
+from linmod.means import (
+    Grid,
+    Predictor,
+    binned_factors,
+    columns_of,
+    mean_given_offset,
+    predictors_in,
+    reference_grid,
+)
+from linmod.models import Model
+from linmod.report import format_number
 
 
 class Inputs:
@@ -37,10 +44,12 @@ class Inputs:
     `values` has x and the factors that make the groups. The grid's other predictors are `held`.
     """
 
-    def __init__(self, fit: Fit, x: str | None, at: Mapping[str, Any]) -> None:
-        self.fit, self.rows = fit, np.flatnonzero(fit.row_weights)
-        self.x = x = _default_x(fit, at) if x is None else x
-        self.grid = grid = _grid(fit, x, at)
+    def __init__(self, model: Model, x: str | None, at: Mapping[str, object]) -> None:
+        partition = model.rows.in_memory()
+        self.rows = np.arange(partition.size)[partition.observed]
+        self.x = x = _default_x(model, at) if x is None else x
+        self.grid = grid = _grid(model, x, at)
+        self.model = model.also_reading("x", [Name(x or "")], caller_scope())
         factors = [name for name, each in grid.predictors.items() if each.is_factor]
         # A covariate with two values makes groups too, if a factor is nested in it.
         grouping = grid.with_parents(name for name in factors if name not in at)
@@ -55,13 +64,13 @@ class Inputs:
 
     def node(self, name: str) -> Node:
         """The x axis may show a column that the model leaves out."""
-        known = [*self.grid.predictors, *self.fit.rows.frame.table.keys]
+        known = [*self.grid.predictors, *self.model.rows.frame.table.keys]
         if name not in known:
             raise LinmodError(f"There is no variable {name!r}. {did_you_mean(name, known)}")
         return self.grid.predictors[name].node if name in self.grid.predictors else Name(name)
 
     def read(self, name: str) -> Value:
-        (value,) = columns_of(self.fit.rows, [self.node(name)])
+        (value,) = columns_of(self.model.rows.in_memory(), [self.node(name)])
         if isinstance(value, Matrix):
             raise LinmodError(
                 f"{name} has several columns, which one axis cannot show. Use av_plots(fit)."
@@ -99,34 +108,34 @@ class Inputs:
         """Where the other variables are held, and which are averaged over."""
         spelt = {name: f"{name} = {_spelt(each.values)}" for name, each in self.held.items()}
         fixed = [spelt[name] for name, each in self.held.items() if each.size == 1]
-        if "offset" in self.fit.arguments.extras:
-            fixed.append(f"offset = {format_number(mean_given_offset(self.fit), 4)}")
+        if "offset" in self.model.spec.arguments.extras:
+            fixed.append(f"offset = {format_number(mean_given_offset(self.model), 4)}")
         averaged = [spelt[name] for name, each in self.held.items() if each.size > 1]
         lists = {"Averaged over": averaged, "Fitted at": fixed}
         return ". ".join(f"{verb} {', '.join(items)}" for verb, items in lists.items() if items)
 
 
-def _default_x(fit: Fit, at: Mapping[str, Any]) -> str | None:
+def _default_x(model: Model, at: Mapping[str, object]) -> str | None:
     """The first numeric variable, or else the first factor. Those of an offset come last."""
-    frame, binned = fit.rows.frame, binned_factors(fit)
+    frame, binned = model.rows.frame, binned_factors(model)
     coerced = [
         place
-        for place, shape in fit.design.shapes.items()
-        if shape.is_factor and place not in binned and frame.values[place].origin != "logical"
+        for place, shape in model.design.shapes.items()
+        if shape.is_factor and place not in binned and frame.factor(place).origin != "logical"
     ]
-    factors = {*predictors_in(fit, coerced, ())}
-    factors |= {name for name, x in frame.memory.inputs.items() if isinstance(x, Factor | Logical)}
-    names = predictors_in(fit, [*fit.terms.predictors, *fit.terms.offsets], ())
+    factors = {*predictors_in(model, coerced, ())}
+    factors |= {name for name, x in frame.state.inputs.items() if isinstance(x, Factor | Logical)}
+    names = predictors_in(model, [*model.terms.predictors, *model.terms.offsets], ())
     free = [name for name in names if name not in at]
     return min(free, key=lambda name: name in factors, default=None)
 
 
-def _grid(fit: Fit, x: str | None, at: Mapping[str, Any]) -> Grid:
+def _grid(model: Model, x: str | None, at: Mapping[str, object]) -> Grid:
     if not isinstance(x, str | None):
         raise LinmodError(f"x must name a variable, not {x!r}.")
     if x in at:
         raise LinmodError(f"at= names {x!r}, which is along the x axis. Choose another x.")
-    grid = reference_grid(fit, at, [] if x is None else [x])
+    grid = reference_grid(model, at, [] if x is None else [x])
     for name in at:
         if grid.predictors[name].size != 1:
             raise LinmodError(f"at= takes one value for {name}. For more, draw again on the ax.")

@@ -5,11 +5,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
-from linmod.describe.groups import Groups, crossed
+from linmod.data import SECONDS_A_DAY, Factor, Times, Value, numbers
+from linmod.describe import Groups, crossed
 from linmod.errors import LinmodError
-from linmod.formula.values import SECONDS_A_DAY, Factor, Times, Value, numbers
 from linmod.plots.canvas import INK, ORANGE, Style, legend, literal, pyplot, style
 
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ def distinct(x: Floats) -> Floats:
     return x[_one_of_each(_bins(x, 1000), np.arange(len(x)))[0]]
 
 
-def segments(ax: "Axes", x: Floats, start: Any, end: Floats, colour: str, width: float) -> None:
+def segments(
+    ax: "Axes", x: Floats, start: ArrayLike, end: Floats, colour: str, width: float
+) -> None:
     """Vertical strokes behind the points. As one broken line, thousands are quick to draw."""
     ends = np.column_stack(np.broadcast_arrays(start, end, np.nan)).ravel()
     ax.plot(np.repeat(x, 3), ends, color=colour, linewidth=width, zorder=0.9)
@@ -119,7 +122,7 @@ def name_points(ax: "Axes", x: Floats, y: Floats, names: Sequence[object]) -> No
         ).set_in_layout(False)
 
 
-def check_id_n(id_n: Any) -> None:
+def check_id_n(id_n: int) -> None:
     if not isinstance(id_n, int | np.integer) or id_n < 0:
         raise LinmodError(f"id_n, the number of rows to label, must be 0 or more, not {id_n!r}.")
 

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
-from linmod.describe.variables import shown
-from linmod.formula.source import read
-from linmod.means.layout import level_names
-from linmod.means.reports import Means, check_means
+from linmod.data import read
+from linmod.means import Means, check_means, level_names
 from linmod.plots import canvas
 from linmod.plots.marks import coordinates
 
@@ -50,8 +48,8 @@ def plot_means(means: Means, *, ax: "Axes | None" = None) -> "Axes":
         x = coordinates(ax.xaxis, read(along, labels[along]))
     else:
         x = _places(ax, labels[[along]]) + aside
-    value = means.values()[means.name]
-    lower, upper = means.limits(means.level).values()
+    value = means.values()[0].values
+    lower, upper = (column.values for column in means.limits(means.level))
     handles = []
     for trace in range(len(names)):
         rows = np.flatnonzero(traces == trace)
@@ -87,4 +85,4 @@ def _places(ax: "Axes", column: pd.DataFrame) -> Floats:
 def _quantity(means: Means) -> str:
     if means.name.endswith(".trend"):
         return f"Slope of {means.name.removesuffix('.trend')}"
-    return "Response" if means.undone else f"Mean {shown(means.fit.terms.variables[0])}"
+    return "Response" if means.undone else f"Mean {means.response}"

@@ -3,20 +3,21 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.describe.least_squares import sse
+from linmod.describe import sse
 from linmod.errors import LinmodError
-from linmod.model.fit import Fit, check_fit
+from linmod.models import Fit, Linear, linear_model
 from linmod.plots.canvas import INK, ORANGE, axes, label, legend, pyplot
-from linmod.text.numbers import format_number
+from linmod.report import format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def plot_sse(
-    fit: Fit, *, limits: Any = None, surface: bool = False, ax: "Axes | None" = None
+    fit: Fit, *, limits: ArrayLike | None = None, surface: bool = False, ax: "Axes | None" = None
 ) -> "Axes":
     """Plot the SSE of a model with two coefficients, and mark its minimum.
 
@@ -43,15 +44,16 @@ def plot_sse(
     >>> ax.get_legend().get_texts()[0].get_text()
     'Least SSE, 348.8, at (4.162, 15.51)'
     """
-    solution, names = check_fit(fit).solution, fit.design.names
+    model = linear_model(fit, "plot_sse")
+    solution, names = model.solution, model.design.names
     if not solution.rank == len(names) == 2:
         raise LinmodError(
             f"plot_sse needs two coefficients, neither aliased, and the fit has {len(names)}, "
             f"of rank {solution.rank}. sse(fit, coefficients) works for any number."
         )
-    ranges = _default_limits(fit) if limits is None else _read_limits(limits)
+    ranges = _default_limits(model) if limits is None else _read_limits(limits)
     first, second = np.meshgrid(*(np.linspace(low, high, 201) for low, high in ranges))
-    heights = sse(fit, np.stack([first, second], axis=-1))
+    heights = np.asarray(sse(fit, np.stack([first, second], axis=-1)))
     if surface:
         ax = _surface(ax, first, second, heights)
     else:
@@ -66,16 +68,18 @@ def plot_sse(
     return ax
 
 
-def _default_limits(fit: Fit) -> Floats:
-    solution = fit.solution
+def _default_limits(model: Linear) -> Floats:
+    solution = model.solution
     # An exact fit has no standard errors, so the size of the response sets the scale.
     exact = solution.rss <= 1e-20 * float(solution.effects @ solution.effects)
-    scale = float(np.abs(solution.effects).max()) / 20 if exact else fit.variance**0.5
-    reach = np.outer((scale or 1) * solution.unit_errors, [-4, 4])
+    scale = (
+        float(np.abs(solution.effects).max()) / 20 if exact else model.estimation.dispersion**0.5
+    )
+    reach = np.outer((scale or 1) * solution.unscaled_errors, [-4, 4])
     return np.asarray(solution.estimates[:, None] + reach)
 
 
-def _read_limits(limits: Any) -> Floats:
+def _read_limits(limits: ArrayLike) -> Floats:
     try:
         ranges = np.asarray(limits, dtype=float)
     except (TypeError, ValueError):

@@ -3,27 +3,25 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.describe.least_squares import read_coefficients
-from linmod.errors import DataError, FormulaError, LinmodError, check_level, some
-from linmod.formula.parse import parse_formula
-from linmod.formula.source import is_dask
-from linmod.formula.syntax import names_in
-from linmod.inference.estimates import Estimates
-from linmod.linalg.solve import Solution, solve
-from linmod.linalg.threads import spans
-from linmod.linalg.triangle import Triangle, factor_block, fold
-from linmod.model.arguments import DEFAULT_TOL, read_arguments
-from linmod.model.fit import Fit
-from linmod.model.rows import Rows, check_contrasts
-from linmod.model.scope import caller_scope
+from linmod.data import Data, Variables, as_table
+from linmod.describe import Coefficients, read_coefficients
+from linmod.errors import FormulaError, LinmodError, check_level, some
+from linmod.formula import DEFAULT_TOL, ContrastsFor
+from linmod.inference import Estimates, design_rows
+from linmod.language import names_in, parse_formula
+from linmod.lazy import lazy
+from linmod.linalg import Solution, Triangle, fold, solve, tall_spans, triangle_of
+from linmod.models import Fit, linear_model
+from linmod.report import NumberTable, Report, Section, format_number
+from linmod.rows import Partition
 from linmod.sampling.percentiles import with_percentiles
 from linmod.sampling.runs import (
     Seed,
@@ -33,12 +31,8 @@ from linmod.sampling.runs import (
     generator,
     orthonormal,
 )
-from linmod.sources import read_source
-from linmod.text.layout import numeric_matrix
-from linmod.text.numbers import format_number
-from linmod.text.report import Report
 
-Draw: TypeAlias = "Callable[[np.random.Generator, int], Any]"
+Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +60,7 @@ class SamplingDistribution(Report):
     level: float
     heading: str
 
-    @cached_property
+    @lazy
     def table(self) -> pd.DataFrame:
         values, truth = self.estimates.to_numpy(), self.truth.to_numpy()
         each = Estimates(values, self.std_errors.to_numpy(), self.df_residual)
@@ -81,15 +75,9 @@ class SamplingDistribution(Report):
         }
         return pd.DataFrame(np.array([*columns.values()]).T, self.truth.index, list(columns))
 
-    @property
-    def footer(self) -> str:
-        return f"Coverage is that of {100 * self.level:g}% confidence intervals."
-
-    def __repr__(self) -> str:
-        return f"{self.heading}\n\n{numeric_matrix(self.table, 4)}\n\n{self.footer}"
-
-    def _sections(self) -> list[str | pd.DataFrame]:
-        return [self.heading, self.table, self.footer]
+    def _layout(self) -> list[Section]:
+        footer = f"Coverage is that of {100 * self.level:g}% confidence intervals."
+        return [self.heading, "", NumberTable.of(self.table, digits=4), "", footer]
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         names = ["truth", "mean", "sd", "theoretical.sd", "coverage"]
@@ -99,16 +87,16 @@ class SamplingDistribution(Report):
 
 def sampling_distribution(
     formula: str | Fit,
-    data: Any = None,
+    data: Data | None = None,
     *,
-    coefficients: Any = None,
+    coefficients: Coefficients | None = None,
     sigma: float | None = None,
     nsim: int = 1000,
     seed: Seed = None,
     errors: "Draw | None" = None,
     level: float = 0.95,
-    contrasts: Mapping[str, Any] | None = None,
-    env: Mapping[str, Any] | None = None,
+    contrasts: ContrastsFor | None = None,
+    env: Variables | None = None,
 ) -> SamplingDistribution:
     """Draw many responses from a known model on one design, and fit them all.
 
@@ -161,16 +149,15 @@ def sampling_distribution(
     rng = generator(seed)
     check_level(level)
     if isinstance(formula, Fit):
-        if data is not None or contrasts is not None:
-            raise LinmodError("A fit has its own data and contrasts. For others, pass a formula.")
-        rows, solution = formula.rows, formula.solution
+        model = linear_model(formula, "sampling_distribution")
+        rows, solution = design_rows(formula, data, contrasts, env).in_memory(), model.solution
         coefficients = formula.coefficients if coefficients is None else coefficients
         if sigma is None and errors is None:
-            check_residual_df(formula)
-            sigma = formula.variance**0.5
+            check_residual_df(model)
+            sigma = model.estimation.dispersion**0.5
     else:
-        rows = _design(formula, data, contrasts, caller_scope(env))
-        solution = _factor(rows)
+        rows = _design(formula, data, contrasts, env)
+        solution = _solution(rows)
     nsim = check_nsim(nsim, 2, 2 * solution.width)  # Estimates and standard errors.
     truth = _truth(coefficients, rows.design.names, solution)
     _check_errors(sigma, errors)
@@ -182,15 +169,18 @@ def sampling_distribution(
         sigma = _measured(sigma, size, effects, rss)
     assert sigma is not None
     sigmas = np.sqrt(rss / (df or np.nan))
-    unit_errors, names = solution.spread(solution.unit_errors, np.nan), rows.design.index
-    estimates = truth + solution.spread(solution.inverse @ effects.T, np.nan).T
+    unscaled_errors, names = (
+        solution.with_aliased(solution.unscaled_errors, np.nan),
+        rows.design.index,
+    )
+    estimates = truth + solution.with_aliased(solution.inverse @ effects.T, np.nan).T
     kind = "normal errors" if errors is None else "custom errors"
     return SamplingDistribution(
         pd.DataFrame(estimates, columns=names, copy=False),
-        pd.DataFrame(np.outer(sigmas, unit_errors), columns=names.view(), copy=False),
+        pd.DataFrame(np.outer(sigmas, unscaled_errors), columns=names.view(), copy=False),
         pd.Series(sigmas, copy=False),
         pd.Series(truth, names.view()),
-        pd.Series(sigma * unit_errors, names.view(), copy=False),
+        pd.Series(sigma * unscaled_errors, names.view(), copy=False),
         df,
         level,
         f"Sampling distribution: {nsim:,} samples of {size:,} rows, "
@@ -198,33 +188,29 @@ def sampling_distribution(
     )
 
 
-def _design(formula: str, data: Any, contrasts: Any, scope: Mapping[str, Any]) -> Rows:
+def _design(
+    formula: str, data: Data | None, contrasts: ContrastsFor | None, env: Variables | None
+) -> Partition:
     left, right = parse_formula(formula)
     if left is not None:
         raise FormulaError(f'The response is drawn, so leave it out: "~ {right.text}".')
-    if is_dask(data):
-        raise DataError("The design must be in memory, and this is a Dask frame. Use .compute().")
     if isinstance(data, Mapping) and not names_in(right):
         data = pd.DataFrame(data)  # No variable would tell the number of rows.
-    arguments = read_arguments({"contrasts": contrasts}, scope)
-    rows = read_source(formula, data, arguments, scope)
-    check_contrasts(rows.frame, arguments)
-    assert isinstance(rows, Rows)
-    return rows
+    return design_rows(formula, as_table(data), contrasts, env).in_memory()
 
 
-def _factor(rows: Rows) -> Solution:
-    """The design's factorisation, which is that of a fit to a response of zeros."""
+def _solution(rows: Partition) -> Solution:
+    """The design's triangle, as that of a fit to a response of zeros."""
 
-    def factor(span: slice) -> Triangle:
+    def triangle_in(span: slice) -> Triangle:
         block = np.vstack([rows.block(span), np.zeros(span.stop - span.start)])
-        return factor_block(block, None, rows.design.terms.intercept)
+        return triangle_of(block, None, rows.design.terms.intercept)
 
-    triangle = fold(factor, spans(rows.size, len(rows.design.names) + 1))
+    triangle = fold(triangle_in, tall_spans(rows.size, len(rows.design.names) + 1))
     return solve(triangle, DEFAULT_TOL, rows.size)
 
 
-def _truth(coefficients: Any, names: tuple[str, ...], solution: Solution) -> Floats:
+def _truth(coefficients: Coefficients | None, names: tuple[str, ...], solution: Solution) -> Floats:
     if coefficients is None:
         raise LinmodError(f"Give the true coefficients=, one for each of {some(names)}.")
     truth, aliased = read_coefficients(coefficients, names), solution.aliased
@@ -239,7 +225,7 @@ def _truth(coefficients: Any, names: tuple[str, ...], solution: Solution) -> Flo
     return np.where(aliased, np.nan, truth)
 
 
-def _check_errors(sigma: Any, errors: Any) -> None:
+def _check_errors(sigma: float | None, errors: object) -> None:
     if errors is not None and not callable(errors):
         raise LinmodError(
             "errors must be a function, such as lambda rng, n: rng.uniform(-1, 1, n)."
@@ -251,12 +237,14 @@ def _check_errors(sigma: Any, errors: Any) -> None:
         raise LinmodError(f"sigma must be one positive number, not {sigma!r}.")
 
 
-def _draw(rng: Any, count: int, size: int, sigma: Any, errors: "Draw | None") -> Floats:
+def _draw(
+    rng: "np.random.Generator", count: int, size: int, sigma: float | None, errors: "Draw | None"
+) -> Floats:
     """The errors of `count` samples, a row each."""
     draws = np.empty((count, size))
     if errors is None:
         rng.standard_normal(out=draws)
-        draws *= sigma
+        draws *= sigma or 1
         return draws
     for row in draws:
         drawn = np.asarray(errors(rng, size))

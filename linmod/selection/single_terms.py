@@ -1,30 +1,20 @@
 """The effect of dropping or adding each single term."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
-import pandas as pd
 import scipy
 
+from linmod.data import Variables, caller_scope
 from linmod.errors import LinmodError, check_choice, check_number, did_you_mean, warn
-from linmod.formula.deparse import deparse
-from linmod.formula.design import Design
-from linmod.formula.parse import parse_formula
-from linmod.formula.syntax import Node
-from linmod.formula.terms import Terms, updated
-from linmod.inference.anova import Anova
-from linmod.inference.estimates import upper_f
-from linmod.inference.submodels import Submodel, information, submodel
-from linmod.labels import labels
-from linmod.linalg.triangle import Triangle
-from linmod.model.fit import Fit, check_fit
-from linmod.model.scope import caller_scope
-from linmod.selection.search import Search, changed
+from linmod.formula import Terms, changed, expand, updated
+from linmod.inference import Anova, anova_table, f_test
+from linmod.language import Node, deparse, parse_formula
+from linmod.models import Fit, Linear, Model, Score, Search, model_of
+from linmod.report import Column, Role
 
 Test = Literal["none", "F", "Chisq"]
-Change = tuple[float, float, float, float]
-_COLUMNS = ("Df", "Sum of Sq", "RSS", "AIC")
 
 
 def drop1(
@@ -59,15 +49,17 @@ def drop1(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    terms, solution = check_fit(fit).terms, fit.solution
+    model = model_of(fit)
+    terms = model.terms
     if scope is None:
         tried = droppable(terms, ())
     else:
         wanted = scope_terms(terms, scope)
         tried = [position(terms, *pair) for pair in zip(wanted.sets, wanted.labels, strict=True)]
-    models = without_each(fit, fit.design, solution.triangle, tried)
     labels = [terms.labels[at] for at in tried]
-    return _report(fit, "deletions", Submodel(fit.rank, solution.rss), labels, models, test, k)
+    return _report(
+        model, "deletions", labels, changes(model.score, without_each(model, tried), k), test
+    )
 
 
 def add1(
@@ -76,7 +68,7 @@ def add1(
     *,
     test: Test = "none",
     k: float = 2,
-    env: Mapping[str, Any] | None = None,
+    env: Variables | None = None,
 ) -> Anova:
     """Try adding each term on its own, as R's ``add1``.
 
@@ -108,15 +100,15 @@ def add1(
     hp      1    83.274 195.05 63.840
     qsec    1    82.858 195.46 63.908
     """
-    _ = check_fit(fit).solution
-    upper = scope_terms(fit.terms, scope)
-    tried = addable(fit.terms, upper) if "~" in scope else list(range(len(upper.terms)))
+    model = model_of(fit)
+    upper = scope_terms(model.terms, scope)
+    tried = addable(model.terms, upper) if "~" in scope else list(range(len(upper.terms)))
     if not tried:
         raise LinmodError("The scope has no term to add: the fit has them all.")
-    nodes = [upper.node(upper.terms[at]) for at in tried]
-    search = Search(fit, nodes, caller_scope(env))
-    current, *models = with_each(search, fit.terms, nodes, [upper.sets[at] for at in tried])
-    return _report(fit, "additions", current, [upper.labels[at] for at in tried], models, test, k)
+    search = model.search([upper.node(upper.terms[at]) for at in tried], caller_scope(env))
+    current, *others = with_each(search, model.terms, upper, tried)
+    labels = [upper.labels[at] for at in tried]
+    return _report(model, "additions", labels, changes(current, others, k), test)
 
 
 def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
@@ -147,78 +139,76 @@ def addable(terms: Terms, upper: Terms) -> list[int]:
     return [at for at, term in absent.items() if not any(other < term for other in absent.values())]
 
 
-def without_each(fit: Fit, design: Design, triangle: Triangle, tried: list[int]) -> list[Submodel]:
-    every, spans = range(len(design.names)), design.term_columns
-    return [
-        _fitted(fit, triangle, [*every[: spans[at].start], *every[spans[at].stop :]])
-        for at in tried
-    ]
+def moved(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
+    """The terms with some added ("+") or dropped ("-"), as R's `update` would write them."""
+    return expand(changed(terms, sign, nodes).simplified())
 
 
-def with_each(
-    search: Search, terms: Terms, nodes: Sequence[Node], sets: Sequence[frozenset[str]]
-) -> list[Submodel]:
+def without_each(model: Model, tried: list[int]) -> list[Score]:
+    every, spans = range(len(model.design.names)), model.design.term_columns
+    return model.scores([[*every[: spans[at].start], *every[spans[at].stop :]] for at in tried])
+
+
+def with_each(search: Search, terms: Terms, upper: Terms, tried: list[int]) -> list[Score]:
     """The model, and then the model with each term. As in R, all are coded as one model."""
-    design = search.design(changed(terms, "+", nodes))
-    triangle = search.factor(design)
-    columns = dict(zip(design.terms.sets, design.term_columns, strict=True))
+    largest = search.model(moved(terms, "+", [upper.node(upper.terms[at]) for at in tried]))
+    columns = dict(zip(largest.terms.sets, largest.design.term_columns, strict=True))
     own = {*range(terms.intercept), *(at for term in terms.sets for at in columns[term])}
-    additions = [(), *(columns[term] for term in sets)]
-    return [_fitted(search.fit, triangle, sorted(own.union(added))) for added in additions]
+    additions = [(), *(columns[upper.sets[at]] for at in tried)]
+    return largest.scores([sorted(own.union(added)) for added in additions])
 
 
-def _fitted(fit: Fit, triangle: Triangle, columns: list[int]) -> Submodel:
-    return submodel(triangle, columns, fit.arguments.tol, fit.tally.observations)
+class Change(NamedTuple):
+    """A row of the table. `gain` is the deviance that the larger model of the pair explains."""
+
+    df: float
+    gain: float
+    deviance: float
+    aic: float
 
 
-def changes(
-    current: Submodel, models: Sequence[Submodel], adding: bool, rows: int, k: float
-) -> list[Change]:
-    """The table's row for no change, and then one for each model."""
-    result = [(np.nan, np.nan, current.rss, information(current, rows, k))]
-    for model in models:
-        df = abs(model.rank - current.rank)
-        if not df and abs(model.rss - current.rss) <= 1e-11 * current.rss:
-            model = current  # It is the same model, and the difference is rounding.
-        squares = current.rss - model.rss if adding else model.rss - current.rss
-        result.append((df, squares, model.rss, information(model, rows, k)))
+def changes(current: Score, others: Sequence[Score], k: float) -> list[Change]:
+    """The row for no change, and then one for each other model."""
+    check_number("k", k)
+    result = [Change(np.nan, np.nan, current.deviance, current.criterion(k))]
+    for other in others:
+        df, difference = other.rank - current.rank, current.deviance - other.deviance
+        if not df and abs(difference) <= 1e-11 * current.deviance:
+            other, difference = current, 0.0  # It is the same model, but for rounding.
+        gain = difference if df > 0 else 0.0 - difference
+        result.append(Change(abs(df), gain, other.deviance, other.criterion(k)))
     return result
 
 
-def change_table(rows: Sequence[Change], names: Sequence[str]) -> pd.DataFrame:
-    return pd.DataFrame(np.array(rows), labels(names), labels(_COLUMNS))
+def change_columns(rows: Sequence[Change]) -> list[Column]:
+    df, gain, deviance, aic = np.array(rows).T
+    return [
+        Column("Df", df, Role.DF),
+        Column("Sum of Sq", gain, Role.SUM_OF_SQUARES),
+        Column("RSS", deviance, Role.RSS),
+        Column("AIC", aic),
+    ]
 
 
-def warn_if_perfect(fit: Fit) -> None:
-    if fit.solution.is_nearly_exact:
+def warn_of_nonsense(model: Model) -> None:
+    if isinstance(model, Linear) and model.solution.is_nearly_exact:
         warn("attempting model selection on an essentially perfect fit is nonsense")
 
 
-def _report(
-    fit: Fit,
-    kind: str,
-    current: Submodel,
-    labels: list[str],
-    models: list[Submodel],
-    test: str,
-    k: float,
-) -> Anova:
-    check_choice("test", test, ("none", "F", "Chisq"))
-    check_number("k", k)
-    warn_if_perfect(fit)
-    rows = changes(current, models, kind == "additions", fit.tally.rows, k)
-    table = change_table(rows, ["<none>", *labels])
-    df, squares, rss, _ = table.to_numpy().T
+def _report(model: Model, kind: str, labels: list[str], rows: list[Change], test: Test) -> Anova:
+    check_choice("test", test, get_args(Test))
+    warn_of_nonsense(model)
+    columns, estimation = change_columns(rows), model.estimation
+    df, gain, deviance, _ = np.array(rows).T
     df = np.where(df > 0, df, np.nan)
     with np.errstate(all="ignore"):
         if test == "F":
             # The larger model of each pair gives the error variance.
-            left = fit.df_residual - (df if kind == "additions" else 0)
-            ratios = squares / df / (np.minimum(rss, current.rss) / left)
-            table = table.assign(**{"F value": ratios, "Pr(>F)": upper_f(ratios, df, left)})
+            left = estimation.df_residual - (df if kind == "additions" else 0)
+            columns += f_test(gain / df / (np.minimum(deviance, deviance[0]) / left), df, left)
         elif test == "Chisq":
-            statistics = fit.tally.rows * np.abs(np.log(rss / current.rss))
-            table["Pr(>Chi)"] = np.where(df > 0, scipy.special.chdtrc(df, statistics), np.nan)
-    undefined = table.isna().to_numpy() & ~np.isnan(df)[:, None]
-    heading = f"Single term {kind}\n\nModel:\n{deparse(fit.terms.formula.node)}"
-    return Anova(table, heading, undefined=tuple(map(tuple, undefined.tolist())))
+            statistics = estimation.tally.rows * np.abs(np.log(deviance / deviance[0]))
+            p_values = np.where(df > 0, scipy.special.chdtrc(df, statistics), np.nan)
+            columns.append(Column("Pr(>Chi)", p_values, Role.P_VALUE))
+    heading = f"Single term {kind}\n\nModel:\n{deparse(model.terms.formula.node)}"
+    return Anova(anova_table(["<none>", *labels], columns, ~np.isnan(df)), heading)

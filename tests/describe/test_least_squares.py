@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
-from linmod import LinmodError, lm
-from linmod.describe.least_squares import hat_matrix, sse
+from linmod import LinmodError, hat_matrix, lm, sse
 
 
 @pytest.mark.parametrize("name", FITS)

@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, RECORDED, assert_close
 
-from linmod import LinmodError, LinmodWarning
-from linmod.describe.summaries import cor, cov, favstats, mean, median, sd, var
+from linmod import LinmodError, LinmodWarning, cor, cov, favstats, mean, median, sd, var
 
 
 @pytest.mark.parametrize("case", RECORDED["summaries"], ids=lambda case: case["formula"])

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from recorded import records
 from scipy import stats
 
+from linmod import LinmodError
 from linmod.distributions.studentized_range import range_quantile, range_upper_tail
-from linmod.errors import LinmodError
 
 DFS = [1, 2.5, 10, 300, 1e5, 1e8, np.inf]
 

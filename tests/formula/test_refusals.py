@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linmod import LinearModel, LinmodError, LinmodWarning, coef, datasets, lm
-from linmod.formula.registry import FUNCTIONS
+from linmod.language.functions.registry import FUNCTIONS
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def with_cell(frame, column, cell):
 
 
 FILES = {
-    "decimal commas": (lambda f: saved(f, decimal=","), "not numeric"),
+    "decimal commas": (lambda f: saved(f, decimal=","), "numbers as text.*decimal="),
     "thousands": (
         lambda f: saved(f.assign(mass=f["mass"].map("{:,.0f}".format))),
         "numbers as text",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from linmod import lm
-from linmod.linalg import refine
+from linmod.linalg.refinement import needs_refining
 
 
 def exact(x, y, weights):
@@ -62,7 +62,7 @@ def test_refinement_reaches_across_blocks():
 
 def test_well_conditioned_fits_are_not_refined(d):
     fit = lm("y ~ x * g + z", d)
-    assert not refine.needs_refining(fit.solution, len(d))
+    assert not needs_refining(fit._model.solution, len(d))
 
 
 @pytest.mark.parametrize("size", [90, 9000])

@@ -36,7 +36,7 @@ def test_orthogonal_terms_give_the_marginal_means_differences(formula, weights):
 @pytest.mark.parametrize("term", ["l", "I(z > 0)", "factor(k > 0)", "I(g == 'low')", "cut(x, 2)"])
 def test_a_term_with_two_levels_differs_by_its_coefficient(term):
     fit = lm(f"y ~ x + h + {term}", answers.frame(), weights="w0")
-    found = tukey_hsd(fit, fit.terms.labels[-1]).table.iloc[0]
+    found = tukey_hsd(fit, fit.anova().table.index[-2]).table.iloc[0]
     np.testing.assert_allclose(found[:3], [fit.coefficients.iloc[-1], *confint(fit).iloc[-1]])
 
 

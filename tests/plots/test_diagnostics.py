@@ -2,12 +2,8 @@ import numpy as np
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
-from linmod import LinmodError, LinmodWarning, lm
-from linmod.plots.added import av_plots
-from linmod.plots.dispatch import plot
+from linmod import LinmodError, LinmodWarning, av_plots, bootstrap, lm, plot, sampling_distribution
 from linmod.plots.smooth import lowess
-from linmod.sampling.bootstrap import bootstrap
-from linmod.sampling.distribution import sampling_distribution
 
 
 def labelled_rows(ax):

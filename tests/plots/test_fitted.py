@@ -5,9 +5,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, assert_close, fit_of
 
-from linmod import LinmodError, emmeans, lm
-from linmod.plots.fitted import plot_fit
-from linmod.plots.sse import plot_sse
+from linmod import LinmodError, emmeans, lm, plot_fit, plot_sse
 
 
 @pytest.mark.parametrize("name", FITS)

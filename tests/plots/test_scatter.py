@@ -5,11 +5,7 @@ import numpy as np
 import pytest
 from describe.course import DATA, assert_close
 
-from linmod import LinmodError, LinmodWarning, lm
-from linmod.plots.added import av_plots
-from linmod.plots.dispatch import plot
-from linmod.plots.fitted import plot_fit
-from linmod.plots.scatter import scatter
+from linmod import LinmodError, LinmodWarning, av_plots, lm, plot, plot_fit, scatter
 
 
 def test_groups_lines_and_means():
@@ -70,8 +66,8 @@ def test_text_stays_literal():
 
 def test_without_matplotlib():
     code = (
-        "import sys, linmod.plots.dispatch, linmod.plots.fitted, linmod.plots.sse\n"
-        "from linmod.plots.scatter import scatter\n"
+        "import sys\n"
+        "from linmod import scatter\n"
         "assert not {'matplotlib', 'tqdm', 'scipy.stats'} & set(sys.modules)\n"
         "sys.modules['matplotlib'] = None\n"
         "scatter('y ~ x', {'x': [1, 2], 'y': [1, 2]})"

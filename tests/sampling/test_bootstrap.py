@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
-from linmod import LinmodError, LinmodWarning, confint, lm, tidy
-from linmod.sampling.bootstrap import bootstrap
+from linmod import LinmodError, LinmodWarning, bootstrap, confint, lm, tidy
 from linmod.sampling.percentiles import percentiles
 
 

@@ -7,9 +7,8 @@ import pandas as pd
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
-from linmod import LinmodError, bootstrap, lm, simulate, tidy
+from linmod import LinmodError, bootstrap, lm, sampling_distribution, simulate, tidy
 from linmod.sampling import runs
-from linmod.sampling.distribution import sampling_distribution
 
 LINE = {"formula": "~ x", "data": DATA, "coefficients": [3, 4], "sigma": 5, "seed": 1}
 
@@ -97,7 +96,7 @@ def test_progress_shows_only_in_a_terminal(monkeypatch, terminal):
     stream = io.StringIO()
     stream.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(runs, "PATIENCE", 0)
+    monkeypatch.setattr("linmod.progress.PATIENCE", 0)
     sampling_distribution(**LINE)
     assert ("/1000" in stream.getvalue()) == terminal
 

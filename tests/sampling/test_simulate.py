@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from describe.course import DATA, FITS, assert_close, fit_of
 
-from linmod import LinmodError, lm
-from linmod.sampling.simulate import simulate
+from linmod import LinmodError, lm, simulate
 
 
 @pytest.mark.parametrize("name", FITS)

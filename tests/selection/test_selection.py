@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from linmod import DataError, LinmodError, add1, drop1, lm, step, update
-from linmod.model.blocks import RowBlocks
+from linmod.rows.partition import Partition
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ from linmod.model.blocks import RowBlocks
 def test_step_takes_one_pass_and_gives_an_ordinary_fit(d, start, scope):
     fit = lm(start, d, weights="w", contrasts={"g": "contr.sum"} if "g" in start else None)
     with mock.patch.object(
-        RowBlocks, "triangle", autospec=True, side_effect=RowBlocks.triangle
+        Partition, "triangle", autospec=True, side_effect=Partition.triangle
     ) as passes:
         best = step(fit, scope, trace=False)
     assert passes.call_count == 1
@@ -31,7 +31,7 @@ def test_step_takes_one_pass_and_gives_an_ordinary_fit(d, start, scope):
 
 def test_anova_and_drop1_take_no_pass(d):
     fit = lm("y ~ x * g + z", d)
-    with mock.patch.object(RowBlocks, "block", side_effect=AssertionError):
+    with mock.patch.object(Partition, "block", side_effect=AssertionError):
         assert fit.anova().table["Sum Sq"]["x:g"] == pytest.approx(
             drop1(fit).table["Sum of Sq"]["x:g"]
         )

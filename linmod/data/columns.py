@@ -1,0 +1,244 @@
+"""One column of the user's data, in any container and dtype, as a value."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from linmod.arrays import Flags, Integers
+from linmod.data.values import (
+    EXACT_LIMIT,
+    Duration,
+    Factor,
+    Logical,
+    Matrix,
+    Times,
+    Value,
+    has_long_numbers,
+    label,
+    numbers,
+    text,
+    text_column,
+)
+from linmod.errors import DataError
+
+_NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+# Polars' own queries pay for their start only past this many rows.
+_LONG = 5000
+_EPOCH = np.datetime64(0, "s")
+
+
+def read_column(column: object, copy: bool = True) -> Value:
+    """Read a column or a scalar. With `copy`, the value shares no memory with it."""
+    if isinstance(column, np.ndarray):
+        return _from_array(column, copy)
+    if isinstance(column, pd.Series | pd.Index):
+        if isinstance(column.dtype, np.dtype):
+            return _from_array(column.values, copy)  # type: ignore[arg-type]
+        return _from_extension(column.array)
+    if isinstance(column, pd.api.extensions.ExtensionArray):
+        return _from_extension(column)
+    if isinstance(column, pd.DataFrame):
+        parts = [numbers(read_column(part, False)) for _, part in column.items()]
+        return Matrix(np.array(parts), tuple(map(str, column.columns)))
+    if isinstance(column, list | tuple | range):
+        return _from_list(column)
+    if pd.api.types.is_scalar(column):
+        return _from_list([column])
+    if isinstance(column, Mapping | set | frozenset):
+        return _from_list(sorted(column)) if isinstance(column, set) else _unusable(column)
+    return _from_other_library(column)
+
+
+def _unusable(column: object) -> Value:
+    raise DataError(f"it is a {type(column).__name__}, not a column of values")
+
+
+def _from_list(items: Any) -> Value:
+    # numpy would turn ["a", nan] into the text "nan", and [True, 2] into numbers.
+    kinds = set(map(type, items))
+    plain = kinds <= {float} or (kinds <= {float, int} and max(map(abs, items)) < EXACT_LIMIT)
+    return _from_array(np.array(items, dtype=None if plain else object), False)
+
+
+def _from_array(array: NDArray[Any], copy: bool) -> Value:
+    if type(array) is not np.ndarray:
+        if isinstance(array, np.ma.MaskedArray):
+            absent = np.ma.getmaskarray(array)
+            gap: Any = np.nan if array.dtype.kind == "f" else None
+            array = np.where(absent, gap, array.data)
+        array = np.asarray(array)
+    if array.ndim != 1:
+        return _from_table(array)
+    match array.dtype.kind:
+        case "f" | "i" | "u":
+            if array.dtype.char == "e":  # Of three digits, the shortest decimal was meant.
+                distinct, codes = np.unique(array, return_inverse=True)
+                return distinct.astype(str).astype(np.float64)[codes]
+            if array.dtype.char == "g":
+                return array.astype(np.float64)
+            if not array.dtype.isnative:
+                return array.astype(array.dtype.newbyteorder())
+            return array.copy() if copy else array
+        case "b":
+            return Logical(array.astype(np.float64))
+        case "M" if np.datetime_data(array.dtype)[0] in "YMWD":
+            return Times((array.astype("M8[D]") - _EPOCH) / np.timedelta64(1, "D"), "days")
+        case "M":
+            return Times((array - _EPOCH) / np.timedelta64(1, "s"), "seconds")
+        case "m":
+            return Duration(array / np.timedelta64(1, "s"))
+        case "O" | "U" | "T":
+            return _from_objects(array.astype(object, copy=False))
+        case "S":
+            return _from_objects(np.char.decode(array).astype(object))
+    raise DataError(f"its values are of type {array.dtype}, which a linear model cannot use")
+
+
+def _from_table(array: NDArray[Any]) -> Value:
+    if array.ndim > 2:
+        raise DataError(f"it has {array.ndim} dimensions")
+    if array.ndim == 0 or array.shape[1] == 1:
+        return _from_array(array.reshape(-1), True)
+    return Matrix(np.array([numbers(_from_array(part, False)) for part in array.T]))
+
+
+def _from_objects(array: NDArray[Any]) -> Value:
+    """Python objects: the kind is that of the values which are not missing."""
+    try:
+        codes, distinct = pd.factorize(array)
+    except TypeError as error:
+        raise DataError(f"its cells must hold single values ({error})") from None
+    found = pd.api.types.infer_dtype(distinct)
+    if found == "boolean":
+        return Logical(np.append(distinct.astype(np.float64), np.nan)[codes])
+    if found in _NUMERIC or (found != "string" and all(map(_is_number, distinct))):
+        return _from_numbers(distinct, codes)
+    if found == "date" and not any(isinstance(day, datetime.datetime) for day in distinct):
+        return _from_array(np.array([*distinct, None], "M8[D]")[codes], False)
+    if found in ("date", "datetime", "datetime64"):
+        return read_column(pd.to_datetime(array))
+    if found in ("timedelta", "timedelta64"):
+        return read_column(pd.to_timedelta(array))
+    if found == "complex":
+        raise DataError("its values are complex: convert them to real numbers")
+    if found == "interval":
+        return _from_extension(pd.Categorical(array))
+    if found == "string":
+        return text_column(list(map(str, distinct)), codes)
+    words = text([label(item) for item in distinct], codes)
+    if found in ("period", "time"):
+        return replace(words, origin="periods")
+    return replace(words, origin="mixed") if any(map(_is_number, distinct)) else words
+
+
+def _is_number(item: object) -> bool:
+    return isinstance(item, Real | Decimal | np.bool_) and not isinstance(item, np.timedelta64)
+
+
+def _from_numbers(distinct: NDArray[Any], codes: Integers) -> Value:
+    floats = np.append(distinct.astype(np.float64), np.nan)
+    long = distinct[np.abs(floats[:-1]) >= EXACT_LIMIT]
+    is_exact = len(long) and not any(isinstance(item, float | np.floating) for item in long)
+    if is_exact and (floats[:-1] % 1 == 0).all():
+        return np.ma.MaskedArray(np.array([*map(int, distinct), 0], object)[codes], codes < 0)
+    return np.asarray(floats[codes])
+
+
+def _with_missing(whole: NDArray[Any], absent: Flags) -> Value:
+    """Integers, some of which are missing. They become floats if those can tell them apart."""
+    if has_long_numbers(whole):
+        return np.ma.MaskedArray(whole, absent)
+    return np.where(absent, np.nan, whole)
+
+
+def _from_extension(array: Any) -> Value:
+    dtype = array.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        numeric = dtype.categories.dtype.kind in "iuf"
+        labels = list(
+            map(label, dtype.categories.to_numpy() if numeric else dtype.categories.tolist())
+        )
+        # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
+        ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
+        factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
+        return factor.recoded(labels, list(dict.fromkeys(labels)))
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
+    if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
+        return Logical(array.to_numpy(dtype=np.float64, na_value=np.nan))
+    if dtype.kind in "iu":
+        absent, whole = np.asarray(array.isna()), np.array(array.fillna(0), dtype=dtype.kind + "8")
+        return _with_missing(whole, absent) if absent.any() else whole
+    if dtype.kind == "f":
+        stored = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", np.float64))
+        return _from_array(array.to_numpy(dtype=stored, na_value=np.nan), True)
+    if isinstance(dtype, pd.ArrowDtype):
+        return _from_arrow(array.__arrow_array__())
+    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+        codes, distinct = array.factorize()
+        return text_column(distinct.tolist(), codes)
+    return _from_array(np.asarray(array), True)
+
+
+def _from_arrow(array: Any) -> Value:
+    from pyarrow import types
+
+    if types.is_nested(array.type):
+        raise DataError(f"its cells must hold single values, not {array.type}")
+    if types.is_date(array.type):
+        return _from_array(np.asarray(array).astype("M8[D]"), False)
+    if types.is_integer(array.type) and array.null_count:
+        return _with_missing(np.asarray(array.fill_null(0)), np.asarray(array.is_null()))
+    if str(array.type) in ("string", "large_string", "string_view"):
+        return _from_extension(pd.arrays.ArrowStringArray(array.cast("large_string")))
+    return read_column(array.to_pandas())
+
+
+def _from_other_library(column: Any) -> Value:
+    """An Arrow array, a Polars series, or anything else that numpy can read."""
+    library = type(column).__module__.partition(".")[0]
+    if library == "pyarrow" and hasattr(column, "type"):
+        return _from_arrow(column)
+    if library == "polars" and hasattr(column, "dtype"):
+        return _from_polars(column)
+    readable = hasattr(column, "__array__") or hasattr(column, "__buffer__")
+    return _from_array(np.asarray(column), True) if readable else _unusable(column)
+
+
+def _from_polars(series: Any) -> Value:
+    import polars as pl
+
+    dtype = series.dtype
+    if isinstance(dtype, pl.Enum):
+        return Factor(_enum_codes(series), tuple(dtype.categories.to_list()))
+    if isinstance(dtype, pl.String | pl.Categorical) and len(series) > _LONG:
+        distinct = series.unique().drop_nulls().cast(pl.String)
+        return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))
+    if isinstance(dtype, pl.String | pl.Categorical):
+        return _from_objects(np.array(series.to_list(), dtype=object))
+    if isinstance(dtype, pl.Boolean):
+        return Logical(series.cast(pl.Float64).to_numpy())
+    if dtype.is_nested() and not isinstance(dtype, pl.Array):
+        raise DataError(f"its cells must hold single values, not {dtype}")
+    if str(dtype).endswith("Int128"):  # numpy has no such type.
+        return _from_objects(np.array(series.to_list(), dtype=object))
+    if dtype.is_integer() and series.has_nulls():
+        return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    value = _from_array(series.to_numpy(), True)  # Times with a zone come in UTC.
+    return (
+        replace(value, zone=getattr(dtype, "time_zone", None))
+        if isinstance(value, Times)
+        else value
+    )
+
+
+def _enum_codes(series: Any) -> Integers:
+    codes = series.to_physical().to_numpy()  # Floats, if any is missing.
+    return np.asarray(np.nan_to_num(codes, nan=-1).astype(np.int32))

@@ -1,0 +1,98 @@
+"""A fit's data as it now stands, for the columns that the fit did not use.
+
+The user may have sorted, filtered or edited the frame since, or given its name to another one.
+Rows are recognised by their labels together with their values in the columns that the fit read.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.arrays import Integers
+from linmod.data.table import Table
+from linmod.data.values import Matrix, Value, as_factor, length, same_values, take
+from linmod.errors import DataError, LinmodError
+
+
+class Overlap(NamedTuple):
+    """The positions, in a fit's table and in another, of the rows that share a label."""
+
+    old: Integers
+    new: Integers
+
+    def agrees(self, old: Value, new: Value) -> bool:
+        return same_values(take(old, self.old), take(new, self.new))
+
+
+def overlap(old: Table, new: Table) -> Overlap:
+    for name in old.values.keys() & new.keys.keys():
+        new.check_length(name, new.column(name))
+    if new.index.equals(old.index):
+        return Overlap(*[np.arange(len(old.index))] * 2)
+    if old.labels is None or new.labels is None or not new.index.is_unique:
+        return Overlap(*[np.arange(0)] * 2)
+    positions = new.index.get_indexer(old.index)
+    return Overlap(np.flatnonzero(positions >= 0), positions[positions >= 0])
+
+
+def unchanged_columns(old: Table, new: Table, shared: Overlap) -> dict[str, bool]:
+    """For each column that the fit read and the other table has, whether the two agree."""
+    names = [name for name in old.values if name in new.keys and len(shared.old)]
+    return {name: shared.agrees(old.values[name], new.column(name)) for name in names}
+
+
+def are_same_rows(old: Table, new: Table, shared: Overlap) -> bool:
+    """Whether every column agrees, or one does whose values alone tell the rows apart."""
+    agree = unchanged_columns(old, new, shared)
+    same = [name for name in agree if agree[name]]
+    return 0 < len(same) == len(agree) or any(_identifies(old.values[name]) for name in same)
+
+
+def _identifies(value: Value) -> bool:
+    if isinstance(value, Matrix):
+        return False
+    return len(np.unique(as_factor(value).codes)) == length(value)
+
+
+def with_current_columns(old: Table, names: Iterable[str], namesake: object) -> Table:
+    """The fit's rows for another use. `namesake` is what the caller now calls the fit's data."""
+    names = set(names)
+    old.check_unchanged()
+    table, unread = old.keeping(names), names - old.values.keys()
+    if not (unread and old.given):
+        return table
+    new = _related(old, namesake) or Table(old.data)
+    if wanted := unread & new.keys.keys():
+        shared = overlap(old, new)
+        is_whole = len(shared.old) == len(old.index) and are_same_rows(old, new, shared)
+        for name in wanted:
+            value = new.column(name)
+            new.check_length(name, value)
+            if is_whole:
+                table.values[name] = take(value, shared.new)
+                table.keys = {name: 0} | table.keys
+            elif not _is_as_it_was(table, name, value, shared):
+                raise DataError(
+                    f"The data has changed since the fit, so the fit's rows cannot be found in "
+                    f"{name!r} as it now stands. Fit the model again, as with update(data=)."
+                )
+    return table
+
+
+def _related(old: Table, namesake: object) -> Table | None:
+    """The table that now has the data's name, if it agrees with all that the fit read."""
+    if namesake is old.data or not (old.data is None or type(namesake) is type(old.data)):
+        return None
+    try:
+        new = Table(namesake)
+        agree = unchanged_columns(old, new, overlap(old, new))
+    except LinmodError:
+        return None
+    return new if agree and all(agree.values()) else None
+
+
+def _is_as_it_was(table: Table, name: str, value: Value, shared: Overlap) -> bool:
+    """Whether the copy made at the fit is still good, as far as the rows that remain can show."""
+    has_copy = table.is_frozen and name in table.keys
+    return has_copy and len(shared.old) > 0 and shared.agrees(table.column(name), value)

@@ -1,0 +1,222 @@
+"""The user's data, whatever holds it, and the alignment of other columns to its rows."""
+
+import zlib
+from collections.abc import Collection, Container, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, Protocol, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from linmod.data.columns import read_column
+from linmod.data.values import Value, length, take
+from linmod.errors import DataError, some
+from linmod.lazy import lazy
+
+_COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+
+# Below this many rows, copying a column costs nothing worth saving.
+_SHORT = 10_000
+_NARROW = 8
+_LANES = 1021
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: None = None, /) -> object: ...
+
+
+class Partitioned(Protocol):
+    """A Dask frame."""
+
+    @property
+    def npartitions(self) -> int: ...
+
+
+# What a user can give as the data, and as the subset, the weights or the offset.
+Data: TypeAlias = pd.DataFrame | Mapping[Any, object] | ArrowStream | Partitioned | NDArray[np.void]
+RowValues: TypeAlias = str | ArrayLike | Collection[object]
+
+
+class Table:
+    """The user's data, and the columns that one model has read from it."""
+
+    def __init__(self, given: object = None) -> None:
+        self.data = data = as_table(given)
+        self.given = data is not None
+        # With no data, the first Series met labels the rows, until they are settled.
+        self.settled = self.given
+        self.values: dict[str, Value] = {}
+        # Variables of the caller's scope that have a value for each row.
+        self.outside: dict[str, Value] = {}
+        # Of the columns that share memory with the user's frame.
+        self.checksums: dict[str, int] = {}
+        self.labels: pd.Index | None = None
+        self.size: int | None = None
+        self.is_pandas = isinstance(data, pd.DataFrame)
+        self.is_frozen = False
+        if self.is_pandas:
+            index = self.labels = data.index.view()
+            self.size, names, self.columns = len(index), list(data.columns), data
+        else:
+            names, self.columns = _columns_of({} if data is None else data)
+            series = [column for column in self.columns if isinstance(column, pd.Series)]
+            self.labels = series[0].index.copy() if series else None
+        # The position of each column, by its name as text.
+        self.keys = {str(name): at for at, name in enumerate(names)}
+        self.repeated = _repeated(names) if len(names) > len(self.keys) else ()
+
+    def frozen(self) -> Self:
+        """Keep the columns as they stand, out of reach of the user's later edits."""
+        if self.is_pandas:
+            self.columns, self.is_frozen = _snapshot(self.columns, len(self.keys)), True
+        return self
+
+    @lazy
+    def index(self) -> pd.Index:
+        """The labels of the rows, once their number is known."""
+        return pd.RangeIndex(self.size or 0) if self.labels is None else self.labels
+
+    def column(self, name: str) -> Value:
+        if name not in self.values:
+            if name in self.repeated:
+                raise DataError(f"The data has more than one column named {name!r}. Rename one.")
+            at = self.keys[name]
+            if isinstance(self.columns, pd.DataFrame):
+                column = self.columns._get_column_array(at)  # type: ignore[operator]
+                value = self.values[name] = read(name, column, copy=len(column) < _SHORT)
+                if value is column and self.is_frozen and _COPY_ON_WRITE:
+                    self.checksums[name] = _checksum(np.asarray(column))
+            elif self.is_pandas:
+                self.values[name] = read(name, self.columns[at], copy=False)
+            else:
+                self.values[name] = self.aligned(name, self.columns[at])
+        return self.values[name]
+
+    def check_unchanged(self) -> None:
+        """pandas guards a shared column from its own methods, but not from writes to the array."""
+        for name, checksum in self.checksums.items():
+            if _checksum(np.asarray(self.values[name])) != checksum:
+                raise DataError(
+                    f"The memory behind the column {name!r} has changed since the fit. "
+                    "Fit the model again, or fit it to data.copy()."
+                )
+
+    def keeping(self, names: Container[str]) -> "Table":
+        """The same rows for another model, which starts with some of the columns read so far."""
+        table = Table.__new__(Table)
+        vars(table).update(vars(self))
+        table.values = {name: x for name, x in self.values.items() if name in names}
+        table.outside = {name: x for name, x in self.outside.items() if name in names}
+        table.checksums = {name: x for name, x in self.checksums.items() if name in names}
+        return table
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the columns that were read: the others, and their names, may be confidential."""
+        self.check_unchanged()
+        unread: dict[str, Any] = {"data": None, "columns": [], "repeated": (), "checksums": {}}
+        return vars(self) | unread | {"keys": dict.fromkeys(self.values, 0)}
+
+    def aligned(self, name: str, column: object) -> Value:
+        """A column from outside the frame. A pandas one is matched to the rows by label."""
+        value = read(name, column)
+        if not isinstance(column, pd.Series | pd.DataFrame):
+            return value
+        if self.labels is None and not self.settled:
+            self.labels = column.index.copy()
+        if self.labels is None:
+            if not column.index.equals(pd.RangeIndex(len(column))):
+                raise _unmatched(name, "the data has no row labels")
+            return value
+        # With no frame to say which rows there are, a longer Series must not be cut to fit.
+        own = not self.is_pandas and (name in self.keys or not self.settled)
+        if own and len(column) != len(self.labels):
+            raise _other_length(name, len(column), len(self.labels))
+        if column.index.equals(self.labels):
+            return value
+        if not column.index.is_unique:
+            raise _unmatched(name, "its index repeats labels, and is not the data's")
+        positions = column.index.get_indexer(self.labels)
+        if (positions < 0).any():
+            lacking = some(self.labels[positions < 0][:3])
+            raise _unmatched(name, f"its index of length {len(column)} lacks {lacking}")
+        return take(value, positions)
+
+    def check_length(self, name: str, value: Value) -> None:
+        """The first variable met sets the number of rows, if the data has not."""
+        if self.size is None:
+            self.size = length(value) if self.labels is None else len(self.labels)
+        if length(value) != self.size:
+            raise _other_length(name, length(value), self.size)
+
+
+def _snapshot(frame: Any, width: int) -> Any:
+    """A frame that the user's later edits do not reach, or for a tiny one just its arrays.
+
+    Columns are read as bare arrays: making a Series of each would double a small fit's time.
+    """
+    if width <= _NARROW and len(frame.index) < _SHORT // _NARROW:
+        return [column.copy() for column in frame._iter_column_arrays()]
+    # pandas 3 copies a shared column when someone writes to it; pandas 2 does not.
+    return frame.copy(deep=not _COPY_ON_WRITE)
+
+
+def _checksum(column: NDArray[Any]) -> int:
+    """A number that an edit or a shuffle changes, for the cost of one sum."""
+    bits, whole = column.view(f"u{column.itemsize}"), len(column) - len(column) % _LANES
+    lanes = np.add.reduce(bits[:whole].reshape(-1, _LANES), axis=0, dtype=np.uint64)
+    return zlib.crc32(bits[whole:].tobytes(), zlib.crc32(lanes))
+
+
+def read(name: str, column: object, copy: bool = True) -> Value:
+    try:
+        return read_column(column, copy)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise DataError(f"Cannot use {name!r} as a variable: {error}.") from None
+
+
+def as_table(data: Any) -> Any:
+    """The data in a form that can be read more than once, which an Arrow stream is not."""
+    if data is None or isinstance(data, pd.DataFrame | Mapping) or hasattr(data, "get_columns"):
+        return data
+    if hasattr(type(data), "compute"):
+        raise DataError("This needs the data in memory, not in a Dask frame. Compute it first.")
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return {name: data[name] for name in data.dtype.names}
+    if hasattr(type(data), "__arrow_c_stream__") and not isinstance(data, pd.Series):
+        import pyarrow as pa
+
+        with suppress(pa.ArrowInvalid):  # A stream of one bare column is no table.
+            return data if isinstance(data, pa.Table) else pa.table(data)
+    advice = " Collect it first." if hasattr(type(data), "collect") else ""
+    raise DataError(
+        "The data must be a pandas, Polars or Arrow table, or a mapping of columns, "
+        f"not a {type(data).__name__}.{advice}"
+    )
+
+
+def _columns_of(data: Any) -> tuple[list[Any], Any]:
+    """The names and the columns of a mapping, a Polars frame or an Arrow table."""
+    if isinstance(data, Mapping):
+        return list(data), list(data.values())
+    if hasattr(data, "get_columns"):
+        return data.columns, data.get_columns()
+    return data.column_names, data.columns
+
+
+def _repeated(keys: Iterable[object]) -> set[str]:
+    names = pd.Index([str(key) for key in keys])
+    return set(names[names.duplicated()])
+
+
+def _other_length(name: str, values: int, rows: int) -> DataError:
+    return DataError(
+        f"Variable lengths differ: {name} has {values:,} values, and there are {rows:,} rows."
+    )
+
+
+def _unmatched(name: str, problem: str) -> DataError:
+    return DataError(
+        f"A Series is matched to the rows by label, and {name} cannot be: {problem}. "
+        "To match by position, pass its .to_numpy()."
+    )

@@ -1,1 +1,0 @@
-"""Fits on the partitions of a Dask frame. Dask is imported on use."""

@@ -1,0 +1,299 @@
+"""Predictions, with their standard errors and intervals."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args, overload
+
+import numpy as np
+import pandas as pd
+
+from linmod.arrays import Flags, Floats
+from linmod.data import Data, Factor, RowValues, Variables, caller_scope, missing
+from linmod.errors import LinmodError, check_choice, check_level, warn
+from linmod.formula import Frame, Given, on_all_rows, prediction_weights
+from linmod.inference.covariance import classical
+from linmod.inference.estimates import Estimates
+from linmod.inference.extractors import fitted
+from linmod.language import Node, mentioned, parse
+from linmod.linalg import in_parallel, spans
+from linmod.models import (
+    Estimation,
+    Fit,
+    FittedRows,
+    Linear,
+    Model,
+    Specification,
+    any_model,
+    model_of,
+)
+from linmod.rows import Partition, map_new_data
+
+Interval: TypeAlias = Literal["none", "confidence", "prediction"]
+NewData: TypeAlias = "Data | pd.Series[Any] | None"
+Weights: TypeAlias = RowValues | None
+Result = TypeVar("Result")
+
+
+@overload
+def predict(
+    fit: Fit,
+    newdata: NewData = None,
+    *,
+    interval: Literal["none"] = "none",
+    level: float = 0.95,
+    se_fit: Literal[False] = False,
+    type: Literal["response"] = "response",
+    weights: Weights = None,
+) -> "pd.Series[float]": ...
+@overload
+def predict(
+    fit: Fit,
+    newdata: NewData = None,
+    *,
+    interval: Interval = "none",
+    level: float = 0.95,
+    se_fit: bool = False,
+    type: Literal["response", "terms"] = "response",
+    weights: Weights = None,
+) -> pd.DataFrame: ...
+def predict(
+    fit: Fit,
+    newdata: NewData = None,
+    *,
+    interval: Interval = "none",
+    level: float = 0.95,
+    se_fit: bool = False,
+    type: Literal["response", "terms"] = "response",
+    weights: Weights = None,
+) -> "pd.Series[float] | pd.DataFrame":
+    """Predict from a fit, as R's ``predict.lm``.
+
+    Parameters
+    ----------
+    fit : LinearModel
+    newdata : frame or mapping, optional
+        The rows to predict. The default is the fit's own.
+    interval : {"none", "confidence", "prediction"}
+        An interval for the mean, or for one new observation.
+    level : float
+        The interval's level.
+    se_fit : bool
+        Whether to give the standard error of each mean.
+    type : {"response", "terms"}
+        With "terms", each term's centred contribution. What is left is in
+        ``.attrs["constant"]``.
+    weights : str, number or array, optional
+        The weights of the new rows, which a weighted fit needs for a prediction interval.
+
+    Returns
+    -------
+    Series or DataFrame
+        One row for each row of `newdata`: NaN where a predictor is missing, or where a
+        rank-deficient fit cannot determine it. With an interval or standard errors, the
+        columns are ``fit``, ``lwr``, ``upr`` and ``se.fit``.
+
+    Examples
+    --------
+    >>> fit = lm("dist ~ speed", cars)
+    >>> predict(fit, {"speed": [10, 20]}, interval="prediction").round(2)
+         fit    lwr    upr
+    0  21.74  -9.81  53.30
+    1  61.07  29.60  92.54
+    """
+    check_choice("type", type, ("response", "terms"))
+    wanted = Wanted.of(interval, level, se_fit, weights)
+    if type == "response" and wanted.is_plain:
+        if newdata is None:
+            return fitted(fit)
+        model = any_model(fit)
+        estimations = [each.estimation for each in model.responses]
+        return map_new_data(partial(_plain_means, model.spec, estimations, model.names), newdata)
+    kind = _Terms if type == "terms" else MeanPrediction
+    prediction = kind(model_of(fit), wanted)
+    return wanted.on_rows(model_of(fit), newdata, prediction.on_own_rows, prediction.on_new_rows)
+
+
+class Wanted(NamedTuple):
+    """What is asked for beside each estimate. `weights` are those of the observations to come."""
+
+    interval: Interval
+    level: float
+    se_fit: bool
+    weights: object
+    # Only what the weights mention, since this may travel to Dask's workers.
+    scope: Variables
+
+    @classmethod
+    def of(cls, interval: Interval, level: float, se_fit: bool, weights: object) -> "Wanted":
+        check_choice("interval", interval, get_args(Interval))
+        check_level(level)
+        if interval != "prediction" or not isinstance(weights, str):
+            return cls(interval, level, se_fit, weights if interval == "prediction" else None, {})
+        node = parse(weights)
+        return cls(interval, level, se_fit, node, mentioned([node], caller_scope()))
+
+    @property
+    def is_plain(self) -> bool:
+        return self.interval == "none" and not self.se_fit
+
+    def on_rows(
+        self,
+        model: Model,
+        newdata: object,
+        own: Callable[[FittedRows], Result],
+        new: Callable[[object], Result],
+    ) -> Result:
+        """`own` of the model's rows, or `new` of `newdata`. For a Dask frame it is lazy."""
+        if newdata is not None:
+            return map_new_data(new, newdata, self.weights)
+        if self.weights is not None:
+            model = model.also_reading("weights", [self.weights], caller_scope())
+        return model.map(own)
+
+    def weights_of(self, frame: Frame) -> Floats | None:
+        given = self.weights
+        if given is None:
+            return frame.kept(frame.weights)
+        extra = given if isinstance(given, Node) else Given(on_all_rows("weights", given, frame))
+        return frame.kept(prediction_weights(frame, extra, self.scope))
+
+
+class _Prediction(ABC):
+    """A table for any rows. It keeps none of the model's own."""
+
+    def __init__(self, model: Model, wanted: Wanted) -> None:
+        self.spec, self.estimation, self.wanted = model.spec, model.estimation, wanted
+
+    @abstractmethod
+    def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
+        """The predictions, which are NaN in the `unknown` rows."""
+
+    def on_own_rows(self, rows: FittedRows) -> pd.DataFrame:
+        return self.table(rows.partition, None, self.spec.arguments.na_action == "exclude")
+
+    def on_new_rows(self, data: object) -> pd.DataFrame:
+        wanted = self.wanted
+        if self.spec.is_weighted and wanted.interval == "prediction" and wanted.weights is None:
+            raise LinmodError(
+                "The fit is weighted, so a prediction interval needs the new rows' weights. "
+                "Pass weights=, as an expression, a number or an array."
+            )
+        rows = self.spec.on(data)
+        return self.table(rows, _undetermined(self.estimation, rows), pad=True)
+
+    def parts(self, estimates: Estimates, frame: Frame) -> dict[str, Floats]:
+        wanted, parts, errors = self.wanted, {"fit": estimates.value}, estimates.standard_error
+        if wanted.interval == "prediction":
+            weights = wanted.weights_of(frame)
+            with np.errstate(divide="ignore"):
+                noise = self.estimation.dispersion / (1 if weights is None else weights)
+            estimates = estimates._replace(standard_error=np.sqrt(errors**2 + noise))
+        if wanted.interval != "none":
+            parts["lwr"], parts["upr"] = estimates.interval(wanted.level)
+        return parts | ({"se.fit": errors} if wanted.se_fit else {})
+
+
+class MeanPrediction(_Prediction):
+    """L·β̂ where L is the model matrix, taken block by block."""
+
+    def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
+        estimation = self.estimation
+        if self.wanted.is_plain:
+            value, errors = estimation.linear_predictor(rows), np.empty(0)
+        else:
+            value, errors = estimation.linear_predictor_and_errors(rows)
+        parts = self.parts(Estimates(value, errors, estimation.reference_df), rows.frame)
+        values = _blanked(np.array(list(parts.values())), unknown)
+        return cast(pd.DataFrame, rows.frame.labelled(values, list(parts), pad))
+
+
+class _Terms(_Prediction):
+    """Each term's columns, centred, times their coefficients."""
+
+    def __init__(self, model: Model, wanted: Wanted) -> None:
+        super().__init__(model, wanted)
+        self.means = _column_means(model)
+
+    def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
+        if rows.responses == 0:  # In new rows, a missing value spoils only the terms that use it.
+            if unknown is not None:
+                unknown = rows.frame.labelled(unknown, None, pad=True, fill=False).to_numpy()
+            rows = Partition(rows.design, replace(rows.frame, complete=None))
+        parts, terms = self.parts(self.estimates(rows), rows.frame), self.spec.design.terms.labels
+        plain = self.wanted.is_plain
+        columns = terms if plain else pd.MultiIndex.from_product([list(parts), list(terms)])
+        values = parts["fit"] if plain else np.concatenate(list(parts.values()))
+        result: pd.DataFrame = rows.frame.labelled(_blanked(values, unknown), columns, pad)
+        result.attrs["constant"] = float(self.means @ self.estimation.coefficients(aliased=0))
+        return result
+
+    def estimates(self, rows: Partition) -> Estimates:
+        """A row for each term."""
+        design, aliased = self.spec.design, self.estimation.aliased
+        terms = [[at for at in columns if not aliased[at]] for columns in design.term_columns]
+        coefficients, covariance = self.estimation.coefficients(), classical(self.estimation)
+        with_errors = [] if self.wanted.is_plain else terms
+        roots = [np.linalg.qr(covariance.root[columns].T, "r") for columns in with_errors]
+        value, errors = np.empty((2, len(terms), rows.size))  # Memory is taken only when written.
+
+        def store(span: slice) -> None:
+            block = rows.block(span)
+            block -= self.means[:, None]
+            for at, columns in enumerate(terms):
+                value[at, span] = coefficients[columns] @ block[columns]
+                if roots:
+                    errors[at, span] = covariance.standard_errors(roots[at] @ block[columns])
+
+        in_parallel(store, spans(rows.size, len(self.means)))
+        for at, term in enumerate(design.terms.terms):
+            for variable in (rows.frame.values[each] for each in term):
+                if terms[at] and isinstance(variable, Factor):
+                    absent = missing(rows.frame.kept(variable))
+                    value[at, absent] = errors[at, absent] = np.nan
+        return Estimates(value, errors, self.estimation.reference_df)
+
+
+def _plain_means(
+    spec: Specification, estimations: list[Estimation], names: list[str], data: object
+) -> "pd.Series[float] | pd.DataFrame":
+    rows = spec.on(data)
+    means = [estimation.linear_predictor(rows) for estimation in estimations]
+    values = _blanked(
+        np.array(means) if means[1:] else means[0], _undetermined(estimations[0], rows)
+    )
+    return cast(pd.DataFrame, rows.frame.labelled(values, names, pad=True))
+
+
+def _column_means(model: Model) -> Floats:
+    """R centres terms on the plain means of the columns, if the model has an intercept."""
+    width = len(model.design.names)
+    if not model.terms.intercept:
+        return np.zeros(width)
+    if isinstance(model, Linear) and not model.spec.is_weighted:
+        first: Floats = model.solution.triangle.about(0.0)[0]
+        return first[:width] / float(first[0])
+
+    def totals(rows: Partition) -> Floats:
+        return np.asarray(sum(rows.block(span).sum(axis=1) for span in spans(rows.size, width)))
+
+    return np.asarray(np.sum(model.rows.collect(totals), axis=0) / model.rows.tally.rows)
+
+
+def _undetermined(estimation: Estimation, rows: Partition) -> Flags | None:
+    """The new rows whose means a rank-deficient fit cannot determine."""
+    if estimation.rank == len(rows.design.names):
+        return None
+    unknown = ~estimation.determines(rows)
+    if unknown.any():
+        warn(
+            f"The fit is rank-deficient and cannot determine {unknown.sum()} row(s), which are NaN."
+        )
+    return unknown
+
+
+def _blanked(values: Floats, unknown: Flags | None) -> Floats:
+    if unknown is not None:
+        values[..., unknown] = np.nan
+    return values

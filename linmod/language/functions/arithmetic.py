@@ -1,0 +1,218 @@
+"""R's functions that work row by row, and those that build vectors."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import scipy
+
+from linmod.arrays import Floats
+from linmod.data import (
+    Factor,
+    Logical,
+    Matrix,
+    Value,
+    as_factor,
+    length,
+    like,
+    missing,
+    numbers,
+    take,
+    text,
+)
+from linmod.errors import DataError
+from linmod.language.functions.conversions import as_character
+from linmod.language.functions.registry import count, function
+from linmod.language.operators import (
+    MAX_SEQUENCE,
+    binary,
+    check_lengths,
+    elementwise,
+    keeping_kind,
+    truth,
+    vector,
+)
+from linmod.language.statistics import Recall
+from linmod.language.units import combined, commensurate
+from linmod.report import round_decimals, signif
+
+_MATHS: dict[str, Callable[[Floats], Any]] = {
+    "abs": np.abs,
+    "sign": np.sign,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "trunc": np.trunc,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+    "sinpi": lambda x: scipy.special.sindg(180 * x),
+    "cospi": lambda x: scipy.special.cosdg(180 * x),
+    "gamma": lambda x: scipy.special.gamma(x),
+    "lgamma": lambda x: scipy.special.gammaln(x),
+    "digamma": lambda x: scipy.special.digamma(x),
+    "factorial": lambda x: scipy.special.gamma(x + 1),
+    "lfactorial": lambda x: scipy.special.gammaln(x + 1),
+    "plogis": lambda x: scipy.special.expit(x),
+    "qlogis": lambda x: scipy.special.logit(x),
+    "pnorm": lambda x: scipy.special.ndtr(x),
+    "qnorm": lambda x: scipy.special.ndtri(x),
+    "is.finite": np.isfinite,
+    "is.infinite": np.isinf,
+}
+
+
+def _offer(name: str, maths: Callable[[Floats], Any]) -> None:
+    apply = keeping_kind if name in ("abs", "floor", "ceiling", "trunc") else elementwise
+    function(name)(lambda x: apply(maths, x))
+
+
+for _name, _maths in _MATHS.items():
+    _offer(_name, _maths)
+
+
+@function("I", "identity", "as.matrix")
+def identity(x: Value) -> Value:
+    return x
+
+
+@function("offset")
+def offset(x: Value) -> Value:
+    return vector(x)
+
+
+@function("log", "logb")
+def log(x: Value, base: Value | None = None) -> Value:
+    if base is None:
+        return elementwise(np.log, x)
+    exact = {(2.0,): np.log2, (10.0,): np.log10}.get(tuple(vector(base)[:2]))
+    return (
+        elementwise(exact, x) if exact else elementwise(lambda a, b: np.log(a) / np.log(b), x, base)
+    )
+
+
+@function("atan2")
+def atan2(y: Value, x: Value) -> Value:
+    return elementwise(np.arctan2, y, x)
+
+
+@function("round")
+def round_(x: Value, *, digits: float = 0) -> Value:
+    return keeping_kind(lambda values: round_decimals(values, math.floor(digits + 0.5)), x)
+
+
+@function("signif")
+def signif_(x: Value, *, digits: float = 6) -> Value:
+    return keeping_kind(lambda values: signif(values, round(digits)), x)
+
+
+@function("pmin")
+def pmin(*values: Value, na_rm: bool = False) -> Value:
+    return _parallel(np.fmin if na_rm else np.minimum, values)
+
+
+@function("pmax")
+def pmax(*values: Value, na_rm: bool = False) -> Value:
+    return _parallel(np.fmax if na_rm else np.maximum, values)
+
+
+def _parallel(choose: np.ufunc, values: tuple[Value, ...]) -> Value:
+    check_lengths(*values)
+    apply = elementwise if any(isinstance(value, Matrix) for value in values) else combined
+    return apply(lambda *columns: reduce(choose, columns), *values)
+
+
+@function("is.na")
+def is_na(x: Value) -> Value:
+    return Logical(missing(x).astype(np.float64))
+
+
+@function("xor")
+def xor(x: Value, y: Value) -> Value:
+    return binary("!=", Logical(truth(x)), Logical(truth(y)))
+
+
+@function("ifelse", "np.where")
+def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
+    check_lengths(test, yes, no)
+    chosen = truth(test)
+    if any(isinstance(x, Factor) and not x.is_text for x in (yes, no)):
+        raise DataError("R would use the factor's codes: apply as.character or as.numeric to it")
+    if isinstance(yes, Factor) or isinstance(no, Factor):
+        first, second = as_character(recall, yes), as_character(recall, no)
+        levels = text(first.levels + second.levels).levels
+        codes = np.where(chosen == 1, *(x.with_levels(levels).codes for x in (first, second)))
+        return Factor(np.where(np.isnan(chosen), -1, codes), levels, "text")
+    choices, scale = commensurate(yes, no)
+    result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, *map(vector, choices)))
+    both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
+    return Logical(result) if both_logical else like(scale, result)
+
+
+@function("c")
+def combine(*values: Value) -> Value:
+    if any(isinstance(value, Factor) for value in values):
+        factors = [as_factor(value) for value in values]
+        levels = text([level for factor in factors for level in factor.levels]).levels
+        codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
+        return Factor(codes, levels, "text")
+    columns, scale = commensurate(*values)
+    result = np.concatenate([np.empty(0), *(column.ravel() for column in columns)])
+    all_logical = all(isinstance(value, Logical) for value in values)
+    return Logical(result) if all_logical else like(scale, result)
+
+
+@function("seq")
+def seq(
+    *, from_: float = 1, to: float = 1, by: float | None = None, length_out: float | None = None
+) -> Value:
+    if length_out is not None:
+        size = count(length_out, "length.out")
+        return np.linspace(from_, to, size) if by is None else from_ + by * np.arange(size)
+    step = np.copysign(1, to - from_) if by is None else by
+    steps = (to - from_) / step
+    if not 0 <= steps < MAX_SEQUENCE:
+        raise DataError("`by` has the wrong sign, or the sequence is too long")
+    return np.asarray(from_ + step * np.arange(int(steps + 1e-10) + 1), dtype=float)
+
+
+@function("rep")
+def rep(x: Value, *, times: Any = 1, each: float = 1) -> Value:
+    if not length(x) * each * np.max(times) < MAX_SEQUENCE:
+        raise DataError("the result is too long")
+    rows = np.repeat(np.arange(length(x)), int(each))
+    return take(
+        x, np.repeat(rows, times.astype(int)) if np.ndim(times) else np.tile(rows, int(times))
+    )
+
+
+@function("column")
+def column(x: Value, *, number: float) -> Value:
+    """R's `x[, number]`, which is how a fit writes one of several responses."""
+    return np.asarray(np.atleast_2d(numbers(x))[count(number, "the column") - 1])
+
+
+def cbind(named: list[tuple[str, Value]]) -> Matrix:
+    """Columns side by side. Its arguments' names matter, so the evaluator calls it itself."""
+    check_lengths(*(value for _, value in named))
+    names: list[str] = []
+    for name, value in named:
+        names += (value.names or [""] * len(value.values)) if isinstance(value, Matrix) else [name]
+    columns = [column for _, value in named for column in np.atleast_2d(numbers(value))]
+    return Matrix(np.array(np.broadcast_arrays(*columns)), tuple(names) if any(names) else ())

@@ -1,0 +1,101 @@
+"""R's functions that turn one kind of value into another."""
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.data import (
+    SECONDS_A_DAY,
+    Duration,
+    Factor,
+    Logical,
+    Times,
+    Value,
+    as_factor,
+    is_formatted_number,
+    kind,
+    text,
+    to_number,
+    to_timestamps,
+)
+from linmod.errors import DataError, warn
+from linmod.language.functions.registry import function
+from linmod.language.operators import check_lengths, keeping_kind, truth, vector
+from linmod.language.statistics import Recall, conformed, levels_of
+from linmod.language.units import commensurate, dates_from_text, in_unit, read_unit
+
+
+@function("as.numeric", "as.double")
+def as_numeric(x: Value, *, units: str | None = None) -> Value:
+    if isinstance(x, Duration):
+        # With no unit stated the numbers are seconds, which a bare number must not meet.
+        return x if not (units or x.unit) else in_unit(x, read_unit(units or x.unit))
+    if units is not None:
+        raise DataError("only a duration has units")
+    if not isinstance(x, Factor):
+        return x if isinstance(x, np.ndarray) else vector(x)
+    if x.is_text:
+        return _numbers_from_text(x)
+    x.check_seen()
+    return x.lookup(range(1, len(x.levels) + 1))
+
+
+def _numbers_from_text(x: Factor) -> Floats:
+    unread = [level for level in x.used_levels() if np.isnan(to_number(level))]
+    for level in filter(is_formatted_number, unread):
+        raise DataError(
+            f"{level!r} would become a missing value. Convert the column first "
+            "(pandas.read_csv takes decimal= and thousands=)"
+        )
+    if unread:
+        warn(f"NAs introduced by coercion, as for {unread[0]!r}")
+    return x.lookup(map(to_number, x.levels))
+
+
+@function("as.integer")
+def as_integer(x: Value) -> Value:
+    return keeping_kind(np.trunc, as_numeric(x))
+
+
+@function("as.logical")
+def as_logical(x: Value) -> Value:
+    if not isinstance(x, Factor):
+        return Logical(truth(x))
+    words = {"TRUE": 1.0, "T": 1.0, "FALSE": 0.0, "F": 0.0}
+    return Logical(x.lookup(words.get(level.upper(), np.nan) for level in x.levels))
+
+
+@function("as.character")
+def as_character(recall: Recall, x: Value) -> Factor:
+    factor = as_factor(x)
+    words = text(factor.levels, factor.codes)
+    return words if isinstance(x, Factor | Logical) else conformed(words, recall(levels_of, words))
+
+
+@function("as.Date")
+def as_date(x: Value, *, format: str | None = None, origin: str = "1970-01-01") -> Value:
+    if isinstance(x, Factor):
+        return Times(np.floor(dates_from_text(x, format).values), "days")
+    if isinstance(x, Duration):
+        raise DataError("a duration is not a date: add it to the date that it starts from")
+    if not isinstance(x, Times):
+        return Times(vector(x) + dates_from_text(text([origin])).values, "days")
+    clock = to_timestamps(x).tz_localize(None).to_numpy() - np.datetime64(0, "s")
+    return Times(np.floor(clock / np.timedelta64(SECONDS_A_DAY, "s")), "days")
+
+
+@function("difftime")
+def difftime(time1: Value, time2: Value, *, units: str = "auto") -> Duration:
+    check_lengths(time1, time2)
+    times = [dates_from_text(x) if isinstance(x, Factor) else x for x in (time1, time2)]
+    if not all(isinstance(x, Times) for x in times):
+        raise DataError("two dates or timestamps are needed")
+    (later, earlier), scale = commensurate(*times)
+    difference = Duration(later - earlier, "days" if kind(scale) == "dates" else None)
+    if units == "auto":
+        return difference
+    return Duration(in_unit(difference, read_unit(units)), read_unit(units))
+
+
+@function("as.difftime")
+def as_difftime(tim: Value, *, units: str) -> Duration:
+    return tim if isinstance(tim, Duration) else Duration(vector(tim), read_unit(units))

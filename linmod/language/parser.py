@@ -1,0 +1,200 @@
+"""Text to tree, by R's grammar. Nothing here runs the text."""
+
+import re
+from typing import NamedTuple
+
+from linmod.caching import cache_if
+from linmod.errors import FormulaError
+from linmod.language.syntax import (
+    BINARY,
+    LITERALS,
+    UNARY,
+    Call,
+    Chain,
+    Constant,
+    Group,
+    Name,
+    Node,
+    Unary,
+    is_chain,
+    strength,
+    walk,
+)
+
+MAX_DEPTH = 100
+
+_WORD = r"(?:[^\W\d]|\.)[\w.]*"
+_TOKEN = re.compile(
+    rf"""(?P<number>(?:0[xX][0-9a-fA-F]{{1,16}}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?)
+    |(?P<name>{_WORD}(?:::{_WORD})?)
+    |(?P<quoted>`(?:[^`\\]|\\.)*`)
+    |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+    |(?P<mark>%[^%\s]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~!&|<>$=(),\[\]])
+    |(?P<stray>\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_UNESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
+_INDEXING = (
+    "Indexing with [ ] is not supported. Choose rows with subset=, "
+    "and name a column of another frame as d$x."
+)
+
+
+class Formula(NamedTuple):
+    """The two sides of a formula. A one-sided formula has no `left`."""
+
+    left: Node | None
+    right: Node
+
+    @property
+    def node(self) -> Node:
+        return Chain(self.left, [("~", self.right)]) if self.left else Unary("~", self.right)
+
+
+def parse_formula(text: str) -> Formula:
+    """Read `left ~ right` or `~ right`, as R's `as.formula`."""
+    if not isinstance(text, str):
+        raise FormulaError(f'The formula must be a string such as "y ~ x", not {type(text)}.')
+    node = parse(text)
+    if isinstance(node, Unary) and node.operator == "~":
+        formula = Formula(None, node.operand)
+    elif isinstance(node, Chain) and is_chain(node, "~"):
+        formula = Formula(node.first, node.rest[0][1])
+    else:
+        raise FormulaError(f'A formula needs a ~, as in "y ~ x", and {text!r} has none.')
+    if text.count("~") > 1 and sum(map(_tildes, walk(node))) > 1:
+        raise FormulaError(f"A formula has one ~, and {text!r} has more.")
+    return formula
+
+
+@cache_if(lambda node: len(node.text) <= 2000)
+def parse(text: str) -> Node:
+    """Read one R expression, as R's `str2lang`.
+
+    >>> parse("y~log( x,base=10 )+I(z**2)").text
+    'y ~ log(x, base = 10) + I(z^2)'
+    """
+    parser = _Parser(text)
+    node = parser.expression(0)
+    parser.expect("", "an operator such as + or ~")
+    return node
+
+
+def _tildes(node: Node) -> int:
+    if isinstance(node, Chain):
+        return sum(operator == "~" for operator, _ in node.rest)
+    return isinstance(node, Unary) and node.operator == "~"
+
+
+class _Parser:
+    """Precedence climbing over the tokens of one expression."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = [(m.lastgroup, m.group(), m.start()) for m in _TOKEN.finditer(text)]
+        self.tokens.append(("end", "", len(text.rstrip())))
+        self.at = 0
+        self.depth = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        word = self.tokens[self.at + ahead][1]
+        return "^" if word == "**" else word
+
+    def expression(self, weakest: int) -> Node:
+        """Operands joined by operators that bind more tightly than `weakest`."""
+        outer = self.depth
+        self.deeper()
+        node = self.operand()
+        while (level := strength(self.peek())) > weakest and self.peek() != "%":
+            node = self.chain(node, level)
+            self.deeper()
+        self.depth = outer
+        return node
+
+    def deeper(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise self.error(f"The formula is nested more than {MAX_DEPTH} deep.")
+
+    def chain(self, first: Node, level: int) -> Node:
+        rest: list[tuple[str, Node]] = []
+        while strength(operator := self.peek()) == level and operator != "%":
+            if rest and level == BINARY["<"]:
+                raise self.error("Comparisons cannot be chained. Write a < x & x < b.")
+            self.at += 1
+            # Only ^ groups from the right.
+            rest.append((operator, self.expression(level - (operator == "^"))))
+        return Chain(first, rest)
+
+    def operand(self) -> Node:
+        kind, word, _ = self.tokens[self.at]
+        if kind in ("mark", "stray", "end") and word not in UNARY and word not in ("(", "["):
+            raise self.unexpected("a variable")
+        self.at += 1
+        if word in UNARY:
+            return Unary(word, self.expression(UNARY[word]))
+        if word == "(":
+            inner = self.expression(0)
+            self.expect(")", "a closing )")
+            return Group(inner)
+        if word == "[":
+            return Call("c", self.arguments("]"))
+        if kind == "name" and self.peek() == "(":
+            self.at += 1
+            return Call(word, self.arguments(")"))
+        return _atom(kind, word)
+
+    def arguments(self, closer: str) -> list[tuple[str, Node]]:
+        arguments: list[tuple[str, Node]] = []
+        while self.peek() != closer:
+            if arguments:
+                self.expect(",", f"a comma or a closing {closer}")
+            kind, word, _ = self.tokens[self.at]
+            name = ""
+            if kind in ("name", "quoted", "string") and self.peek(1) == "=":
+                name = word if kind == "name" else _unquote(word)
+                self.at += 2
+            arguments.append((name, self.expression(0)))
+        self.at += 1
+        return arguments
+
+    def expect(self, word: str, wanted: str) -> None:
+        if self.peek() != word:
+            raise self.unexpected(wanted)
+        self.at += 1
+
+    def unexpected(self, wanted: str) -> FormulaError:
+        kind, word, _ = self.tokens[self.at]
+        if word == "[":
+            return self.error(_INDEXING)
+        if word in ("'", '"', "`"):
+            return self.error(f"This {word} is never closed.")
+        found = "the end" if kind == "end" else repr(word)
+        hint = {"=": " To compare, write ==.", "%": " The remainder is %%."}.get(word, "")
+        if kind in ("name", "number", "stray") and not hint:
+            hint = " A name with spaces or symbols goes in backticks: `my column`."
+        return self.error(f"Expected {wanted}, but found {found}.{hint}")
+
+    def error(self, problem: str) -> FormulaError:
+        """The problem, over the stretch of text around it and a caret."""
+        position = self.tokens[self.at][2]
+        start = max(0, position - 60)
+        line = re.sub(r"\s", " ", self.text[start : position + 30])
+        return FormulaError(f"{problem}\n    {line}\n    {' ' * (position - start)}^")
+
+
+def _atom(kind: str | None, word: str) -> Node:
+    if kind == "number":
+        digits = word.removesuffix("L")
+        value = float(int(digits, 16)) if digits[:2].lower() == "0x" else float(digits)
+        whole = word.endswith("L") and value.is_integer() and value < 2**31
+        return Constant(value, f"{value:.0f}L" if whole else "")
+    if kind == "string":
+        return Constant(_unquote(word))
+    if word in LITERALS:
+        return Constant(None, word)
+    return Name(word if kind == "name" else _unquote(word))
+
+
+def _unquote(word: str) -> str:
+    return re.sub(r"\\(.)", lambda m: _UNESCAPED.get(m[1], m[1]), word[1:-1], flags=re.DOTALL)

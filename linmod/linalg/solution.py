@@ -1,0 +1,150 @@
+"""From the triangle to the coefficients, with R's rule for aliased columns."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from linmod.arrays import Flags, Floats, Integers
+from linmod.lazy import lazy
+from linmod.linalg.triangle import Triangle
+
+
+@dataclass(eq=False)
+class Solution:
+    """The least-squares solution for the last column of a triangle.
+
+    `r`, `inverse`, `effects` and `estimates` cover the `kept` columns: those not aliased.
+    """
+
+    triangle: Triangle
+    kept: Integers
+    r: Floats
+    inverse: Floats
+    effects: Floats
+    estimates: Floats
+    rss: float
+
+    def __post_init__(self) -> None:
+        self.rank, self.width = len(self.kept), len(self.triangle.r) - 1
+        # The square roots of the diagonal of (XᵀX)⁻¹.
+        self.unscaled_errors = norms(self.inverse.T)
+
+    def with_aliased(self, values: Floats, fill: float = 0.0) -> Floats:
+        """Values for the kept columns, with `fill` in the places of the aliased ones."""
+        if self.rank == self.width:
+            return values.copy()
+        result = np.full((self.width, *values.shape[1:]), float(fill))
+        result[self.kept] = values
+        return result
+
+    @lazy
+    def condition(self) -> float:
+        """Roughly, the condition number of the centred columns, each scaled to length 1."""
+        return math.hypot(*norms(self.centred_inverse.T) * norms(self.triangle.r)[:-1])
+
+    @property
+    def is_nearly_exact(self) -> bool:
+        """Whether the residuals are so small that R doubts tests built on them."""
+        return self.rss < 1e-10 * float(self.effects @ self.effects)
+
+    @property
+    def aliased(self) -> Flags:
+        return self.with_aliased(np.zeros(self.rank), 1.0) > 0
+
+    @lazy
+    def null_space(self) -> Floats:
+        """For each aliased column, the combination of columns that is zero in the fit's rows."""
+        aliased = np.flatnonzero(self.aliased)
+        both = self.triangle.select([*self.kept, *aliased]).about(0.0)[: self.rank]
+        multiples = _divide(both[:, : self.rank], both[:, self.rank :])
+        # A multiple that is no larger than its own rounding error is zero.
+        noise = 1e-12 * np.outer(self.unscaled_errors, norms(both[:, self.rank :]))
+        basis = self.with_aliased(np.where(np.abs(multiples) > noise, -multiples, 0))
+        basis[aliased, np.arange(len(aliased))] = 1
+        return basis
+
+    @property
+    def centre(self) -> Floats:
+        """The point about which X and y were factored."""
+        centre = self.triangle.centre
+        return np.zeros(self.width + 1) if centre is None else centre
+
+    @lazy
+    def centred_estimates(self) -> Floats:
+        """Coefficients of every column, zero if aliased, for centred X and centred y."""
+        estimates = self.with_aliased(self.estimates)
+        if self.triangle.centre is not None and self.rank:
+            first = self.triangle.r[0]
+            estimates[0] = (first[-1] - first[1:-1] @ estimates[1:]) / first[0]
+        return estimates
+
+    @lazy
+    def centred_inverse(self) -> Floats:
+        """The matrix that turns centred X into the orthonormal Q."""
+        inverse = self.with_aliased(self.inverse)
+        if self.triangle.centre is not None and self.rank:
+            first = self.triangle.r[0]
+            inverse[0, 1:] = -(first[1:-1] @ inverse[1:, 1:]) / first[0]
+        return inverse
+
+    def exact(self) -> "Solution":
+        """The same solution, known to pass through every point."""
+        return replace(self, rss=0.0)
+
+
+def norms(matrix: Floats) -> Floats:
+    """The length of each column, without overflow."""
+    if matrix.size < 2500:
+        return np.hypot.reduce(matrix, axis=0)  # type: ignore[no-any-return]
+    return np.array([scipy.linalg.blas.dnrm2(column) for column in matrix.T])
+
+
+def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
+    kept, r, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
+    if not len(kept):
+        return Solution(triangle, kept, r, r, effects, effects, rss)
+    # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
+    inverse = scipy.linalg.lapack.dtrtri(r.T, 1)[0].T
+    return Solution(triangle, kept, r, inverse, effects, _divide(r, effects), rss)
+
+
+def _divide(r: Floats, right: Floats) -> Floats:
+    result: Floats = scipy.linalg.lapack.dtrtrs(r, right)[0] if r.size and right.size else right
+    return result
+
+
+def reveal_rank(full: Floats, tol: float, rows: int) -> tuple[Integers, Floats, Floats, float]:
+    """The columns of X that are kept, their triangle, the effects Qᵀy, and the residual SS.
+
+    Columns are taken left to right. One is aliased if what the kept ones leave of it is
+    under `tol` times its own length, or if there are no more `rows` than kept columns.
+    """
+    width = len(full) - 1
+    least = [tol * length for length in norms(full).tolist()]
+    left = full.diagonal().tolist()
+    first = next(
+        (at for at in range(min(width, rows)) if abs(left[at]) <= least[at]), min(width, rows)
+    )
+    if first == width:
+        return np.arange(width), full[:width, :width], full[:width, width], left[-1] * left[-1]
+    work = np.array(full, order="C")
+    kept = list(range(first))
+    for column in range(len(kept) + 1, width):
+        # Each column dropped so far leaves one more entry below the diagonal to clear.
+        rest = work[len(kept) : column + 1, column:]
+        if len(kept) < rows and scipy.linalg.blas.dnrm2(rest[:, 0]) > least[column]:
+            _reflect(rest)
+            kept.append(column)
+    rank, residuals = len(kept), work[len(kept) :, width]
+    columns = np.array(kept, dtype=np.intp)
+    return columns, work[:rank, columns], work[:rank, width], float(residuals @ residuals)
+
+
+def _reflect(rest: Floats) -> None:
+    """Clear the first column below its top by one Householder reflection of the rows."""
+    top, tail, tau = scipy.linalg.lapack.dlarfg(len(rest), rest[0, 0], rest[1:, 0].copy())
+    vector = np.concatenate([[1.0], tail])
+    rest -= np.outer(tau * vector, vector @ rest)
+    rest[0, 0], rest[1:, 0] = top, 0

@@ -1,1 +1,0 @@
-"""The immutable fit, and how it is made."""

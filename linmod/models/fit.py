@@ -1,0 +1,152 @@
+"""A fitted model as the user holds it, and how a verb gets at the model inside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from linmod.arrays import Floats
+from linmod.errors import LinmodError, did_you_mean
+from linmod.language import deparse
+from linmod.models.linear import Linear
+from linmod.models.model import Model, Multivariate
+from linmod.models.specification import Specification
+from linmod.report import (
+    CoefficientMatrix,
+    Column,
+    NamedVector,
+    NumberTable,
+    Prose,
+    Report,
+    Role,
+    Section,
+)
+
+# With several responses a per-response result is a frame, which no type checker can foresee.
+PerResponse: TypeAlias = "pd.Series[float] | Any"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Report):
+    """The documented attributes of a fit. A subclass binds the verbs as methods."""
+
+    _model: Model | Multivariate
+
+    @property
+    def coefficients(self) -> PerResponse:
+        """The estimates, NaN where aliased. Several responses give a column each."""
+        model, index = self._model, self._model.spec.design.index
+        if isinstance(model, Model):
+            return pd.Series(model.estimation.coefficients(), index, copy=False)
+        columns = [each.estimation.coefficients() for each in model.responses]
+        return pd.DataFrame(np.array(columns).T, index, model.names)
+
+    @property
+    def residuals(self) -> PerResponse:
+        """The response less the fitted values."""
+        return self._model.per_row(lambda rows: rows.residuals)
+
+    @property
+    def fitted_values(self) -> PerResponse:
+        """The fitted means, with any offset."""
+        return self._model.per_row(lambda rows: rows.fitted)
+
+    @property
+    def weights(self) -> PerResponse:
+        """The weights, or None if the fit has none."""
+        first = self._model.responses[0]
+        return (
+            first.per_row(lambda rows: cast(Floats, rows.weights))
+            if first.spec.is_weighted
+            else None
+        )
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that are not aliased."""
+        return self._model.responses[0].estimation.rank
+
+    @property
+    def df_residual(self) -> int:
+        """The residual degrees of freedom."""
+        return self._model.responses[0].estimation.df_residual
+
+    @property
+    def call(self) -> str:
+        """The call, as R would show it."""
+        return deparse(self._model.spec.call)
+
+    @property
+    def formula(self) -> str:
+        """The formula, with any dot spelt out."""
+        return self._model.spec.design.terms.formula.node.text
+
+    def __getitem__(self, response: str) -> Self:
+        """The fit of one response, by its name."""
+        return type(self)(self._model.responses[response_position(self._model.names, response)])
+
+    __iter__ = None  # Or Python would iterate by calling fit[0].
+
+    def _layout(self) -> list[Section]:
+        model, names = self._model, self._model.spec.design.names
+        if not names:
+            return ["", call_section(model.spec), "", "No coefficients", ""]
+        values = [each.estimation.coefficients() for each in model.responses]
+        table: Section = NamedVector(names, [Column("Estimate", values[0], Role.ESTIMATE)], 4)
+        if isinstance(model, Multivariate):
+            headings = getattr(model.rows.frame.values[0], "names", ())
+            printed = map(Column, headings or [f"[,{x + 1}]" for x in range(len(values))], values)
+            exported = NumberTable(names, list(map(Column, model.names, values)))
+            table = Prose(CoefficientMatrix(names, list(printed), 4).text(), exported)
+        return ["", call_section(model.spec), Prose("\nCoefficients:", ""), table, ""]
+
+
+AnyFit = TypeVar("AnyFit", bound=Fit)
+
+
+def call_section(spec: Specification) -> Prose:
+    call = spec.call
+    return Prose(f"Call:\n{deparse(call)}", f"Call: {call.text}")
+
+
+def response_position(names: Sequence[str], response: str) -> int:
+    if response not in names:
+        raise LinmodError(f"The fit has no response {response!r}. {did_you_mean(response, names)}")
+    return names.index(response)
+
+
+def any_model(fit: Fit) -> Model | Multivariate:
+    """The model of a fit with any number of responses."""
+    if not isinstance(fit, Fit):
+        raise LinmodError(f"A fit from lm() is needed, not a {type(fit).__name__}.")
+    return fit._model
+
+
+def model_of(fit: Fit) -> Model:
+    """The model of a fit with one response, of any kind."""
+    model = any_model(fit)
+    if isinstance(model, Multivariate):
+        raise several_responses(model.names)
+    return model
+
+
+def linear_model(fit: Fit, verb: str) -> Linear:
+    """The model, for a verb that has a meaning only under ordinary least squares."""
+    model_of(fit)
+    return linear_responses(fit, verb)[0]
+
+
+def linear_responses(fit: Fit, verb: str) -> tuple[Linear, ...]:
+    """The same for each of any number of responses."""
+    first, *_ = responses = any_model(fit).responses
+    if not isinstance(first, Linear):
+        raise LinmodError(f"{verb} is for a fit from lm(), and has no meaning for a {first.kind}.")
+    return cast(tuple[Linear, ...], responses)
+
+
+def several_responses(names: Sequence[str]) -> LinmodError:
+    return LinmodError(
+        f"This needs one response, and the fit has {len(names)}. Pick one, as in fit[{names[0]!r}]."
+    )

@@ -1,0 +1,45 @@
+"""Leverage: the squared length of each row of the weighted Q."""
+
+import numpy as np
+
+from linmod.arrays import Floats, Integers
+from linmod.models.fitted_rows import FittedRows
+
+
+def leverages(rows: FittedRows) -> Floats:
+    """The leverage of each of the model's rows."""
+    size, estimation = rows.partition.size, rows.estimation
+    result = np.empty(size)
+    rows.q_blocks(lambda span, q: np.copyto(result[span], block_leverage(rows, span, q)))
+    # Near 1, h has lost the digits of 1 − h. The rest of its column of H has them, if all the
+    # rows are in this partition.
+    is_whole = size == estimation.tally.rows > estimation.rank
+    if is_whole and len(high := np.flatnonzero(result > 0.999)):
+        spare = _off_diagonal_squares(rows, high) / result[high]
+        result[high] = np.where(spare < 10 * np.finfo(float).eps, 1, 1 - spare)
+    return result
+
+
+def _off_diagonal_squares(rows: FittedRows, high: Integers) -> Floats:
+    """h(1 − h) for some rows, with no cancellation: the squares of the rest of H's column."""
+    partition, solution = rows.partition, rows.estimation.solution
+    roots = np.ones(partition.size) if rows.weights is None else np.sqrt(rows.weights)
+    x = np.hstack([partition.block(slice(at, at + 1)) for at in high]) - solution.centre[:-1, None]
+    columns = solution.centred_inverse @ (solution.centred_inverse.T @ x * roots[high])
+
+    def squares(span: slice, h: Floats) -> Floats:
+        h *= roots[span]
+        inside = np.flatnonzero((span.start <= high) & (high < span.stop))
+        h[inside, high[inside] - span.start] = 0
+        return np.asarray(np.einsum("ij,ij->i", h, h))
+
+    return np.asarray(sum(partition.products(columns, solution.centre, squares)))
+
+
+def block_leverage(rows: FittedRows, span: slice, q: Floats) -> Floats:
+    """The leverages of a block of X·R⁻¹. Those within rounding error of 1 are exactly 1."""
+    hat: Floats = np.einsum("ij,ij->j", q, q)
+    if rows.weights is not None:
+        hat *= rows.weights[span]
+    hat[hat > 1 - 4e-15 * rows.estimation.solution.condition] = 1
+    return hat

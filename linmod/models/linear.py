@@ -1,0 +1,168 @@
+"""The linear model: least squares, once."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from linmod.arrays import Floats
+from linmod.data import Factor, Variables, numbers
+from linmod.errors import DataError, FormulaError, warn
+from linmod.formula import Frame, Terms, recoding
+from linmod.language import Formula, Node
+from linmod.lazy import lazy
+from linmod.linalg import Solution, Triangle, needs_refining, refine, reveal_rank, solve
+from linmod.models.candidates import Candidates
+from linmod.models.estimation import Estimation, Likelihood
+from linmod.models.fitted_rows import FittedRows
+from linmod.models.model import Model, Multivariate, Score, Search
+from linmod.models.responses import only_response, response_nodes
+from linmod.models.specification import Specification
+from linmod.rows import Rows, Tally
+
+
+class LinearRows(FittedRows):
+    @property
+    def fitted(self) -> Floats:
+        return self.partition.y - self.residuals
+
+    @lazy
+    def residuals(self) -> Floats:
+        solution, rows = self.estimation.solution, self.partition
+        y = rows.y if rows.offset is None else rows.y - rows.offset
+        residuals: Floats = y - solution.centre[-1]
+        residuals -= rows.times(solution.centred_estimates, solution.centre)
+        if not solution.rss:
+            residuals[rows.observed] = 0
+        residuals.flags.writeable = False
+        return residuals
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.partition.weights
+
+
+class Linear(Model):
+    """Its `solution` holds the triangle of `[X y]`, which gives sums of squares with no pass."""
+
+    kind = "linear model"
+    fitted_rows = LinearRows
+
+    @property
+    def solution(self) -> Solution:
+        return self.estimation.solution
+
+    def refit(self, written: Formula, rows: Rows) -> "Linear | Multivariate":
+        return fit_linear(self.spec.function, written, rows)
+
+    @property
+    def score(self) -> Score:
+        return _score(self.solution.rank, self.solution.rss, self.estimation.tally)
+
+    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
+        triangle, tally = self.solution.triangle, self.estimation.tally
+        result = []
+        for columns in submodels:
+            smaller = triangle.select([*columns, self.solution.width]).about(0.0)
+            kept, _, _, rss = reveal_rank(smaller, self.spec.arguments.tol, tally.observations)
+            result.append(_score(len(kept), rss, tally))
+        return result
+
+    def search(self, additions: Sequence[Node], scope: Variables) -> Search:
+        return _TriangleSearch(self, Candidates(self, additions, scope))
+
+
+def _score(rank: int, rss: float, tally: Tally) -> Score:
+    """As in R's `extractAIC`, n counts the rows of weight zero too."""
+    rss = 0.0 if rank == tally.observations else rss
+    return Score(rank, rss, tally.rows * math.log(rss / tally.rows) if rss else -math.inf)
+
+
+def fit_linear(function: str, written: Formula, rows: Rows) -> Linear | Multivariate:
+    """Least squares for each response, from one triangle."""
+    check_rows(rows)
+    _check_numeric(rows.frame)
+    spec, triangle, width = (
+        Specification.of(function, written, rows),
+        rows.triangle(),
+        len(rows.design.names),
+    )
+    if len(triangle.r) == width + 1:
+        return _solved(spec, rows, triangle)
+    responses = []
+    for column, node in enumerate(response_nodes(rows.frame)):
+        own = rows.changed(partial(only_response, column))
+        named = Specification.of(function, Formula(node, own.design.terms.formula.right), own)
+        responses.append(_solved(named, own, triangle.select([*range(width), width + column])))
+    return Multivariate(spec, rows, tuple(responses))
+
+
+def check_rows(rows: Rows) -> None:
+    """What any kind of model needs of its formula and its rows."""
+    terms = rows.design.terms
+    if not terms.has_response:
+        raise FormulaError(f'The formula needs a response, as in "y ~ {terms.formula.right.text}".')
+    if not rows.tally.observations:
+        raise DataError("There are no rows to fit: every weight is zero.")
+    if terms.had_response:
+        warn("the response appeared on the right-hand side and was dropped")
+
+
+def _check_numeric(frame: Frame) -> None:
+    if isinstance(frame.values[0], Factor):
+        try:
+            numbers(frame.values[0])
+        except DataError as error:
+            raise DataError(
+                f"The response {frame.terms.variables[0].text} is not numeric: {error}. "
+                "Numbers stored as text must be converted first."
+            ) from None
+
+
+def _solved(spec: Specification, rows: Rows, triangle: Triangle) -> Linear:
+    solution = solve(triangle, spec.arguments.tol, rows.tally.observations)
+    if needs_refining(solution, rows.tally.rows):
+        solution = refine(solution, partial(_gradients, rows))
+    return Linear(spec, _estimation(solution, rows.tally), rows)
+
+
+def _gradients(rows: Rows, estimates: Floats) -> list[Floats]:
+    return list(chain(*rows.collect(lambda partition: partition.gradients(estimates))))
+
+
+def _estimation(solution: Solution, tally: Tally) -> Estimation:
+    """σ̂² is the residual mean square, and the likelihood is the normal one."""
+    size = tally.observations
+    df = size - solution.rank
+    solution = solution if df else solution.exact()
+    rss = solution.rss
+    misfit = size * (math.log(2 * math.pi * rss / size) + 1) if rss else -math.inf
+    likelihood = Likelihood((tally.log_weights - misfit) / 2, solution.rank + 1)
+    return Estimation(solution, tally, rss / df if df else math.nan, df, df, rss, likelihood)
+
+
+class _TriangleSearch(Search):
+    """One pass, for the triangle of the largest model with an indicator for every level.
+
+    However R would code a smaller model, its columns are combinations of those.
+    """
+
+    def __init__(self, start: Linear, candidates: Candidates) -> None:
+        self.start, self.candidates = start, candidates
+        self.whole = candidates.design(candidates.rows.design.terms, indicators=True)
+        self.triangle = candidates.rows.changed(partial(replace, design=self.whole)).triangle()
+
+    def model(self, terms: Terms) -> Linear:
+        design, tally = self.candidates.design(terms), self.start.estimation.tally
+        change = recoding(self.whole, design)
+        assert change is not None
+        triangle = self.triangle.recoded(change)
+        solution = solve(triangle, self.start.spec.arguments.tol, tally.observations)
+        spec = replace(self.start.spec, written=terms.formula, design=design)
+        return Linear(spec, _estimation(solution, tally), self.start.rows)
+
+    def finish(self, model: Model) -> Linear:
+        rows = self.candidates.rows_of(model.terms)
+        spec = Specification.of(model.spec.function, model.spec.written, rows)
+        return _solved(spec, rows, model.estimation.solution.triangle)

@@ -1,0 +1,158 @@
+"""A fitted model of one response: a specification, an estimation and rows.
+
+Verbs are written against this class. Each kind of model is a subclass of it, and of no other.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.data import Variables
+from linmod.formula import Design, Terms
+from linmod.language import Formula, Node, shown
+from linmod.lazy import lazy
+from linmod.models.estimation import Estimation
+from linmod.models.fitted_rows import FittedRows
+from linmod.models.responses import only_response
+from linmod.models.specification import Specification
+from linmod.rows import Partition, Rows
+
+Result = TypeVar("Result")
+
+
+class Score(NamedTuple):
+    """How well a submodel fits. `misfit` is −2 log-likelihood, up to a constant."""
+
+    rank: int
+    deviance: float
+    misfit: float
+
+    def criterion(self, k: float) -> float:
+        """The criterion of R's `extractAIC`."""
+        return self.misfit + k * self.rank
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    spec: Specification
+    estimation: Estimation
+    rows: Rows
+
+    kind: ClassVar[str]
+    fitted_rows: ClassVar[type[FittedRows]]
+
+    @abstractmethod
+    def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
+        """A model of the same kind on other rows, or with another formula."""
+
+    @property
+    @abstractmethod
+    def score(self) -> Score:
+        """How well this model fits."""
+
+    @abstractmethod
+    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
+        """How well each set of the design's columns fits."""
+
+    @abstractmethod
+    def search(self, additions: Sequence[Node], scope: Variables) -> "Search":
+        """The models within this one and some more terms."""
+
+    @property
+    def design(self) -> Design:
+        return self.spec.design
+
+    @property
+    def terms(self) -> Terms:
+        return self.spec.design.terms
+
+    @property
+    def responses(self) -> tuple[Self]:
+        return (self,)
+
+    @property
+    def names(self) -> list[str]:
+        """The response's name, in a list as for several."""
+        return [shown(self.spec.written.left or self.spec.response)]
+
+    def in_memory(self) -> FittedRows:
+        self.rows.in_memory()
+        return self._resident
+
+    def collect(self, function: Callable[[FittedRows], Result]) -> list[Result]:
+        """A small result from each partition."""
+        return self.rows.collect(self.on_partition(function))
+
+    def map(self, function: Callable[[FittedRows], Result]) -> Result:
+        """A per-row result, which is lazy if the rows are not in memory."""
+        return self.rows.map(self.on_partition(function))
+
+    def per_row(self, values: Callable[[FittedRows], Floats]) -> Any:
+        """A number for each row, as a Series."""
+        return self.map(lambda rows: rows.labelled(values(rows)))
+
+    def on_partition(
+        self, function: Callable[[FittedRows], Result]
+    ) -> Callable[[Partition], Result]:
+        if self.rows.resident is not None:
+            return lambda _: function(self._resident)
+        # A worker is sent the specification and the estimation, and not the other rows.
+        fitted = partial(self.fitted_rows, self.spec, self.estimation)
+        return lambda partition: function(fitted(partition))
+
+    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> Self:
+        """The model with the columns that an argument's expressions name."""
+        return replace(self, rows=self.rows.also_reading(argument, given, scope))
+
+    @lazy
+    def _resident(self) -> FittedRows:
+        """Kept, so that the residuals are worked out only once."""
+        assert self.rows.resident is not None
+        return self.fitted_rows(self.spec, self.estimation, self.rows.resident)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_resident"}
+
+
+class Search(ABC):
+    """The models within a largest one, on the same rows."""
+
+    @abstractmethod
+    def model(self, terms: Terms) -> Model:
+        """A model to score. Its rows are not its own until it is passed to `finish`."""
+
+    @abstractmethod
+    def finish(self, model: Model) -> Model:
+        """That model as an ordinary fit."""
+
+
+@dataclass(frozen=True, eq=False)
+class Multivariate:
+    """Several responses on one design. Each is an ordinary model, but they share their passes."""
+
+    spec: Specification
+    rows: Rows
+    responses: tuple[Model, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [model.names[0] for model in self.responses]
+
+    def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
+        return self.responses[0].refit(written, rows)
+
+    def per_row(self, values: Callable[[FittedRows], Floats]) -> Any:
+        """A number for each row and response, as a frame."""
+        names, pad = self.names, self.spec.arguments.na_action == "exclude"
+        each = [model.on_partition(values) for model in self.responses]
+
+        def on_partition(rows: Partition) -> Any:
+            columns = [of(only_response(at, rows)) for at, of in enumerate(each)]
+            return rows.frame.labelled(np.array(columns), names, pad)
+
+        return self.rows.map(on_partition)

@@ -1,0 +1,38 @@
+"""The names of a fit's responses, and taking one from several."""
+
+from dataclasses import replace
+
+from linmod.data import Matrix, numbers
+from linmod.formula import Frame
+from linmod.language import Call, Constant, Formula, Name, Node, children
+from linmod.rows import Partition
+
+
+def response_nodes(frame: Frame) -> list[Node]:
+    """Each response under R's name for it: its text, if `cbind` has no names to give."""
+    left, value = frame.terms.variables[0], frame.values[0]
+    if not isinstance(value, Matrix) or len(value.values) == 1:
+        return [left]
+    if not value.names and (listed := _listed(left, len(value.values))):
+        return [Name(node.text) for node in listed]
+    names = value.names or [""] * len(value.values)
+    return [Name(name or f"Y{at + 1}") for at, name in enumerate(names)]
+
+
+def _listed(left: Node, count: int) -> list[Node]:
+    """The arguments of `cbind`, if there is one for each response."""
+    bound = isinstance(left, Call) and left.function == "cbind"
+    return children(left) if bound and len(children(left)) == count else []
+
+
+def only_response(column: int, rows: Partition) -> Partition:
+    """Rows with several responses as rows with one of them."""
+    frame, old = rows.frame, rows.frame.terms
+    # So that a refit can evaluate it, the response stays an expression on the data.
+    left = old.variables[0]
+    listed = _listed(left, rows.responses)
+    node = listed[column] if listed else Call("column", [("", left), ("", Constant(column + 1.0))])
+    variables = (node, *old.variables[1:])
+    terms = replace(old, formula=Formula(node, old.formula.right), variables=variables)
+    frame = replace(frame.with_values({0: numbers(frame.values[0])[column]}), terms=terms)
+    return Partition(replace(rows.design, terms=terms), frame)

@@ -1,0 +1,35 @@
+"""When a long run shows its progress, which is always through tqdm."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+
+# Seconds before a bar appears.
+PATIENCE = 1.0
+
+
+def is_watched() -> bool:
+    """Whether this is a terminal or a notebook, and not a log file."""
+    return sys.stderr is not None and ("ipykernel" in sys.modules or sys.stderr.isatty())
+
+
+def tracked(spans: Iterable[slice], total: int, unit: str) -> Iterator[slice]:
+    """The spans of some work, with a bar that counts how much of the `total` they have covered."""
+    if not is_watched():
+        yield from spans
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=f" {unit}", delay=PATIENCE, leave=False) as bar:
+        for span in spans:
+            yield span
+            bar.update(span.stop - span.start)
+
+
+def watching_tasks() -> AbstractContextManager[object]:
+    """A bar for the tasks that a local scheduler runs meanwhile."""
+    if not is_watched():
+        return nullcontext()
+    from tqdm.dask import TqdmCallback
+
+    return TqdmCallback(delay=PATIENCE, leave=False, unit=" tasks")

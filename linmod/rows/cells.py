@@ -1,0 +1,97 @@
+"""Which factors of a model are worth reducing to cells, and the cell of each row."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from linmod.arrays import Floats, Integers
+from linmod.data import Factor
+from linmod.formula import Columns, Design, Frame, write
+from linmod.lazy import lazy
+from linmod.linalg import spans
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The combinations of some factors' levels. The `fixed` terms use only those factors."""
+
+    frame: Frame
+    levels: dict[int, int]
+    fixed: list[Columns]
+    varying: list[Columns]
+
+    @property
+    def count(self) -> int:
+        return prod(self.levels.values())
+
+    @lazy
+    def fixed_columns(self) -> list[int]:
+        return _columns(self.fixed)
+
+    @lazy
+    def varying_columns(self) -> list[int]:
+        return _columns(self.varying)
+
+    def of_rows(self, span: slice) -> Integers:
+        rows = span if self.frame.rows is None else self.frame.rows[span]
+        first, *others = self.levels
+        cell: Integers = self.frame.factor(first).codes[rows].astype(np.intp)
+        for at in others:
+            cell = cell * self.levels[at] + self.frame.factor(at).codes[rows]
+        return cell
+
+    def block(self, cells: Integers) -> Floats:
+        """The fixed terms' columns, with one row of the model matrix for each of some cells."""
+        codes = np.unravel_index(cells, tuple(self.levels.values()))
+        values = {at: Factor(code, ()) for at, code in zip(self.levels, codes, strict=True)}
+        block = np.empty((len(self.fixed_columns), len(cells)))
+        write(self.fixed, values, slice(None), block)
+        return block
+
+    def products(self, matrix: Floats, centre: Floats) -> Floats:
+        """The fixed terms' share of (X − centre) @ matrix, transposed, for every cell."""
+        factors, shift = matrix[self.fixed_columns].T, centre[self.fixed_columns, None]
+        every = np.arange(self.count)
+        blocks = spans(self.count, len(shift))
+        return np.hstack([factors @ (self.block(every[span]) - shift) for span in blocks])
+
+
+def find_cells(design: Design, frame: Frame) -> Cells | None:
+    """The quickest way to reduce the rows, or None if it is to take them as they are."""
+    size, width = frame.size, len(design.names) + 1
+    best, least = None, size * _row_cost(width)
+    # In an analysis of variance, long sums of equal numbers cost the QR its last digits.
+    if size > _LONG and all(shape.is_factor for shape in design.shapes.values()):
+        least += _SET_UP
+    if least < _SET_UP:
+        return None
+    sizes = {at: len(shape.names) for at, shape in design.shapes.items() if shape.is_factor}
+    levels: dict[int, int] = {}
+    for at in sorted(sizes, key=lambda at: -sizes[at]):
+        count = prod(levels.values()) * sizes[at]
+        if 4 * count > size:
+            continue
+        levels = levels | {at: sizes[at]}
+        is_fixed = [all(part.variable in levels for part in term.parts) for term in design.blocks]
+        fixed = [term for term, yes in zip(design.blocks, is_fixed, strict=True) if yes]
+        varying = [term for term, yes in zip(design.blocks, is_fixed, strict=True) if not yes]
+        left = width - sum(term.width for term in fixed)
+        cost = _SET_UP + size * (_row_cost(left) + _SWEEP * (left + 2)) + count * _row_cost(width)
+        if cost < least:
+            best, least = Cells(frame, levels, fixed, varying), cost
+    return best
+
+
+# Rough costs in nanoseconds: of the reduction's overhead, and of one column's means in one row.
+_SET_UP = 250_000
+_SWEEP = 4
+_LONG = 1000
+
+
+def _row_cost(width: int) -> float:
+    return 0.16 * width**2 + 3 * width
+
+
+def _columns(terms: list[Columns]) -> list[int]:
+    return [column for term in terms for column in range(term.start, term.stop)]

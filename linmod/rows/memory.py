@@ -1,0 +1,94 @@
+"""Rows in memory, as one partition."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.data import Variables, with_current_columns
+from linmod.formula import (
+    Arguments,
+    Design,
+    Frame,
+    Terms,
+    drop_unused_levels,
+    evaluate_frame,
+    learn_design,
+    level_counts,
+    no_rows_error,
+)
+from linmod.language import Evaluator, Node, TransformState, names_in, words_in
+from linmod.lazy import lazy
+from linmod.linalg import Triangle, interpolate, quartile_ranks
+from linmod.rows.partition import Partition, Tally, tally_of
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryRows:
+    """See `Rows` for what the methods do."""
+
+    resident: Partition
+    arguments: Arguments
+
+    @property
+    def design(self) -> Design:
+        return self.resident.design
+
+    @property
+    def frame(self) -> Frame:
+        return self.resident.frame
+
+    @lazy
+    def tally(self) -> Tally:
+        return tally_of(self.frame)
+
+    def in_memory(self) -> Partition:
+        self.frame.table.check_unchanged()
+        return self.resident
+
+    def column_names(self) -> Collection[str]:
+        return self.frame.table.keys
+
+    def triangle(self) -> Triangle:
+        return self.resident.triangle()
+
+    def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
+        return [function(self.in_memory())]
+
+    def map(self, function: Callable[[Partition], Result]) -> Result:
+        return function(self.in_memory())
+
+    def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
+        ordered = np.sort(self.map(function))
+        return interpolate(ordered[quartile_ranks(len(ordered))], len(ordered))
+
+    def reread(
+        self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState
+    ) -> "MemoryRows":
+        nodes = [*terms.variables, *arguments.expressions()]
+        table = with_current_columns(self.frame.table, words_in(*nodes), arguments.namesake(scope))
+        return read_table(terms, arguments, Evaluator(table, scope, state.restricted_to(nodes)))
+
+    def changed(self, change: Callable[[Partition], Partition]) -> "MemoryRows":
+        return MemoryRows(change(self.in_memory()), self.arguments)
+
+    def also_reading(
+        self, argument: str, given: Sequence[object], scope: Variables
+    ) -> "MemoryRows":
+        old, names = self.frame.table, names_in(*(x for x in given if isinstance(x, Node)))
+        wanted = [*old.values, *old.outside, *names]
+        table = with_current_columns(old, wanted, self.arguments.namesake(scope))
+        return MemoryRows(Partition(self.design, replace(self.frame, table=table)), self.arguments)
+
+
+def read_table(terms: Terms, arguments: Arguments, evaluator: Evaluator) -> MemoryRows:
+    """Evaluate a formula on its data, and learn the design."""
+    frame = evaluate_frame(terms, evaluator, arguments.extras, arguments.na_action)
+    if not frame.size:
+        raise no_rows_error(frame.missing_counts(), frame.omitted, "subset" in arguments.extras)
+    frame = drop_unused_levels(frame, level_counts(frame))
+    return MemoryRows(Partition(learn_design(frame, arguments.contrasts), frame), arguments)

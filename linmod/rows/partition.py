@@ -1,0 +1,210 @@
+"""Passes over the rows of a model matrix, block by block."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from linmod.arrays import Flags, Floats
+from linmod.data import Matrix, Value, Variables, numbers, take
+from linmod.formula import Columns, Design, Frame, write
+from linmod.language import Evaluator, Node
+from linmod.linalg import (
+    CellMeans,
+    Solution,
+    Triangle,
+    add_within,
+    combine,
+    fold,
+    gradient_pieces,
+    in_parallel,
+    one_blas_thread,
+    reduce_block,
+    running_total,
+    spans,
+    tall_spans,
+    triangle_of,
+)
+from linmod.rows.cells import Cells, find_cells
+
+Result = TypeVar("Result")
+
+
+class Tally(NamedTuple):
+    """What a fit needs to know of its rows, besides their triangle."""
+
+    rows: int
+    observations: int  # The rows whose weight is not zero.
+    omitted: int
+    least_weight: float = 1.0
+    greatest_weight: float = 1.0
+    log_weights: float = 0.0
+
+    @classmethod
+    def total(cls, parts: Iterable["Tally"]) -> "Tally":
+        rows, observations, omitted, least, greatest, logs = zip(*parts, strict=True)
+        return cls(sum(rows), sum(observations), sum(omitted), min(least), max(greatest), sum(logs))
+
+
+def tally_of(frame: Frame) -> Tally:
+    size, weights = frame.size, frame.kept(frame.weights)
+    if weights is None:
+        return Tally(size, size, frame.omitted)
+    least, greatest = float(weights.min(initial=np.inf)), float(weights.max(initial=0))
+    positive = weights if least else weights[weights > 0]
+    return Tally(size, len(positive), frame.omitted, least, greatest, float(np.log(positive).sum()))
+
+
+@dataclass(eq=False)
+class Partition:
+    """Rows in memory, whose model matrix is never built whole. Spans count the model's rows."""
+
+    design: Design
+    frame: Frame
+
+    def __post_init__(self) -> None:
+        frame = self.frame
+        self.size = frame.size
+        self.weights: Floats | None = frame.kept(frame.weights)
+        self.offset: Floats | None = frame.kept(frame.offset)
+        response = frame.values.get(0) if frame.terms.has_response else None
+        self.responses = (
+            len(response.values) if isinstance(response, Matrix) else int(response is not None)
+        )
+        self.cells = find_cells(self.design, frame)
+
+    @property
+    def y(self) -> Floats:
+        """The response. Several make a row each."""
+        values = numbers(self.frame.kept(self.frame.values[0]))
+        return values[0] if values.ndim == 2 and len(values) == 1 else values
+
+    @property
+    def observed(self) -> Flags | slice:
+        """The rows whose weight is not zero."""
+        return slice(None) if self.weights is None else self.weights > 0
+
+    def evaluate(self, node: Node, scope: Variables) -> Value:
+        """An expression on the model's rows."""
+        frame = self.frame
+        return frame.kept(Evaluator(frame.table, scope, frame.state).variable(node))
+
+    def block(self, span: slice, terms: Sequence[Columns] | None = None, y: bool = False) -> Floats:
+        """The columns of some terms, or of all, and with `y` the response less its offset."""
+        terms = self.design.blocks if terms is None else terms
+        width = (
+            len(self.design.names) if terms is self.design.blocks else sum(t.width for t in terms)
+        )
+        rows = span if self.frame.rows is None else self.frame.rows[span]
+        block = np.empty((width + y * self.responses, span.stop - span.start))
+        write(terms, self.frame.values, rows, block)
+        if y and len(block) > width:
+            block[width:] = numbers(take(self.frame.values[0], rows))
+            if self.offset is not None:
+                block[width:] -= self.offset[span]
+        return block
+
+    def weights_in(self, span: slice) -> Floats | None:
+        return None if self.weights is None else self.weights[span]
+
+    def triangle(self) -> Triangle:
+        """The triangle of the weighted `[X y]`."""
+        if self.cells is not None:
+            return self._triangle_by_cells(self.cells)
+        intercept = self.design.terms.intercept
+        return fold(
+            lambda span: triangle_of(self.block(span, y=True), self.weights_in(span), intercept),
+            tall_spans(self.size, len(self.design.names) + 1),
+        )
+
+    def _triangle_by_cells(self, cells: Cells) -> Triangle:
+        width, intercept = len(self.design.names) + self.responses, self.design.terms.intercept
+        varying = [*cells.varying_columns, *range(len(self.design.names), width)]
+
+        def reduce(span: slice) -> CellMeans:
+            block = self.block(span, cells.varying, y=True)
+            return reduce_block(block, cells.of_rows(span), self.weights_in(span), cells.count)
+
+        blocks = tall_spans(self.size, len(varying), at_least=8 * cells.count)
+        reduced = combine(in_parallel(reduce, blocks), cells.count)
+        centre = np.zeros(width)
+        centre[varying] = reduced.centre
+
+        def of_means(span: slice) -> Triangle:
+            block = np.empty((width, span.stop - span.start))
+            block[cells.fixed_columns] = cells.block(reduced.cells[span])
+            block[varying] = reduced.means[:, span] + (0 if intercept else reduced.centre[:, None])
+            return triangle_of(block, reduced.weights[span], intercept)
+
+        between = fold(of_means, tall_spans(len(reduced.cells), width))
+        return add_within(between, reduced.within, varying, centre)
+
+    def products(
+        self,
+        matrix: Floats,
+        centre: Floats,
+        use: Callable[[slice, Floats], Result],
+        in_order: bool = False,
+    ) -> list[Result]:
+        """`use(span, product)` for each block of (X − centre) @ matrix, transposed.
+
+        Blocks run on threads, unless they must be used `in_order`.
+        """
+        cells = self.cells
+        terms = self.design.blocks if cells is None else cells.varying
+        columns = slice(len(matrix)) if cells is None else cells.varying_columns
+        shift, factors = centre[columns, None], np.ascontiguousarray(matrix[columns].T)
+        by_cell = None if cells is None else cells.products(matrix, centre)
+
+        def run(span: slice) -> Result:
+            block = self.block(span, terms)
+            block -= shift
+            product = factors @ block
+            if cells is not None and by_cell is not None:
+                product += by_cell.take(cells.of_rows(span), axis=1)
+            return use(span, product)
+
+        blocks = spans(self.size, max(factors.shape))
+        if not in_order:
+            return in_parallel(run, blocks)
+        with one_blas_thread():
+            return [run(span) for span in blocks]
+
+    def per_row(
+        self, matrix: Floats, centre: Floats, use: Callable[[Floats], ArrayLike], width: int
+    ) -> Floats:
+        """`width` numbers for each row, which `use` makes of each block of `products`."""
+        result = np.empty((width, self.size))
+        self.products(
+            matrix, centre, lambda span, product: np.copyto(result[:, span], use(product))
+        )
+        return result
+
+    def times(self, vector: Floats, centre: Floats) -> Floats:
+        """(X − centre) @ vector."""
+        return np.asarray(self.per_row(vector[:, None], centre, lambda product: product, 1)[0])
+
+    def q_blocks(
+        self, solution: Solution, use: Callable[[slice, Floats], Result], in_order: bool = False
+    ) -> list[Result]:
+        """`products` with X·R⁻¹. Times the roots of the weights, its columns are orthonormal."""
+        return self.products(solution.centred_inverse, solution.centre, use, in_order)
+
+    def basis(self, solution: Solution) -> Floats:
+        """The whole of X·R⁻¹, transposed."""
+        return self.per_row(solution.centred_inverse, solution.centre, lambda q: q, solution.rank)
+
+    def gradients(self, estimates: Floats) -> list[Floats]:
+        """The pieces of XᵀW(y − Xβ) from some shares of the rows, for refinement."""
+        multipliers = np.append(-estimates, 1.0)
+        blocks = spans(self.size, 4 * len(multipliers), at_least=32)
+
+        def share(blocks: list[slice]) -> Floats:
+            return running_total(
+                gradient_pieces(self.block(span, y=True), multipliers, self.weights_in(span))
+                for span in blocks
+            )
+
+        return in_parallel(share, [blocks[at::16] for at in range(min(len(blocks), 16))])

@@ -1,0 +1,134 @@
+"""Refitting a model with changes."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import pandas as pd
+
+from linmod.data import (
+    Data,
+    RowValues,
+    Table,
+    Variables,
+    are_same_rows,
+    as_table,
+    caller_scope,
+    overlap,
+    same_values,
+)
+from linmod.errors import DataError, LinmodError
+from linmod.formula import (
+    Arguments,
+    ContrastsFor,
+    Extra,
+    Frame,
+    Given,
+    NaAction,
+    Same,
+    check_contrasts,
+    on_all_rows,
+    read_arguments,
+    updated,
+)
+from linmod.language import Node, mentioned, parse_formula
+from linmod.models import AnyFit, any_model
+from linmod.rows import is_partitioned, read_rows
+
+
+def update(
+    fit: AnyFit,
+    formula: str | None = None,
+    *,
+    data: Data | None = None,
+    subset: RowValues | Same | None = Same.AS_BEFORE,
+    weights: RowValues | Same | None = Same.AS_BEFORE,
+    na_action: NaAction | Same = Same.AS_BEFORE,
+    contrasts: ContrastsFor | Same | None = Same.AS_BEFORE,
+    offset: RowValues | Same | None = Same.AS_BEFORE,
+    tol: float | Same = Same.AS_BEFORE,
+    env: Variables | None = None,
+) -> AnyFit:
+    """Refit a model with another formula or other arguments, as R's ``update``.
+
+    Parameters
+    ----------
+    fit : LinearModel
+    formula : str, optional
+        A dot stands for that side of the fit's formula, as in ``". ~ . + z"``.
+    data : frame or mapping, optional
+        The default is the fit's rows. The columns that it used are as they stood then, and
+        any others as they stand now.
+    subset, weights, na_action, contrasts, offset, tol, env
+        As in `lm`. None removes the fit's subset, weights, contrasts or offset. The fit's own
+        per-row results will do, though they lack the rows that it dropped.
+
+    Returns
+    -------
+    LinearModel
+
+    Examples
+    --------
+    >>> update(lm("Volume ~ Girth", trees), "log(.) ~ . + Height").call
+    'lm(formula = log(Volume) ~ Girth + Height, data = trees)'
+    """
+    model, scope = any_model(fit), caller_scope(env)
+    old, terms, written = model.rows, model.rows.design.terms, model.spec.written
+    arguments = read_arguments(
+        scope,
+        old.arguments,
+        data=data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        contrasts=contrasts,
+        na_action=na_action,
+        tol=tol,
+    )
+    options = {"subset": subset, "weights": weights, "offset": offset}
+    new = {name: x for name, x in arguments.extras.items() if options[name] is not Same.AS_BEFORE}
+    changes = [given for given in new.values() if isinstance(given, Node)]
+    if formula is not None:
+        changes.append((change := parse_formula(formula)).node)
+        terms = updated(terms, change)
+        written = terms.formula
+    # Constants and functions that the change mentions have today's values. Data keep the fit's.
+    state = old.frame.state.forgetting(set(mentioned(changes, scope)))
+    if data is None:
+        rows = old.reread(terms, _with_own_results(arguments, new, old.frame), scope, state)
+    else:
+        nodes, table = [*terms.variables, *arguments.expressions()], data
+        if not is_partitioned(data):
+            kept = {name: x for name, x in arguments.extras.items() if name not in new}
+            _check_arrays(
+                old.frame.table, kept, mentioned(nodes, scope), Table(table := as_table(data))
+            )
+        rows = read_rows(
+            written, table, arguments, scope, state.for_other_data().restricted_to(nodes)
+        )
+    if contrasts is not Same.AS_BEFORE:
+        check_contrasts(rows.frame, arguments)
+    return type(fit)(model.refit(written, rows))
+
+
+def _with_own_results(arguments: Arguments, new: Mapping[str, Extra], frame: Frame) -> Arguments:
+    arrays = {name: given.array for name, given in new.items() if isinstance(given, Given)}
+    whole = {name: Given(on_all_rows(name, array, frame)) for name, array in arrays.items()}
+    return arguments._replace(extras={**arguments.extras, **whole})
+
+
+def _check_arrays(old: Table, kept: Mapping[str, Extra], scope: Variables, new: Table) -> None:
+    """An array or a mask that was made for the fit's rows says nothing of others."""
+    arrays = {name: extra.array for name, extra in kept.items() if isinstance(extra, Given)}
+    for name in (old.outside.keys() & scope.keys()) - new.keys.keys():
+        with suppress(LinmodError):  # If it no longer fits the old rows, it was made anew.
+            if same_values(old.aligned(name, scope[name]), old.outside[name]):
+                arrays[name] = scope[name]
+    if not arrays:
+        return
+    shared = overlap(old, new)
+    known = len(set(shared.new.tolist())) == len(new.index) and are_same_rows(old, new, shared)
+    for name, array in arrays.items():
+        by_label = isinstance(array, pd.Series | pd.Index)
+        if not (known and (by_label or new.index.equals(old.index))):
+            way_out = f"Give {name}= again" if name in kept else "Make it a column of the data"
+            raise DataError(f"`{name}` was an array for the old rows. {way_out} for the new ones.")

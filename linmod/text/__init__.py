@@ -1,1 +1,0 @@
-"""R's number formats and table layout, and the exports of reports. No statistics."""
