@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import fits, growth, large, verbs
+from benchmarks import fits, growth, large, private_calls, verbs
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
@@ -13,6 +13,7 @@ PARTS = {
     "small-verbs": lambda: [verbs.run_verbs(50, 3), verbs.run_verbs(10, 1, verbs.SAMPLING)],
     "large-verbs": lambda: verbs.run_verbs(1_000_000, 20),
     "step": lambda: [verbs.run_verbs(*shape, verbs.STEP) for shape in ((50, 10), (200_000, 20))],
+    "private-calls": private_calls.run,
     "dask": lambda: [large.run(100_000_000), large.merging()],
 }
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import pickle
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -50,6 +51,21 @@ def test_editing_a_result_does_not_reach_the_fit(d):
         assert verb(fit).index.name is None
     with pytest.raises(dataclasses.FrozenInstanceError):
         fit._model = None
+
+
+def test_what_fits_share_cannot_be_edited(d):
+    design = lm("y ~ x + g", d)._model.design
+    assert design is lm("y ~ x + g", d)._model.design
+    for shared in (design.names, design.blocks, design.terms.labels, design.terms.variables):
+        assert isinstance(shared, tuple)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        design.terms.intercept = False
+
+
+def test_a_fit_shows_only_documented_names(d, pytestconfig):
+    reference = (pytestconfig.rootpath / "docs" / "reference.md").read_text(encoding="utf-8")
+    documented = set(re.findall(r"\w+", reference)) | {"to_html", "to_latex", "to_markdown"}
+    assert {name for name in dir(lm("y ~ x", d)) if not name.startswith("_")} <= documented
 
 
 def test_a_fit_pickles_to_another_process(d):

@@ -11,6 +11,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import linmod
 from linmod import DataError, LinmodError, anova, coef, lm
 
 
@@ -98,15 +99,21 @@ ROW_VERBS = {
 }
 
 
+IN_MEMORY_VERBS = {
+    name: getattr(linmod, name)
+    for name in ["influence_measures", "plot", "simulate", "bootstrap", "dwtest", "boxcox"]
+}
+
+
 @pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 frames are copied")
-@pytest.mark.parametrize("verb", ROW_VERBS)
+@pytest.mark.parametrize("verb", ROW_VERBS | IN_MEMORY_VERBS)
 @pytest.mark.parametrize("edit", [lambda x: x.__setitem__(7, 99), lambda x: x[:900].sort()])
 def test_changed_memory_is_noticed(verb, edit):
     values = np.random.default_rng(0).normal(size=(20_000, 3))
     fit = lm("y ~ x", pd.DataFrame(values, columns=list("yxz"), copy=False))
     edit(values[:, 1])
     with pytest.raises(DataError, match="'x' has changed"):
-        ROW_VERBS[verb](fit)
+        (ROW_VERBS | IN_MEMORY_VERBS)[verb](fit)
 
 
 @pytest.mark.parametrize("verb", ROW_VERBS)
