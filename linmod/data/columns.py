@@ -1,7 +1,7 @@
 """One column of the user's data, in any container and dtype, as a value."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
@@ -29,7 +29,7 @@ from linmod.data.values import (
 from linmod.errors import DataError
 
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
-# Polars' own queries pay for their start only past this many rows.
+# Past this many rows, Polars finds the distinct strings faster than pandas does.
 _LONG = 5000
 _EPOCH = np.datetime64(0, "s")
 
@@ -51,16 +51,12 @@ def read_column(column: object, copy: bool = True) -> Value:
         return _from_list(column)
     if pd.api.types.is_scalar(column):
         return _from_list([column])
-    if isinstance(column, Mapping | set | frozenset):
-        return _from_list(sorted(column)) if isinstance(column, set) else _unusable(column)
+    if isinstance(column, set):
+        return _from_list(sorted(column))
     return _from_other_library(column)
 
 
-def _unusable(column: object) -> Value:
-    raise DataError(f"it is a {type(column).__name__}, not a column of values")
-
-
-def _from_list(items: Any) -> Value:
+def _from_list(items: Sequence[Any]) -> Value:
     # numpy would turn ["a", nan] into the text "nan", and [True, 2] into numbers.
     kinds = set(map(type, items))
     plain = kinds <= {float} or (kinds <= {float, int} and max(map(abs, items)) < EXACT_LIMIT)
@@ -78,7 +74,7 @@ def _from_array(array: NDArray[Any], copy: bool) -> Value:
         return _from_table(array)
     match array.dtype.kind:
         case "f" | "i" | "u":
-            if array.dtype.char == "e":  # Of three digits, the shortest decimal was meant.
+            if array.dtype.char == "e":  # A float16 0.1 stands for 0.1, and not for 0.09998.
                 distinct, codes = np.unique(array, return_inverse=True)
                 return distinct.astype(str).astype(np.float64)[codes]
             if array.dtype.char == "g":
@@ -162,13 +158,11 @@ def _from_extension(array: Any) -> Value:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         numeric = dtype.categories.dtype.kind in "iuf"
-        labels = list(
-            map(label, dtype.categories.to_numpy() if numeric else dtype.categories.tolist())
-        )
+        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
         # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
         ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
         factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
-        return factor.recoded(labels, list(dict.fromkeys(labels)))
+        return factor.renamed(list(map(label, categories)))
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
     if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
@@ -208,8 +202,9 @@ def _from_other_library(column: Any) -> Value:
         return _from_arrow(column)
     if library == "polars" and hasattr(column, "dtype"):
         return _from_polars(column)
-    readable = hasattr(column, "__array__") or hasattr(column, "__buffer__")
-    return _from_array(np.asarray(column), True) if readable else _unusable(column)
+    if not (hasattr(column, "__array__") or hasattr(column, "__buffer__")):
+        raise DataError(f"it is a {type(column).__name__}, not a column of values")
+    return _from_array(np.asarray(column), True)
 
 
 def _from_polars(series: Any) -> Value:
@@ -221,22 +216,17 @@ def _from_polars(series: Any) -> Value:
     if isinstance(dtype, pl.String | pl.Categorical) and len(series) > _LONG:
         distinct = series.unique().drop_nulls().cast(pl.String)
         return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))
-    if isinstance(dtype, pl.String | pl.Categorical):
-        return _from_objects(np.array(series.to_list(), dtype=object))
     if isinstance(dtype, pl.Boolean):
         return Logical(series.cast(pl.Float64).to_numpy())
     if dtype.is_nested() and not isinstance(dtype, pl.Array):
         raise DataError(f"its cells must hold single values, not {dtype}")
-    if str(dtype).endswith("Int128"):  # numpy has no such type.
+    if isinstance(dtype, pl.String | pl.Categorical) or str(dtype).endswith("Int128"):
         return _from_objects(np.array(series.to_list(), dtype=object))
     if dtype.is_integer() and series.has_nulls():
         return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     value = _from_array(series.to_numpy(), True)  # Times with a zone come in UTC.
-    return (
-        replace(value, zone=getattr(dtype, "time_zone", None))
-        if isinstance(value, Times)
-        else value
-    )
+    zone = getattr(dtype, "time_zone", None)
+    return replace(value, zone=zone) if isinstance(value, Times) else value
 
 
 def _enum_codes(series: Any) -> Integers:

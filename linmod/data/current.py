@@ -5,54 +5,44 @@ Rows are recognised by their labels together with their values in the columns th
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
-from linmod.arrays import Integers
 from linmod.data.table import Table
-from linmod.data.values import Matrix, Value, as_factor, length, same_values, take
+from linmod.data.values import NO_ROWS, Matrix, Value, as_factor, length, same_values, take
 from linmod.errors import DataError, LinmodError
 
 
-class Overlap(NamedTuple):
-    """The positions, in a fit's table and in another, of the rows that share a label."""
+class Overlap:
+    """The rows of a fit's table and of another that share a label, by their positions in each."""
 
-    old: Integers
-    new: Integers
+    def __init__(self, old: Table, new: Table) -> None:
+        for name in old.values.keys() & new.keys.keys():
+            new.check_length(name, new.column(name))
+        self.old, self.new, self.old_rows, self.new_rows = old, new, NO_ROWS, NO_ROWS
+        if new.index.equals(old.index):
+            self.old_rows = self.new_rows = np.arange(len(old.index))
+        elif old.labels is not None and new.labels is not None and new.index.is_unique:
+            positions = new.index.get_indexer(old.index)
+            self.old_rows, self.new_rows = np.flatnonzero(positions >= 0), positions[positions >= 0]
 
     def agrees(self, old: Value, new: Value) -> bool:
-        return same_values(take(old, self.old), take(new, self.new))
+        return same_values(take(old, self.old_rows), take(new, self.new_rows))
 
+    def unchanged_columns(self) -> dict[str, bool]:
+        """For each column that the fit read and the other table has, whether the two agree."""
+        names = [name for name in self.old.values if name in self.new.keys and len(self.old_rows)]
+        return {name: self.agrees(self.old.values[name], self.new.column(name)) for name in names}
 
-def overlap(old: Table, new: Table) -> Overlap:
-    for name in old.values.keys() & new.keys.keys():
-        new.check_length(name, new.column(name))
-    if new.index.equals(old.index):
-        return Overlap(*[np.arange(len(old.index))] * 2)
-    if old.labels is None or new.labels is None or not new.index.is_unique:
-        return Overlap(*[np.arange(0)] * 2)
-    positions = new.index.get_indexer(old.index)
-    return Overlap(np.flatnonzero(positions >= 0), positions[positions >= 0])
-
-
-def unchanged_columns(old: Table, new: Table, shared: Overlap) -> dict[str, bool]:
-    """For each column that the fit read and the other table has, whether the two agree."""
-    names = [name for name in old.values if name in new.keys and len(shared.old)]
-    return {name: shared.agrees(old.values[name], new.column(name)) for name in names}
-
-
-def are_same_rows(old: Table, new: Table, shared: Overlap) -> bool:
-    """Whether every column agrees, or one does whose values alone tell the rows apart."""
-    agree = unchanged_columns(old, new, shared)
-    same = [name for name in agree if agree[name]]
-    return 0 < len(same) == len(agree) or any(_identifies(old.values[name]) for name in same)
+    def are_same_rows(self) -> bool:
+        """Whether every column agrees, or one does whose values alone tell the rows apart."""
+        agree = self.unchanged_columns()
+        same = [self.old.values[name] for name in agree if agree[name]]
+        return 0 < len(same) == len(agree) or any(map(_identifies, same))
 
 
 def _identifies(value: Value) -> bool:
-    if isinstance(value, Matrix):
-        return False
-    return len(np.unique(as_factor(value).codes)) == length(value)
+    return not isinstance(value, Matrix) and len(np.unique(as_factor(value).codes)) == length(value)
 
 
 def with_current_columns(old: Table, names: Iterable[str], namesake: object) -> Table:
@@ -64,13 +54,13 @@ def with_current_columns(old: Table, names: Iterable[str], namesake: object) -> 
         return table
     new = _related(old, namesake) or Table(old.data)
     if wanted := unread & new.keys.keys():
-        shared = overlap(old, new)
-        is_whole = len(shared.old) == len(old.index) and are_same_rows(old, new, shared)
+        shared = Overlap(old, new)
+        is_whole = len(shared.old_rows) == len(old.index) and shared.are_same_rows()
         for name in wanted:
             value = new.column(name)
             new.check_length(name, value)
             if is_whole:
-                table.values[name] = take(value, shared.new)
+                table.values[name] = take(value, shared.new_rows)
                 table.keys = {name: 0} | table.keys
             elif not _is_as_it_was(table, name, value, shared):
                 raise DataError(
@@ -86,7 +76,7 @@ def _related(old: Table, namesake: object) -> Table | None:
         return None
     try:
         new = Table(namesake)
-        agree = unchanged_columns(old, new, overlap(old, new))
+        agree = Overlap(old, new).unchanged_columns()
     except LinmodError:
         return None
     return new if agree and all(agree.values()) else None
@@ -95,4 +85,4 @@ def _related(old: Table, namesake: object) -> Table | None:
 def _is_as_it_was(table: Table, name: str, value: Value, shared: Overlap) -> bool:
     """Whether the copy made at the fit is still good, as far as the rows that remain can show."""
     has_copy = table.is_frozen and name in table.keys
-    return has_copy and len(shared.old) > 0 and shared.agrees(table.column(name), value)
+    return has_copy and len(shared.old_rows) > 0 and shared.agrees(table.column(name), value)

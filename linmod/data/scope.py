@@ -11,28 +11,14 @@ import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from linmod.errors import FormulaError, LinmodError, caller
 from linmod.lazy import lazy
 
 # Libraries that call `lm` on the user's behalf, as `pipe` does. Their variables do not count.
-_RELAYS = frozenset(
-    [
-        "asyncio",
-        "concurrent",
-        "dask",
-        "distributed",
-        "functools",
-        "joblib",
-        "multiprocessing",
-        "numpy",
-        "pandas",
-        "polars",
-        "threading",
-    ]
-)
-
+_SCHEDULERS = {"asyncio", "concurrent", "distributed", "joblib", "multiprocessing", "threading"}
+_RELAYS = _SCHEDULERS | {"dask", "functools", "numpy", "pandas", "polars"}
 
 Variables: TypeAlias = Mapping[str, object]
 
@@ -48,7 +34,7 @@ def is_variable(name: str, thing: object) -> bool:
     return not (callable(thing) or isinstance(thing, ModuleType) or name.startswith("__"))
 
 
-def visible(name: str, thing: object) -> Any:
+def visible(name: str, thing: object) -> object:
     """What a scope holds under a name, unless that is hidden."""
     if isinstance(thing, Hidden):
         raise FormulaError(
@@ -70,7 +56,7 @@ def caller_scope(env: Variables | None = None) -> Variables:
     return {} if frame is None else Scope(frame)
 
 
-class Scope(Mapping[str, Any]):
+class Scope(Variables):
     """A frame's own variables, then those of the code around it, then the globals."""
 
     def __init__(self, frame: FrameType) -> None:
@@ -78,24 +64,19 @@ class Scope(Mapping[str, Any]):
         self.own = frame.f_locals
 
     @lazy
-    def layers(self) -> list[Mapping[str, Any]]:
+    def layers(self) -> list[Variables]:
         return [*_surroundings(self.frame), self.frame.f_globals]
 
-    def search_order(self) -> Iterator[Mapping[str, Any]]:
+    def search_order(self) -> Iterator[Variables]:
         """The layers. Most names are the frame's own, and the rest take time to find."""
         yield self.own
         yield from self.layers
 
-    def get(self, name: str, default: Any = None) -> Any:
+    def __getitem__(self, name: str) -> object:
         for layer in self.search_order():
             if name in layer:
                 return layer[name]
-        return default
-
-    def __getitem__(self, name: str) -> Any:
-        if (value := self.get(name, self)) is self:
-            raise KeyError(name)
-        return value
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter({name: None for layer in self.search_order() for name in list(layer)})
@@ -104,7 +85,7 @@ class Scope(Mapping[str, Any]):
         return sum(1 for _ in self)
 
 
-def _surroundings(frame: FrameType) -> Iterator[Mapping[str, Any]]:
+def _surroundings(frame: FrameType) -> Iterator[Variables]:
     """The variables of each piece of code that encloses a frame's, from the inside out."""
     inner, code = frame, frame.f_code
     yield _lost_locals(frame)
@@ -120,17 +101,18 @@ def _surroundings(frame: FrameType) -> Iterator[Mapping[str, Any]]:
             outer = found
             yield _hidden(outer, _local_names(outer))
         else:  # The function around it is gone, so it may have had any name.
-            yield _hidden_globals(frame.f_globals)
+            yield _hidden_variables(list(frame.f_globals))
             return
         code = outer
 
 
-def _variables(running: FrameType, inner: FrameType, code: CodeType) -> Mapping[str, Any]:
+def _variables(running: FrameType, inner: FrameType, code: CodeType) -> Variables:
     """The variables of the enclosing call, unless the inner function was made by another."""
     variables, outer = running.f_locals, running.f_code
     if not _is_function(outer):
         return {**_lost_locals(running), **variables}
-    arguments = [variables.get(name) for name in outer.co_varnames[: _arity(outer)]]
+    parameters = outer.co_varnames[: outer.co_argcount + outer.co_kwonlyargcount]
+    arguments = [variables.get(name) for name in parameters]
     shared = inner.f_code.co_freevars if inner.f_code is code else ()
     passed_in = any(getattr(each, "__code__", None) is code for each in filter(callable, arguments))
     if passed_in or any(inner.f_locals.get(x) is not variables.get(x) for x in shared):
@@ -138,13 +120,14 @@ def _variables(running: FrameType, inner: FrameType, code: CodeType) -> Mapping[
     return variables
 
 
-def _lost_locals(frame: FrameType) -> Mapping[str, Any]:
+def _lost_locals(frame: FrameType) -> Variables:
     """From Python 3.13, a comprehension outside any function shows only its own variables."""
     code = frame.f_code
     if _is_function(code) or isinstance(frame.f_locals, dict):
         return {}
     if code.co_name != "<module>":
-        return _hidden(code, _assigned_names(code))
+        steps = dis.get_instructions(code)
+        return _hidden(code, [step.argval for step in steps if step.opname == "STORE_NAME"])
     # Code run by `exec`, as under IPython's %time, may have been given locals by its caller.
     if frame.f_back is None:
         return {}
@@ -154,7 +137,7 @@ def _lost_locals(frame: FrameType) -> Mapping[str, Any]:
         given.append(held)
     shared = frame.f_globals
     names = [x for each in given for x in shared if x in each and each[x] is not shared[x]]
-    return {name: Hidden(False) for name in names if not name.startswith("__")}
+    return _hidden_variables(names)
 
 
 def _callers(frame: FrameType) -> Iterator[FrameType]:
@@ -174,10 +157,6 @@ def _defines(outer: CodeType, inner: CodeType) -> bool:
     return any(constant is inner for constant in outer.co_consts)
 
 
-def _arity(code: CodeType) -> int:
-    return code.co_argcount + code.co_kwonlyargcount
-
-
 def _nested(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
@@ -186,21 +165,16 @@ def _local_names(code: CodeType) -> tuple[str, ...]:
     return code.co_varnames + code.co_cellvars if _is_function(code) else ()
 
 
-def _assigned_names(code: CodeType) -> list[str]:
-    steps = dis.get_instructions(code)
-    return [step.argval for step in steps if step.opname == "STORE_NAME"]
-
-
 def _hidden(code: CodeType, names: Iterable[str]) -> dict[str, Hidden]:
     functions = {each.co_name for each in _nested(code)}
     return {name: Hidden(name in functions) for name in names}
 
 
-def _hidden_globals(shared: Mapping[str, Any]) -> dict[str, Hidden]:
-    return {name: Hidden(False) for name in list(shared) if not name.startswith("__")}
+def _hidden_variables(names: Iterable[str]) -> dict[str, Hidden]:
+    return {name: Hidden(False) for name in names if not name.startswith("__")}
 
 
-def _enclosing(code: CodeType, shared: dict[str, Any]) -> CodeType | None:
+def _enclosing(code: CodeType, shared: Variables) -> CodeType | None:
     """The code that defines `code`, found among the functions of its module."""
     known = _enclosures(code.co_filename, code.co_firstlineno, code.co_qualname)
     for outer in known:
@@ -217,11 +191,11 @@ def _enclosing(code: CodeType, shared: dict[str, Any]) -> CodeType | None:
 
 @lru_cache(maxsize=256)
 def _enclosures(*place: object) -> list[CodeType]:
-    """What the search has found for the code at one place, since it reads every object."""
+    """A cache of the enclosing code found for one place: the search reads every live object."""
     return []
 
 
-def name_of(thing: object, scope: Mapping[str, Any]) -> str | None:
+def name_of(thing: object, scope: Variables) -> str | None:
     """What the caller calls an object. Names such as a notebook's `_` do not count."""
     for variables in scope.search_order() if isinstance(scope, Scope) else [scope]:
         for name, value in tuple(variables.items()):

@@ -1,5 +1,6 @@
 """The user's data, whatever holds it, and the alignment of other columns to its rows."""
 
+import re
 import zlib
 from collections.abc import Collection, Container, Iterable, Mapping
 from contextlib import suppress
@@ -10,8 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from linmod.data.columns import read_column
+from linmod.data.scope import Variables, is_variable
 from linmod.data.values import Value, length, take
-from linmod.errors import DataError, some
+from linmod.errors import DataError, FormulaError, did_you_mean, some
 from linmod.lazy import lazy
 
 _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
@@ -44,12 +46,12 @@ class Table:
     def __init__(self, given: object = None) -> None:
         self.data = data = as_table(given)
         self.given = data is not None
-        # With no data, the first Series met labels the rows, until they are settled.
+        # Whether the row labels are final. With no data, the first Series read supplies them.
         self.settled = self.given
         self.values: dict[str, Value] = {}
         # Variables of the caller's scope that have a value for each row.
         self.outside: dict[str, Value] = {}
-        # Of the columns that share memory with the user's frame.
+        # A checksum of each column that shares memory with the user's frame.
         self.checksums: dict[str, int] = {}
         self.labels: pd.Index | None = None
         self.size: int | None = None
@@ -111,10 +113,10 @@ class Table:
         table.checksums = {name: x for name, x in self.checksums.items() if name in names}
         return table
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """Only the columns that were read: the others, and their names, may be confidential."""
         self.check_unchanged()
-        unread: dict[str, Any] = {"data": None, "columns": [], "repeated": (), "checksums": {}}
+        unread: dict[str, object] = {"data": None, "columns": [], "repeated": (), "checksums": {}}
         return vars(self) | unread | {"keys": dict.fromkeys(self.values, 0)}
 
     def aligned(self, name: str, column: object) -> Value:
@@ -148,6 +150,17 @@ class Table:
             self.size = length(value) if self.labels is None else len(self.labels)
         if length(value) != self.size:
             raise _other_length(name, length(value), self.size)
+
+    def not_found(self, name: str, scope: Variables) -> FormulaError:
+        """The error for an unknown variable, with the likeliest reason."""
+        where = "a column of the data, or " if self.given else ""
+        known = list(self.keys) or [
+            key for key, thing in scope.items() if key[:1] != "_" and is_variable(key, thing)
+        ]
+        advice = _file_fault(name, self) or did_you_mean(name, known)
+        if self.given and self.data is None:
+            advice = "A pickled fit has only the columns that it uses: pass data= to update."
+        return FormulaError(f"{name!r} is not {where}a variable in scope. {advice}".rstrip())
 
 
 def _snapshot(frame: Any, width: int) -> Any:
@@ -220,3 +233,19 @@ def _unmatched(name: str, problem: str) -> DataError:
         f"A Series is matched to the rows by label, and {name} cannot be: {problem}. "
         "To match by position, pass its .to_numpy()."
     )
+
+
+def _file_fault(name: str, table: Table) -> str:
+    """Signs that a file was not read as it was meant."""
+    index = table.labels
+    if index is not None and name in index.names:
+        return "It is in the index: use data.reset_index()."
+    for key in table.keys:
+        if name != key.strip() and name in re.split(r'[;,\t|"]|  +', key):
+            return f"It is part of the header {key!r}: read the file with its own separator (sep=)."
+    unnamed = sum(key.startswith("Unnamed: ") for key in table.keys)
+    # Under a title with no separators, pandas takes the first columns for an index.
+    first_row = [] if index is None else index[:1].to_frame().to_numpy().ravel().tolist()
+    if unnamed >= max(len(table.keys) - 1, 1) or name in map(str, first_row):
+        return "The columns have no names: is there a title above the header (skiprows=)?"
+    return ""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from linmod.arrays import Floats, Integers
+from linmod.arrays import Flags, Floats, Integers
 from linmod.errors import DataError
 from linmod.report import format_number, sort_key
 
@@ -81,10 +81,14 @@ class Factor:
         """The factor whose old levels are now called `labels`; those not in `levels` go missing."""
         position = {level: at for at, level in enumerate(levels)}
         lookup = [-1 if label is None else position.get(label, -1) for label in labels]
-        codes: Any = self.codes
+        codes: NDArray[Any] = self.codes
         if lookup != list(range(len(lookup))):
             codes = np.array([*lookup, -1], np.int16 if len(levels) < 2**15 else np.intp)[codes]
         return Factor(codes, tuple(levels), self.origin, self.ordered, self.contrasts)
+
+    def renamed(self, labels: Sequence[str]) -> "Factor":
+        """The factor with a new name for each level. Levels that share a name become one."""
+        return self.recoded(labels, list(dict.fromkeys(labels)))
 
     def with_levels(self, levels: Sequence[str]) -> "Factor":
         return self if levels == self.levels else self.recoded(self.levels, levels)
@@ -141,10 +145,10 @@ def numbers(value: Value) -> Floats:
     return value.values
 
 
-def missing(value: Value) -> NDArray[np.bool_]:
+def missing(value: Value) -> Flags:
     if isinstance(value, Factor):
         return value.codes < 0
-    absent: NDArray[np.bool_] = np.isnan(numbers(value))
+    absent: Flags = np.isnan(numbers(value))
     return np.asarray(absent.any(axis=0)) if absent.ndim == 2 else absent
 
 
@@ -156,14 +160,7 @@ def take(value: Value, rows: Integers | slice) -> Value:
     if isinstance(value, np.ndarray):
         return value[rows]
     if isinstance(value, Factor):
-        return Factor(
-            value.codes[rows],
-            value.levels,
-            value.origin,
-            value.ordered,
-            value.contrasts,
-            value.unseen,
-        )
+        return replace(value, codes=value.codes[rows])
     return replace(value, values=value.values[..., rows])
 
 
@@ -215,9 +212,7 @@ def label(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
-        if (
-            1e15 < abs(float(value)) < EXACT_LIMIT and value % 10
-        ):  # An ID needs its sixteenth digit.
+        if 1e15 < abs(float(value)) < EXACT_LIMIT and value % 10:  # An ID keeps its 16th digit.
             return f"{value:.0f}"
         # By way of str, so that a float32 0.1 is not 0.100000001490116.
         return format_number(float(str(value)), 15)
@@ -235,9 +230,8 @@ def text_column(distinct: Sequence[str], codes: Integers) -> Factor:
 
     Sorting a million takes seconds, only for the design to refuse them.
     """
-    return (
-        text(distinct, codes) if len(distinct) < _MANY else Factor(codes, tuple(distinct), "text")
-    )
+    is_few = len(distinct) < _MANY
+    return text(distinct, codes) if is_few else Factor(codes, tuple(distinct), "text")
 
 
 def in_order(factor: Factor, levels: Sequence[str]) -> Sequence[str]:
@@ -262,13 +256,12 @@ def as_factor(value: Value) -> Factor:
     if isinstance(value, Times):
         labels = [label(time) for time in to_timestamps(replace(value, values=distinct[order]))]
     else:
-        labels = number_labels(distinct[order])
-    factor = Factor(
-        ranks[codes], tuple(labels), "factor" if isinstance(value, Times) else "numbers"
-    )
+        labels = _number_labels(distinct[order])
+    origin: Origin = "factor" if isinstance(value, Times) else "numbers"
+    factor = Factor(ranks[codes], tuple(labels), origin)
     # Numbers that agree to 15 digits share a level, as in R.
     repeated = any(map(operator.eq, labels, labels[1:]))
-    return factor.recoded(labels, list(dict.fromkeys(labels))) if repeated else factor
+    return factor.renamed(labels) if repeated else factor
 
 
 def _distinct(array: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
@@ -279,7 +272,7 @@ def _distinct(array: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
     return codes, distinct
 
 
-def number_labels(values: NDArray[Any]) -> list[str]:
+def _number_labels(values: NDArray[Any]) -> list[str]:
     if values.dtype.kind != "f":
         return list(map(str, values.tolist()))
     if values.dtype != np.float64:

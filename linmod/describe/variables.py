@@ -14,7 +14,7 @@ from linmod.data import (
 )
 from linmod.errors import DataError, FormulaError
 from linmod.formula import read_terms
-from linmod.language import Chain, Evaluator, Formula, Node, children, parse_formula, shown, vector
+from linmod.language import Chain, Evaluator, Formula, Node, parse_formula, vector
 
 
 class FormulaParts:
@@ -24,7 +24,7 @@ class FormulaParts:
         self.left, self.right = parse_formula(formula)
         self.given: list[Node] = []
         if isinstance(self.right, Chain) and self.right.rest[0][0] == "|":
-            self.right, *self.given = children(self.right)
+            self.right, *self.given = self.right.children
         self.table = Table(data)
         self.evaluator = Evaluator(self.table, caller_scope(env))
 
@@ -65,5 +65,5 @@ class FormulaParts:
             )
             # A variable is no predictor of itself, but it may be summarised by its own values.
             own = [part] if self.left and part.text == self.left.text else []
-            nodes |= {shown(x): x for x in own + [terms.variables[at] for at in terms.predictors]}
+            nodes |= {x.shown: x for x in own + [terms.variables[at] for at in terms.predictors]}
         return {name: self.factor(node) for name, node in nodes.items()}

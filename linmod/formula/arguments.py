@@ -12,8 +12,8 @@ from linmod import datasets
 from linmod.data import Factor, Variables, name_of
 from linmod.errors import DataError, LinmodError, check_choice, did_you_mean, warn
 from linmod.formula.contrasts import Custom, Family, read_contrasts
-from linmod.formula.frame import Frame
-from linmod.formula.given import Extra, Given
+from linmod.formula.extras import Extra, Given
+from linmod.formula.frame import Frame, listed
 from linmod.language import Call, Constant, Name, Node, parse
 
 DEFAULT_TOL = 1e-7
@@ -53,16 +53,22 @@ class Arguments(NamedTuple):
         return [given for given in self.extras.values() if isinstance(given, Node)]
 
     def without_arrays(self) -> "Arguments":
-        """The same, but an array shows only that there was one."""
-        extras = {
-            name: x if isinstance(x, Node) else Given(None) for name, x in self.extras.items()
-        }
+        """The arguments with an empty placeholder for each array."""
+        extras = {key: x if isinstance(x, Node) else Given(None) for key, x in self.extras.items()}
         return self._replace(extras=extras) if extras else self
 
     def namesake(self, scope: Variables) -> object:
         """What the name of the data now stands for."""
         shown = self.shown.get("data")
         return scope.get(shown.name) if isinstance(shown, Name) else None
+
+    def no_rows_error(self, counts: Mapping[str, int], omitted: int) -> DataError:
+        """Why a model has no rows, given how many values each variable is missing."""
+        if omitted:
+            where = listed(counts, omitted)
+            return DataError(f"No rows are left: each has a missing value, in {where}.")
+        reason = "the subset picks none" if "subset" in self.extras else "the data has none"
+        return DataError(f"There are no rows to fit: {reason}.")
 
 
 def read_arguments(
@@ -114,11 +120,8 @@ def _contrasts(given: object, scope: Variables) -> tuple[dict[str, Family | Cust
     if not isinstance(given, Mapping):
         raise LinmodError('contrasts must map factors to contrasts, as in {"g": "contr.sum"}.')
     shown = [
-        (
-            str(name),
-            Constant(value) if isinstance(value, str) else _shown_array("matrix", value, scope),
-        )
-        for name, value in given.items()
+        (str(name), Constant(x) if isinstance(x, str) else _shown_array("matrix", x, scope))
+        for name, x in given.items()
     ]
     return {str(name): read_contrasts(value) for name, value in given.items()}, Call("list", shown)
 

@@ -46,9 +46,8 @@ def read_contrasts(given: Any) -> Family | Custom:
     if not np.isfinite(columns).all():
         raise DataError("A matrix of contrasts must hold finite numbers.")
     rows = given.index if hasattr(given, "iloc") and given.index.dtype.kind not in "iu" else ()
-    names = (
-        value.names if isinstance(value, Matrix) else tuple(map(str, getattr(given, "columns", ())))
-    )
+    headings = tuple(map(str, getattr(given, "columns", ())))
+    names = value.names if isinstance(value, Matrix) else headings
     return Custom(tuple(map(tuple, columns.tolist())), names, tuple(map(str, rows)))
 
 
@@ -119,7 +118,7 @@ def _completed(custom: Custom, levels: tuple[str, ...]) -> Matrix:
 
 @function("C")
 def with_contrasts(
-    recall: Recall, x: Value, *, contr: Any = None, how_many: Any = None, base: Any = None
+    recall: Recall, x: Value, *, contr: Any = None, how_many: object = None, base: object = None
 ) -> Factor:
     result = as_factor_(recall, x)
     if contr is None:
@@ -141,9 +140,7 @@ def with_contrasts(
 def _offer_contrasts(name: str) -> None:
     @function(f"contr.{name}")
     def matrix(*, n: Any, base: float = 1) -> Matrix:
-        levels = (
-            level_names_in(n) if np.ndim(n) else [str(at + 1) for at in range(count(n, "n", 2))]
-        )
+        levels = level_names_in(n if np.ndim(n) else range(1, count(n, "n", 2) + 1))
         return family_matrix(Family(name, count(base, "base")), tuple(levels))
 
 

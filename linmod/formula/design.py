@@ -16,7 +16,7 @@ from linmod.formula.contrasts import Custom, Family, coding
 from linmod.formula.frame import Frame
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
-from linmod.language import Node, shown
+from linmod.language import Node
 
 Span: TypeAlias = slice | Integers
 
@@ -127,12 +127,7 @@ def _columns(part: Part, values: Mapping[int, Value], rows: Span) -> Floats:
 def learn_design(frame: Frame, contrasts: Mapping[str, Family | Custom]) -> Design:
     """The design for a frame whose unused levels are gone."""
     variables, values = frame.terms.variables, frame.values
-    shapes = tuple(
-        _NUMBER
-        if isinstance(values[at], np.ndarray)
-        else _shape(variables[at], values[at], contrasts)
-        for at in frame.terms.predictors
-    )
+    shapes = tuple(_shape(variables[at], values[at], contrasts) for at in frame.terms.predictors)
     return _remembered_design(frame.terms, shapes, False)
 
 
@@ -143,7 +138,7 @@ def _shape(node: Node, value: Value, contrasts: Mapping[str, Family | Custom]) -
                 f"{node.text} has only one level among the rows used ({some(value.levels)}), and a "
                 "factor needs two or more. Remove it from the formula."
             )
-        chosen = contrasts.get(shown(node), value.contrasts)
+        chosen = contrasts.get(node.shown, value.contrasts)
         default = Family("poly" if value.ordered else "treatment")
         return Shape(value.levels, chosen if isinstance(chosen, Family | Custom) else default)
     if isinstance(value, Matrix) and len(value.values) != 1:
@@ -154,7 +149,7 @@ def _shape(node: Node, value: Value, contrasts: Mapping[str, Family | Custom]) -
 def build_design(terms: Terms, shapes: tuple[Shape, ...], indicators: bool = False) -> Design:
     """The design for variables of these shapes. With `indicators`, no factor has contrasts."""
     by_variable = dict(zip(terms.predictors, shapes, strict=True))
-    contrasted = by_contrasts(terms, {at for at, shape in by_variable.items() if shape.is_factor})
+    contrasted = _by_contrasts(terms, {at for at, shape in by_variable.items() if shape.is_factor})
     contrasted = [set() for _ in contrasted] if indicators else contrasted
     _check_width(terms, by_variable, contrasted)
     names = ["(Intercept)"] * terms.intercept
@@ -178,21 +173,16 @@ def build_design(terms: Terms, shapes: tuple[Shape, ...], indicators: bool = Fal
 _remembered_design = cache_if(lambda design: len(design.names) <= 64)(build_design)
 
 
-def by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
+def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
     """In each term, the factors that are coded by contrasts. The rest get all their indicators."""
     result: list[set[int]] = []
     earlier: dict[frozenset[int], None] = {frozenset(): None}
     for term in map(frozenset, terms.terms):
         rests = {at: term - {at} for at in term & factors}
-        result.append(
-            {
-                at
-                for at, rest in rests.items()
-                if rest in earlier or any(map(rest.issubset, earlier))
-            }
-        )
+        spanned = [at for at, x in rests.items() if x in earlier or any(map(x.issubset, earlier))]
+        result.append(set(spanned))
         earlier[term] = None
-    if not terms.intercept:  # The first factor met stands in for the intercept.
+    if not terms.intercept:  # The first factor gets all its indicators, which span the intercept.
         for variables, reduced in zip(terms.terms, result, strict=True):
             if factors.intersection(variables):
                 reduced.discard(min(factors.intersection(variables)))

@@ -1,7 +1,9 @@
 """The model frame: each variable's values, and which rows take part."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -9,11 +11,25 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from linmod.arrays import Flags, Floats, Integers
-from linmod.data import NO_ROWS, Factor, Matrix, Table, Value, numbers, take, to_pandas
-from linmod.formula.missing import find_missing, missing_counts
-from linmod.formula.terms import Terms
+from linmod.data import (
+    NO_ROWS,
+    Factor,
+    Matrix,
+    Table,
+    Value,
+    check_spaces,
+    check_text,
+    in_order,
+    missing,
+    numbers,
+    take,
+    to_pandas,
+)
+from linmod.errors import DataError, some
+from linmod.formula.contrasts import Family
+from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
-from linmod.language import Node, TransformState, words_in
+from linmod.language import Name, Node, TransformState, words_in
 from linmod.lazy import lazy
 
 Kept = TypeVar("Kept", bound=Value | None)
@@ -56,9 +72,9 @@ class Frame:
 
     def kept(self, values: Kept) -> Kept:
         """The rows of a value or array that are in the model."""
-        return (
-            values if self.rows is None or values is None else cast(Kept, take(values, self.rows))
-        )
+        if self.rows is None or values is None:
+            return values
+        return cast(Kept, take(values, self.rows))
 
     def factor(self, at: int) -> Factor:
         """A variable that the design has as a factor."""
@@ -138,12 +154,8 @@ class Frame:
         shared = not values.flags.writeable or values is self.weights
         if values.ndim == 1:
             return pd.Series(values, index.view(), copy=shared)
-        return pd.DataFrame(
-            values.T,
-            index.view(),
-            labels(columns) if isinstance(columns, Sequence) else columns,
-            copy=shared,
-        )
+        names = labels(columns) if isinstance(columns, Sequence) else columns
+        return pd.DataFrame(values.T, index.view(), names, copy=shared)
 
     def emptied(self) -> "Frame":
         """The same variables and transform state, with no rows."""
@@ -152,6 +164,30 @@ class Frame:
 
     def with_values(self, values: Mapping[int, Value]) -> "Frame":
         return replace(self, values={**self.values, **values})
+
+    def level_counts(self) -> dict[int, Integers]:
+        """For each factor in a term, how often the model's rows have each level."""
+        values = self.values
+        factors = [at for at in self.terms.predictors if isinstance(values[at], Factor)]
+        return {at: self.factor(at).counts(self.rows) for at in factors}
+
+    def drop_unused_levels(self, counts: Mapping[int, Integers]) -> "Frame":
+        changed: dict[int, Value] = {}
+        for at, count in counts.items():
+            factor, name = self.factor(at), self.terms.variables[at].text
+            if factor.origin == "logical":
+                continue
+            used = tuple(compress(factor.levels, count.tolist()))
+            if factor.is_text:
+                check_text(name, factor.origin, used, count[count > 0])
+            elif isinstance(self.terms.variables[at], Name) and len(used) <= MAX_COLUMNS:
+                check_spaces(name, used)
+            if len(used) <= MAX_COLUMNS + 1:  # Or the design will refuse them, in any order.
+                used = tuple(in_order(factor, used))
+            if used != factor.levels:
+                contrasts = _on_fewer_levels(name, factor, used)
+                changed[at] = replace(factor.with_levels(used), contrasts=contrasts)
+        return self.with_values(changed) if changed else self
 
 
 def _padded(values: NDArray[Any], complete: Flags, fill: ArrayLike) -> NDArray[Any]:
@@ -167,3 +203,74 @@ def named_values(
     extras = {"(weights)": weights, "(offset)": offset}
     named = {terms.names[at]: value for at, value in values.items()}
     return named | {name: value for name, value in extras.items() if value is not None}
+
+
+def _on_fewer_levels(name: str, factor: Factor, used: tuple[str, ...]) -> Family | None:
+    """The contrasts that `C()` chose, for the levels in use. R falls back to its default ones."""
+    contrasts = factor.contrasts
+    if contrasts is None or len(used) < 2:
+        return None
+    if isinstance(contrasts, Family):
+        if contrasts.base == 1:
+            return contrasts
+        if (base := factor.levels[min(contrasts.base, len(factor.levels)) - 1]) in used:
+            return contrasts._replace(base=used.index(base) + 1)
+    unused = [level for level in factor.levels if level not in used]
+    raise DataError(
+        f"The contrasts of {name} need the level {some(unused)}, which no row of the model has. "
+        "Drop it from the data, and choose contrasts for the others."
+    )
+
+
+def find_missing(
+    named: Mapping[str, Value],
+    table: Table,
+    chosen: Integers | None,
+    undecided: Flags | None,
+    may_be_infinite: Container[str],
+) -> dict[str, Flags]:
+    """For each variable with missing values among the chosen rows, where they are."""
+    suspects = {name: value for name, value in named.items() if not _surely_finite(value)}
+    if not suspects and undecided is None:
+        return {}
+    if chosen is not None:
+        suspects = {name: take(value, chosen) for name, value in suspects.items()}
+    missing_values = {name: missing(value) for name, value in suspects.items()}
+    missing_values |= {} if undecided is None else {"subset": undecided}
+    missing_values = {name: absent for name, absent in missing_values.items() if absent.any()}
+    for name, value in suspects.items():
+        if name not in may_be_infinite and not isinstance(value, Factor):
+            _check_finite(name, value, list(missing_values.values()), table, chosen)
+    return missing_values
+
+
+def _surely_finite(value: Value) -> bool:
+    """A sum is finite only if every term is, and needs no array of flags."""
+    if isinstance(value, Factor):
+        return bool(value.codes.min(initial=0) >= 0)
+    array = value if isinstance(value, np.ndarray) else value.values
+    return array.dtype.kind != "f" or math.isfinite(np.add.reduce(array, None))
+
+
+def _check_finite(
+    name: str, value: Value, missing_values: list[Flags], table: Table, chosen: Integers | None
+) -> None:
+    infinite = np.isinf(numbers(value))
+    if infinite.any():
+        incomplete = np.logical_or.reduce(missing_values).astype(bool)
+        rows = np.flatnonzero(np.atleast_2d(infinite).any(axis=0) & ~incomplete)
+        if len(rows):
+            row = table.index[rows[0] if chosen is None else chosen[rows[0]]]
+            raise DataError(
+                f"{name} is infinite in row {row}. Drop that row, or change the formula."
+            )
+
+
+def missing_counts(missing_values: Mapping[str, Flags]) -> dict[str, int]:
+    return {name: int(absent.sum()) for name, absent in missing_values.items()}
+
+
+def listed(counts: Mapping[str, int], rows: int = 0) -> str:
+    worst = sorted(counts, key=lambda name: -counts[name])[:10]
+    total = f" of {rows:,}" if rows else ""
+    return ", ".join(f"{name} ({counts[name]:,}{total} rows)" for name in worst) or "the subset"

@@ -5,22 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.data import (
-    Duration,
-    Factor,
-    Logical,
-    Value,
-    Variables,
-    as_factor,
-    length,
-    numbers,
-    take,
-)
+from linmod.data import Duration, Factor, Logical, Value, as_factor, numbers
 from linmod.errors import DataError
-from linmod.formula.frame import Frame, named_values
-from linmod.formula.given import Extra
-from linmod.formula.missing import find_missing, listed, missing_counts
-from linmod.formula.subset import choose_rows
+from linmod.formula.extras import Extra, choose_rows, extra_value
+from linmod.formula.frame import Frame, find_missing, listed, missing_counts, named_values
 from linmod.formula.terms import Terms
 from linmod.language import Evaluator, Node
 
@@ -46,9 +34,8 @@ def evaluate_frame(
         if (subset := extras.get("subset")) is not None:
             chosen, undecided = choose_rows(subset, extra_value("subset", subset, evaluator), table)
         named = named_values(terms, values, weights, offset)
-        missing_values = find_missing(
-            named, table, chosen, undecided, named if predicting else terms.removed
-        )
+        may_be_infinite = named if predicting else terms.removed
+        missing_values = find_missing(named, table, chosen, undecided, may_be_infinite)
     if missing_values and na_action == "fail":
         where = listed(missing_counts(missing_values))
         raise DataError(f'There are missing values in {where}, and na_action is "fail".')
@@ -67,26 +54,6 @@ def evaluate_frame(
 def _plain(value: Value) -> Value:
     """As a variable of the model, a duration or a long integer is just a number."""
     return numbers(value) if isinstance(value, Duration | np.ma.MaskedArray) else value
-
-
-def prediction_weights(frame: Frame, given: Extra, scope: Variables) -> Floats:
-    """Weights for every row of the table. One number serves all."""
-    table = frame.table.keeping(frame.table.values)
-    value = extra_value("weights", given, Evaluator(table, scope, frame.state))
-    if length(value) == 1:
-        value = take(value, np.zeros(frame.table.size or 0, dtype=int))
-    frame.table.check_length("weights", value)
-    if isinstance(value, Factor) or (numbers(value) < 0).any():
-        raise DataError("`weights` must be numbers, and not negative.")
-    return numbers(value)
-
-
-def extra_value(name: str, given: Extra, evaluator: Evaluator) -> Value:
-    """An argument of `lm` that is an expression on the data, or an array."""
-    if not isinstance(given, Node):
-        return given.read(name, evaluator.table)
-    with np.errstate(all="ignore"):
-        return evaluator.value(given)
 
 
 def _numeric_extra(name: str, given: Extra | None, evaluator: Evaluator) -> Floats | None:

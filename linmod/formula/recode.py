@@ -64,7 +64,7 @@ def _at(design: Design, blocks: Sequence[Columns], points: list[Point]) -> Float
 
 
 def _solved(old: Design, new: Design) -> Floats | None:
-    """For designs of the same terms: columns that agree on every part of every term always do."""
+    """A, by least squares on made-up rows: each cell of each subset of a term's variables."""
     parts = {part for term in old.terms.terms for part in _subsets(term)}
     points = [point for part in sorted(parts) for point in _cells(old, part)]
     before, after = (_at(design, design.blocks, points) for design in (old, new))

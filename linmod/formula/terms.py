@@ -9,21 +9,7 @@ from typing import TypeAlias
 
 from linmod.caching import cache_if
 from linmod.errors import FormulaError
-from linmod.language import (
-    Call,
-    Chain,
-    Constant,
-    Formula,
-    Group,
-    Name,
-    Node,
-    Unary,
-    is_chain,
-    joined,
-    names_in,
-    replace_dot,
-    shown,
-)
+from linmod.language import Call, Chain, Constant, Formula, Group, Name, Node, Unary, names_in
 from linmod.lazy import lazy
 
 MAX_TERMS = 10_000
@@ -55,9 +41,7 @@ class Terms:
     def names(self) -> tuple[str, ...]:
         """Each variable's name, with no backticks unless an expression is spelt the same."""
         texts = {node.text for node in self.variables}
-        return tuple(
-            [node.text if shown(node) in texts else shown(node) for node in self.variables]
-        )
+        return tuple([node.text if node.shown in texts else node.shown for node in self.variables])
 
     @lazy
     def labels(self) -> tuple[str, ...]:
@@ -82,13 +66,14 @@ class Terms:
 
     def node(self, term: tuple[int, ...]) -> Node:
         """One term as an expression."""
-        return joined(":", [_protected(self.variables[at]) for at in term])
+        return _joined(":", [_protected(self.variables[at]) for at in term])
 
     def simplified(self) -> Formula:
         """The same model as a plain sum of its terms."""
         parts = [self.node(term) for term in (*self.terms, *((at,) for at in self.offsets))]
-        right = joined("+", parts or [Constant(1.0)])
-        return Formula(self.formula.left, right if self.intercept else _minus_one(right))
+        right = _joined("+", parts or [Constant(1.0)])
+        right = right if self.intercept else Chain(right, [("-", Constant(1.0))])
+        return Formula(self.formula.left, right)
 
 
 def read_terms(formula: Formula, columns: Iterable[str] | None = None) -> Terms:
@@ -109,8 +94,8 @@ def _read_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
         taken = set(names_in(left) if left else ())
         others = [name for name in columns if name not in taken]
         _check_named([name for name in others if name not in right.text])
-        every = joined("+", [Name(name) for name in others] or [Constant(None, ".")])
-        right = replace_dot(right, every)
+        every = _joined("+", [Name(name) for name in others] or [Constant(None, ".")])
+        right = right.with_dot(every)
     return expand(Formula(left, right))
 
 
@@ -127,8 +112,8 @@ def updated(old: Terms, change: Formula) -> Terms:
     """`old` changed by a formula in which a dot stands for that side of `old`."""
     left = old.formula.left
     if change.left is not None:
-        left = replace_dot(change.left, left) if left else change.left
-    right = replace_dot(change.right, Group(old.formula.right))
+        left = change.left.with_dot(left) if left else change.left
+    right = change.right.with_dot(Group(old.formula.right))
     return expand(expand(Formula(left, right)).simplified())
 
 
@@ -147,7 +132,8 @@ def expand(formula: Formula) -> Terms:
         expansion.variable(formula.left)
     found = expansion.expand(formula.right, True)
     variables = tuple(expansion.variables)
-    offsets = tuple(at for at, node in enumerate(variables) if _is_offset(node))
+    functions = [node.function if isinstance(node, Call) else None for node in variables]
+    offsets = tuple(at for at, name in enumerate(functions) if name == "offset")
     had_response = formula.left is not None and 1 in found
     if had_response:
         del found[1]
@@ -180,7 +166,7 @@ class _Expansion:
             plus = node.operator == "+"
             inner = self.expand(node.operand, adding == plus)
             return inner if plus else {}
-        if isinstance(node, Chain) and is_chain(node, "+", "-", "*", "/", ":", "^", "%in%"):
+        if isinstance(node, Chain) and node.is_chain("+", "-", "*", "/", ":", "^", "%in%"):
             return self.chain(node, adding)
         _check_variable(node)
         return self.variable(node)
@@ -256,7 +242,7 @@ def _check_size(count: int) -> None:
 
 
 def _check_variable(node: Node) -> None:
-    if is_chain(node, "|", "||"):
+    if node.is_chain("|", "||"):
         raise FormulaError(
             f"({node.text}) is a mixed-model term, and linmod fits fixed effects only. Add the "
             "group as a factor (y ~ x + g, or y ~ x * g), or write I(a | b) for a logical or."
@@ -272,13 +258,10 @@ def _positions(term: int) -> Iterator[int]:
         term ^= lowest
 
 
-def _is_offset(node: Node) -> bool:
-    return isinstance(node, Call) and node.function == "offset"
-
-
 def _protected(node: Node) -> Node:
-    return Group(node) if isinstance(node, Chain | Unary) and not is_chain(node, "$") else node
+    return Group(node) if isinstance(node, Chain | Unary) and not node.is_chain("$") else node
 
 
-def _minus_one(right: Node) -> Node:
-    return Chain(right, [("-", Constant(1.0))])
+def _joined(operator: str, nodes: Sequence[Node]) -> Node:
+    """`a + b + c` from the operator and its operands."""
+    return Chain(nodes[0], [(operator, node) for node in nodes[1:]]) if nodes[1:] else nodes[0]

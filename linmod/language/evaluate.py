@@ -4,9 +4,10 @@ from collections.abc import Callable
 from enum import Enum
 from functools import partial
 from types import FunctionType
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
+import pandas as pd
 
 from linmod.data import (
     NO_ROWS,
@@ -20,7 +21,6 @@ from linmod.data import (
     Variables,
     is_variable,
     length,
-    not_found,
     read,
     take,
     text,
@@ -28,27 +28,16 @@ from linmod.data import (
 )
 from linmod.errors import DataError, FormulaError, LinmodError, did_you_mean
 from linmod.language.functions.arithmetic import cbind
+from linmod.language.functions.conversions import same_kind
 from linmod.language.functions.registry import FUNCTIONS
 from linmod.language.operators import binary, unary
-from linmod.language.state import Key, TransformState
-from linmod.language.statistics import Statistic, conformed, levels_of, other_rows
-from linmod.language.syntax import (
-    Call,
-    Chain,
-    Constant,
-    Group,
-    Name,
-    Node,
-    Unary,
-    is_chain,
-    shown,
-    walk,
-)
+from linmod.language.state import Key, TransformState, conformed, levels_of, other_rows
+from linmod.language.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 from linmod.language.user_functions import (
     Sample,
     call_own,
     call_ufunc,
-    member,
+    check_row_by_row,
     sample_of,
     to_python,
 )
@@ -111,7 +100,7 @@ class Evaluator:
                 return self.value(node.inner)
             case Unary() if node.operator != "~":
                 return _blame(node, unary, node.operator, self.value(node.operand))
-            case Chain() if is_chain(node, "$"):
+            case Chain() if node.is_chain("$"):
                 return self.name(node)
             case Chain():
                 result = self.value(node.first)
@@ -135,7 +124,7 @@ class Evaluator:
 
     def name(self, node: Name | Chain) -> Value:
         """A variable: `x`, or `d$x`."""
-        value = self.look_up(shown(node), node)
+        value = self.look_up(node.shown, node)
         if isinstance(value, Factor):
             value = conformed(value, self.recall(node, {}, levels_of, value))
         return value
@@ -160,25 +149,25 @@ class Evaluator:
         if name in captured and (not by_row or length(captured[name]) == 1):
             return captured[name]
         if isinstance(node, Chain):
-            thing = member(node, self.scope)
+            thing = _member(node, self.scope)
         elif name in self.scope and is_variable(name, self.scope[name]):
             thing = visible(name, self.scope[name])
         elif name in _CONSTANTS:
             return _CONSTANTS[name]
         else:
-            raise not_found(name, table, self.scope)
+            raise table.not_found(name, self.scope)
         value = table.aligned(name, thing) if by_row else read(name, thing)
         if not by_row or length(value) == 1:
             captured[name] = value
         elif table.given and table.data is None:  # An unpickled frame may have had this column.
-            raise not_found(name, table, self.scope)
+            raise table.not_found(name, self.scope)
         else:
             table.outside[name] = value
             captured.pop(name, None)
         return value
 
     def recall(
-        self, node: Node, asked: dict[str, int], statistic: Statistic[Result], *data: object
+        self, node: Node, asked: dict[str, int], statistic: Callable[..., Result], *data: object
     ) -> Result:
         """A statistic of the fit's rows. `asked` tells apart the requests of one call."""
         name = statistic.__name__
@@ -188,19 +177,17 @@ class Evaluator:
             self.state.learnt[key] = self.learn(key, statistic, *data)
         return cast(Result, self.state.learnt[key])
 
-    def learn(self, key: Key, statistic: Statistic[Result], *data: object) -> Result:
+    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
         return statistic(*data)
 
     def call(self, node: Call) -> Value:
-        name = bare_name(node)
+        name = _bare_name(node)
         if own := self.own_function(name):
             return self.call_own(node, own)
         if name in FUNCTIONS:
             return self.constant(node, Use.SUMMARY) if FUNCTIONS[name].summary else self.run(node)
         if name == "cbind":
-            named = [
-                (given or getattr(x, "name", ""), self.value(x)) for given, x in node.arguments
-            ]
+            named = [(key or getattr(x, "name", ""), self.value(x)) for key, x in node.arguments]
             return _blame(node, cbind, named)
         ufunc = vars(np).get(name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
         if isinstance(ufunc, np.ufunc):
@@ -224,7 +211,7 @@ class Evaluator:
             self.state.functions[name] = thing
         return self.state.functions[name]
 
-    def call_own(self, node: Call, function: Callable[..., Any]) -> Value:
+    def call_own(self, node: Call, function: Callable[..., object]) -> Value:
         arguments = [(name, self.value(argument)) for name, argument in node.arguments]
         result = call_own(node, function, arguments, self.table.size)
         self.check_own(node, function, sample_of(arguments, result, self.table.size))
@@ -232,12 +219,12 @@ class Evaluator:
             return conformed(result, self.recall(node, {}, levels_of, result))
         return result
 
-    def check_own(self, node: Call, function: Callable[..., Any], sample: Sample | None) -> None:
-        """On the fit's own rows any function will do. Keep the means to test it for others."""
+    def check_own(self, node: Call, function: Callable[..., object], sample: Sample | None) -> None:
+        """Keep a sample of the function's answers, to check later that it works row by row."""
         self.state.learnt[node.text, "sample", 0] = sample
 
     def run(self, node: Call) -> Value:
-        function = FUNCTIONS[bare_name(node)]
+        function = FUNCTIONS[_bare_name(node)]
         listed: list[object] = []
         named: dict[str, object] = {}
         if function.learns:
@@ -260,13 +247,43 @@ class Evaluator:
         return value if has_unit else to_python(value)
 
 
+class NewDataEvaluator(Evaluator):
+    """Takes every per-row variable from the new data, and all else from the transform state."""
+
+    def __init__(self, table: Table, state: TransformState) -> None:
+        super().__init__(table, {}, state)
+
+    def can_evaluate(self, node: Node) -> bool:
+        """Whether the new data has every per-row variable of an expression."""
+        return self.state.inputs_of([node]).keys() <= self.table.keys.keys()
+
+    def look_up(self, name: str, node: Name | Chain) -> Value:
+        if name not in self.state.inputs:
+            return self.outside(name, node)
+        if name not in self.table.keys:
+            advice = did_you_mean(name, self.table.keys)
+            if isinstance(node, Chain):
+                advice = "Fit the model with data= and plain column names."
+            raise DataError(f"The new data has no column {name!r}, which the model uses. {advice}")
+        return same_kind(name, self.table.column(name), self.state.inputs[name])
+
+    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
+        if statistic.__name__ == other_rows.__name__:
+            raise DataError("it depends on the other rows, so make it a column of the data")
+        return statistic(*data)
+
+    def check_own(self, node: Call, function: Callable[..., object], sample: Sample | None) -> None:
+        fitted = self.state.learnt.get((node.text, "sample", 0))
+        check_row_by_row(node, function, [fitted, sample], "to new rows")
+
+
 def is_row_by_row(node: Node) -> bool:
     """Whether an expression's value for a row is sure not to depend on the other rows."""
-    names = [bare_name(part) for part in walk(node) if isinstance(part, Call)]
+    names = [_bare_name(part) for part in node.walk() if isinstance(part, Call)]
     return all(x == "ifelse" or (x in FUNCTIONS and not FUNCTIONS[x].learns) for x in names)
 
 
-def bare_name(call: Call) -> str:
+def _bare_name(call: Call) -> str:
     """The function's name, without the package of R's that it is in."""
     name = call.function
     return name.partition("::")[2] if name.startswith(_PACKAGES) else name
@@ -286,3 +303,18 @@ def _blame(node: Node, function: Callable[..., Result], *arguments: object) -> R
         cause = None if isinstance(error, LinmodError) else error
         problem = str(error).rstrip(".")
         raise DataError(f"Cannot evaluate {node.text}: {problem}.") from cause
+
+
+def _member(node: Chain, scope: Variables) -> object:
+    """The column that `d$x` names. Only frames and mappings have members."""
+    owner, field = node.first, node.rest[0][1]
+    name = field.value if isinstance(field, Constant) else getattr(field, "name", None)
+    if not isinstance(owner, Name) or not isinstance(name, str) or len(node.rest) > 1:
+        raise FormulaError(f"Cannot read {node.text}: write a frame's name, $ and a column's name.")
+    if owner.name not in scope or not is_variable(owner.name, scope[owner.name]):
+        raise Table().not_found(owner.name, scope)
+    other = Table(visible(owner.name, scope[owner.name]))
+    frame, keys = other.data, other.keys
+    if name not in keys:
+        raise FormulaError(f"{owner.name} has no column {name!r}. {did_you_mean(name, keys)}")
+    return frame.iloc[:, keys[name]] if isinstance(frame, pd.DataFrame) else frame[name]

@@ -1,6 +1,6 @@
 """R's arithmetic, comparisons and logic. Missing values pass through."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from linmod.data import (
     as_factor,
     check_distinguishable,
     has_long_numbers,
-    label,
     length,
     like,
     missing,
@@ -47,7 +46,7 @@ ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
     "%%": np.mod,
     "%/%": _quotient,
 }
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+COMPARISONS: dict[str, np.ufunc] = {
     "<": np.less,
     ">": np.greater,
     "<=": np.less_equal,
@@ -165,15 +164,15 @@ def _comparable(left: Value, right: Value, ordering: bool) -> tuple[Floats, Floa
     levels = text(one.levels + other.levels).levels
     if ordering:
         levels = _order(factors, levels)
-    rank = {level: float(at) for at, level in enumerate(levels)}
-    return one.lookup(rank[x] for x in one.levels), other.lookup(rank[x] for x in other.levels)
+    return _ranks(one, other, levels)
 
 
 def _comparable_numbers(left: Value, right: Value, ordering: bool) -> tuple[Floats, Floats]:
     whole = [_is_whole(value) for value in (left, right)]
     if any(whole) and has_long_numbers(min(left, right, key=length)):
         if all(whole):
-            return _joint_ranks(as_factor(left), as_factor(right))
+            one, other = as_factor(left), as_factor(right)
+            return _ranks(one, other, sorted({*one.levels, *other.levels}, key=int))
         if not ordering:
             raise DataError(
                 'the numbers are too long to compare as floats: write as.character(id) == "..."'
@@ -185,8 +184,8 @@ def _is_whole(value: Value) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind != "f"
 
 
-def _joint_ranks(one: Factor, other: Factor) -> tuple[Floats, Floats]:
-    rank = {level: at for at, level in enumerate(sorted({*one.levels, *other.levels}, key=int))}
+def _ranks(one: Factor, other: Factor, levels: Sequence[str]) -> tuple[Floats, Floats]:
+    rank = {level: at for at, level in enumerate(levels)}
     return one.lookup(rank[x] for x in one.levels), other.lookup(rank[x] for x in other.levels)
 
 
@@ -195,11 +194,11 @@ def _order(factors: list[Factor], every: tuple[str, ...]) -> tuple[str, ...]:
     ordered = next((factor for factor in factors if factor.ordered), None)
     if ordered is None:
         if len(factors) == 1 or any(not factor.is_text for factor in factors):
-            numbers(max(factors, key=length))
+            numbers(max(factors, key=length))  # Refuses: unordered categories have no order.
         return every
     ordered.check_seen()
     for level in set(every) - set(ordered.levels):
-        raise DataError(f"{label(level)!r} is not a level of the ordered factor")
+        raise DataError(f"{level!r} is not a level of the ordered factor")
     return ordered.levels
 
 
@@ -222,6 +221,5 @@ def _sequence(left: Value, right: Value) -> Floats:
     start, stop = vector(left)[0], vector(right)[0]
     if not abs(stop - start) < MAX_SEQUENCE:
         raise DataError("the sequence is too long")
-    return np.asarray(
-        start + np.copysign(np.arange(int(abs(stop - start) + 1e-10) + 1), stop - start)
-    )
+    steps = np.arange(int(abs(stop - start) + 1e-10) + 1)
+    return np.asarray(start + np.copysign(steps, stop - start))

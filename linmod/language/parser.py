@@ -16,9 +16,7 @@ from linmod.language.syntax import (
     Name,
     Node,
     Unary,
-    is_chain,
     strength,
-    walk,
 )
 
 MAX_DEPTH = 100
@@ -58,11 +56,11 @@ def parse_formula(text: str) -> Formula:
     node = parse(text)
     if isinstance(node, Unary) and node.operator == "~":
         formula = Formula(None, node.operand)
-    elif isinstance(node, Chain) and is_chain(node, "~"):
+    elif isinstance(node, Chain) and node.is_chain("~"):
         formula = Formula(node.first, node.rest[0][1])
     else:
         raise FormulaError(f'A formula needs a ~, as in "y ~ x", and {text!r} has none.')
-    if text.count("~") > 1 and sum(map(_tildes, walk(node))) > 1:
+    if text.count("~") > 1 and sum(map(_tildes, node.walk())) > 1:
         raise FormulaError(f"A formula has one ~, and {text!r} has more.")
     return formula
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 from linmod.data import Variables
 from linmod.report import format_number
@@ -21,7 +21,7 @@ BINARY = {
     "$": 12,
 }
 UNARY = {"~": 1, "!": 4, "+": 10, "-": 10}
-UNSPACED = {"/", "^", ":", "$", "%%", "%/%"}
+_UNSPACED = {"/", "^", ":", "$", "%%", "%/%"}
 
 LITERALS = {"TRUE", "FALSE", "NA", "NaN", "Inf", "NULL"}
 _RESERVED = LITERALS | {"if", "else", "for", "in", "while", "repeat", "break", "next", "function"}
@@ -29,77 +29,103 @@ _PLAIN_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"})
 
 
-class Name:
-    """A variable."""
+class Node:
+    """Any expression."""
 
-    __slots__ = ("name", "text")
+    text: str
+    children: Sequence["Node"] = ()
+
+    @property
+    def shown(self) -> str:
+        """The expression as a label, or as a key: a column's name needs no backticks there."""
+        return self.name if isinstance(self, Name) else self.text
+
+    def is_chain(self, *operators: str) -> bool:
+        return isinstance(self, Chain) and self.rest[0][0] in operators
+
+    def walk(self) -> Iterator["Node"]:
+        """Every node of the tree, the innermost first."""
+        for child in self.children:
+            yield from child.walk()
+        yield self
+
+    def with_dot(self, by: "Node", context: str = "") -> "Node":
+        """Put `by` for each `.`. As an operand it gets parentheses, unless it starts a sum."""
+        match self:
+            case Name(name="."):
+                is_loose = isinstance(by, Chain) and strength(by.rest[0][0]) < BINARY["+"]
+                bare = not context or (context == "+" and not is_loose)
+                return by if bare or not isinstance(by, Chain | Unary) else Group(by)
+            case Group():
+                return Group(self.inner.with_dot(by))
+            case Unary():
+                return Unary(self.operator, self.operand.with_dot(by, "-"))
+            case Chain():
+                first = self.first.with_dot(by, self.rest[0][0])
+                return Chain(first, [(op, part.with_dot(by, "-")) for op, part in self.rest])
+            case Call():
+                return Call(self.function, [(n, part.with_dot(by)) for n, part in self.arguments])
+        return self
+
+
+class Name(Node):
+    """A variable."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.text = quote_name(name)
 
 
-class Constant:
+class Constant(Node):
     """A number, a string, or a word such as TRUE (whose value is None: its text says all)."""
-
-    __slots__ = ("text", "value")
 
     def __init__(self, value: float | str | None, text: str = "") -> None:
         self.value = value
         if isinstance(value, str):
-            self.text = quote(value, '"')
+            self.text = _quote(value, '"')
         else:
             self.text = text if text or value is None else format_number(value, 15)
 
 
-class Group:
+class Group(Node):
     """An expression in parentheses."""
 
-    __slots__ = ("inner", "text")
-
-    def __init__(self, inner: "Node") -> None:
-        self.inner = inner
-        self.text: str = f"({inner.text})"
+    def __init__(self, inner: Node) -> None:
+        self.inner, self.children = inner, (inner,)
+        self.text = f"({inner.text})"
 
 
-class Unary:
+class Unary(Node):
     """A prefix operator and its operand."""
 
-    __slots__ = ("operand", "operator", "text")
-
-    def __init__(self, operator: str, operand: "Node") -> None:
+    def __init__(self, operator: str, operand: Node) -> None:
         self.operator = operator
-        self.operand = operand
-        self.text: str = operator + operand.text
+        self.operand, self.children = operand, (operand,)
+        self.text = operator + operand.text
 
 
-class Chain:
+class Chain(Node):
     """Operands joined, left to right, by operators of one strength.
 
     `a + b - c` is one flat node, so that thousands of terms make no deep tree.
     """
 
-    __slots__ = ("first", "rest", "text")
-
-    def __init__(self, first: "Node", rest: Sequence[tuple[str, "Node"]]) -> None:
+    def __init__(self, first: Node, rest: Sequence[tuple[str, Node]]) -> None:
         self.first = first
         self.rest = tuple(rest)
-        self.text: str = first.text + "".join([spaced(op) + node.text for op, node in rest])
+        self.children = (first, *[node for _, node in rest])
+        self.text = first.text + "".join([_spaced(op) + node.text for op, node in rest])
 
 
-class Call:
+class Call(Node):
     """A function and its arguments, each with its name or an empty one."""
 
-    __slots__ = ("arguments", "function", "text")
-
-    def __init__(self, function: str, arguments: Sequence[tuple[str, "Node"]]) -> None:
+    def __init__(self, function: str, arguments: Sequence[tuple[str, Node]]) -> None:
         self.function = function
         self.arguments = tuple(arguments)
-        listed = ", ".join([named(name) + node.text for name, node in arguments])
-        self.text: str = f"{function}({listed})"
-
-
-Node: TypeAlias = Name | Constant | Group | Unary | Chain | Call
+        self.children = tuple([node for _, node in arguments])
+        listed = ", ".join([_named(name) + node.text for name, node in arguments])
+        self.text = f"{function}({listed})"
 
 
 def strength(operator: str) -> int:
@@ -107,97 +133,94 @@ def strength(operator: str) -> int:
     return BINARY.get("%" if operator[:1] == "%" else operator, 0)
 
 
-def spaced(operator: str) -> str:
-    return operator if operator in UNSPACED else f" {operator} "
+def _spaced(operator: str) -> str:
+    return operator if operator in _UNSPACED else f" {operator} "
 
 
-def named(name: str) -> str:
+def _named(name: str) -> str:
     return f"{quote_name(name)} = " if name else ""
 
 
-def quote(text: str, mark: str) -> str:
+def _quote(text: str, mark: str) -> str:
     return mark + text.translate(_ESCAPES).replace(mark, "\\" + mark) + mark
 
 
 def quote_name(name: str) -> str:
     """A name as it is written in a formula: in backticks unless R takes it bare."""
-    return name if _PLAIN_NAME.fullmatch(name) and name not in _RESERVED else quote(name, "`")
-
-
-def joined(operator: str, nodes: Sequence[Node]) -> Node:
-    """`a + b + c` from the operator and its operands."""
-    return Chain(nodes[0], [(operator, node) for node in nodes[1:]]) if nodes[1:] else nodes[0]
-
-
-def is_chain(node: Node | None, *operators: str) -> bool:
-    return isinstance(node, Chain) and node.rest[0][0] in operators
-
-
-def children(node: Node) -> list[Node]:
-    match node:
-        case Group():
-            return [node.inner]
-        case Unary():
-            return [node.operand]
-        case Chain():
-            return [node.first, *(operand for _, operand in node.rest)]
-        case Call():
-            return [argument for _, argument in node.arguments]
-    return []
-
-
-def walk(node: Node) -> Iterator[Node]:
-    """Every node of a tree, the innermost first."""
-    for child in children(node):
-        yield from walk(child)
-    yield node
+    return name if _PLAIN_NAME.fullmatch(name) and name not in _RESERVED else _quote(name, "`")
 
 
 def names_in(*nodes: Node) -> list[str]:
     """The variables that expressions mention, as R's `all.vars`."""
-    found = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
+    found = (part.name for node in nodes for part in node.walk() if isinstance(part, Name))
     return list(dict.fromkeys(found))
-
-
-def replace_dot(node: Node, by: Node, context: str = "") -> Node:
-    """Put `by` in place of each `.`. As an operand it gets parentheses, unless it starts a sum."""
-    match node:
-        case Name(name="."):
-            bare = context in ("", "+") and not (context and _looser_than_sum(by))
-            return by if bare or not isinstance(by, Chain | Unary) else Group(by)
-        case Group():
-            return Group(replace_dot(node.inner, by))
-        case Unary():
-            return Unary(node.operator, replace_dot(node.operand, by, "-"))
-        case Chain():
-            first = replace_dot(node.first, by, node.rest[0][0])
-            return Chain(first, [(op, replace_dot(part, by, "-")) for op, part in node.rest])
-        case Call():
-            return Call(node.function, [(n, replace_dot(part, by)) for n, part in node.arguments])
-    return node
-
-
-def _looser_than_sum(node: Node) -> bool:
-    return isinstance(node, Chain) and strength(node.rest[0][0]) < BINARY["+"]
 
 
 def is_plain(node: Node) -> TypeGuard[Name | Chain]:
     """Whether an expression is a variable as it stands: `x` or `d$x`."""
-    return isinstance(node, Name) or is_chain(node, "$")
-
-
-def shown(node: Node) -> str:
-    """An expression as a label, or as a key: a column's name needs no backticks there."""
-    return node.name if isinstance(node, Name) else node.text
+    return isinstance(node, Name) or node.is_chain("$")
 
 
 def words_in(*nodes: Node) -> set[str]:
     """The names of the variables and functions in some expressions, and the text of each part."""
-    parts = [part for node in nodes for part in walk(node)]
+    parts = [part for node in nodes for part in node.walk()]
     functions = {part.function for part in parts if isinstance(part, Call)}
-    return functions | {part.text for part in parts} | set(map(shown, parts))
+    return functions | {part.text for part in parts} | {part.shown for part in parts}
 
 
 def mentioned(nodes: Iterable[Node], scope: Variables) -> dict[str, object]:
     """The part of a scope that some expressions name, as variables or as functions."""
     return {name: scope[name] for name in {"__name__", *words_in(*nodes)} if name in scope}
+
+
+def deparse(node: Node, cutoff: int = 60) -> str:
+    """The text of a node, with a new line at the first comma or operator past `cutoff` bytes."""
+    if len(node.text.encode(errors="replace")) <= cutoff:
+        return node.text
+    writer = _Writer(cutoff)
+    writer.write(node, 0)
+    return "\n".join(writer.lines)
+
+
+class _Writer:
+    def __init__(self, cutoff: int) -> None:
+        self.cutoff = cutoff
+        self.lines = [""]
+
+    def write(self, node: Node, depth: int) -> None:
+        match node:
+            case Group():
+                self.lines[-1] += "("
+                self.write(node.inner, depth)
+                self.lines[-1] += ")"
+            case Unary():
+                self.lines[-1] += node.operator
+                self.write(node.operand, depth)
+            case Chain():
+                self.write(node.first, depth)
+                for operator, operand in node.rest:
+                    self.lines[-1] += _spaced(operator)
+                    breakable = operator not in _UNSPACED
+                    self.write(operand, depth + (breakable and self.wrap(depth)))
+            case Call():
+                self.write_call(node, depth)
+            case _:
+                self.lines[-1] += node.text
+
+    def write_call(self, call: Call, depth: int) -> None:
+        self.lines[-1] += call.function + "("
+        wrapped = False
+        for position, (name, argument) in enumerate(call.arguments):
+            if position:
+                self.lines[-1] += ", "
+                wrapped |= self.wrap(depth)
+            self.lines[-1] += _named(name)
+            self.write(argument, depth + wrapped)
+        self.lines[-1] += ")"
+
+    def wrap(self, depth: int) -> bool:
+        """Start an indented line if this one is full."""
+        full = len(self.lines[-1].encode(errors="replace")) > self.cutoff
+        if full:
+            self.lines.append("    " * min(depth + 1, 4) + "  " * max(depth - 3, 0))
+        return full

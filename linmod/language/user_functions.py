@@ -1,11 +1,10 @@
-"""The border with Python: the caller's frames and functions, and numpy's ufuncs."""
+"""The border with Python: the caller's functions, and numpy's ufuncs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from linmod.arrays import Integers
 from linmod.data import (
@@ -14,37 +13,18 @@ from linmod.data import (
     Factor,
     Logical,
     Matrix,
-    Table,
     Value,
-    Variables,
-    is_variable,
     length,
+    like,
     missing,
-    not_found,
     numbers,
     read,
     take,
     to_pandas,
-    visible,
 )
-from linmod.errors import DataError, FormulaError, did_you_mean
+from linmod.errors import DataError
 from linmod.language.operators import elementwise
-from linmod.language.syntax import Call, Chain, Constant, Name
-
-
-def member(node: Chain, scope: Variables) -> Any:
-    """The column that `d$x` names. Only frames and mappings have members."""
-    owner, field = node.first, node.rest[0][1]
-    name = field.value if isinstance(field, Constant) else getattr(field, "name", None)
-    if not isinstance(owner, Name) or not isinstance(name, str) or len(node.rest) > 1:
-        raise FormulaError(f"Cannot read {node.text}: write a frame's name, $ and a column's name.")
-    if owner.name not in scope or not is_variable(owner.name, scope[owner.name]):
-        raise not_found(owner.name, Table(), scope)
-    other = Table(visible(owner.name, scope[owner.name]))
-    frame, keys = other.data, other.keys
-    if name not in keys:
-        raise FormulaError(f"{owner.name} has no column {name!r}. {did_you_mean(name, keys)}")
-    return frame.iloc[:, keys[name]] if isinstance(frame, pd.DataFrame) else frame[name]
+from linmod.language.syntax import Call
 
 
 def to_python(value: Value) -> Any:
@@ -75,14 +55,13 @@ Sample: TypeAlias = tuple[Operands, Value]
 
 
 def call_own(
-    node: Call, function: Callable[..., Any], arguments: Operands, rows: int | None
+    node: Call, function: Callable[..., object], arguments: Operands, rows: int | None
 ) -> Value:
     """Call the user's function on copies of the columns, as numpy arrays."""
     if rows == 0 and any(length(value) == 0 for _, value in arguments):
         # Few functions expect no rows, so show this one a stand-in to learn what it returns.
-        return take(
-            call_own(node, function, [(name, _stand_in(x)) for name, x in arguments], 2), NO_ROWS
-        )
+        stand_ins = [(name, _stand_in(x)) for name, x in arguments]
+        return take(call_own(node, function, stand_ins, 2), NO_ROWS)
     given = [(name, _argument(x, at == 0 and rows == 1)) for at, (name, x) in enumerate(arguments)]
     try:
         result = function(*(x for name, x in given if not name), **{n: x for n, x in given if n})
@@ -96,18 +75,15 @@ def _stand_in(value: Value) -> Value:
         return value
     if isinstance(value, Factor):
         return replace(value, codes=np.zeros(2, int), levels=value.levels or ("",))
-    if isinstance(value, np.ndarray):
-        return np.ones(2)
-    return replace(value, values=np.ones((*value.values.shape[:-1], 2)))
+    return like(value, np.ones((*numbers(value).shape[:-1], 2)))
 
 
-def _argument(value: Value, is_column: bool) -> Any:
+def _argument(value: Value, is_column: bool) -> object:
     if length(value) == 1 and not is_column:
         item = to_python(value)
         return int(item) if isinstance(item, float) and item.is_integer() else item
-    return np.array(
-        numbers(value) if isinstance(value, np.ndarray | Duration) else to_pandas(value)
-    )
+    is_number = isinstance(value, np.ndarray | Duration)
+    return np.array(numbers(value) if is_number else to_pandas(value))
 
 
 def sample_of(arguments: Operands, result: Value, size: int | None) -> Sample | None:
@@ -132,14 +108,12 @@ def _unusual_rows(value: Value) -> list[int]:
 
 def _rows_of(sample: Sample, rows: Integers) -> Sample:
     arguments, result = sample
-    size = length(result)
-    return [(n, take(x, rows) if length(x) == size else x) for n, x in arguments], take(
-        result, rows
-    )
+    chosen = [(n, take(x, rows) if length(x) == length(result) else x) for n, x in arguments]
+    return chosen, take(result, rows)
 
 
 def check_row_by_row(
-    node: Call, function: Callable[..., Any], samples: Sequence[Sample | None], where: str
+    node: Call, function: Callable[..., object], samples: Sequence[Sample | None], where: str
 ) -> None:
     """Refuse a function whose answer for a row changes with the other rows, as centring's does.
 

@@ -11,18 +11,7 @@ from linmod.arrays import Floats
 from linmod.data import Factor, Matrix
 from linmod.errors import LinmodError, check_choice, check_level
 from linmod.inference import Covariance, VcovOption, confint, read_covariance
-from linmod.language import (
-    Call,
-    Chain,
-    Constant,
-    Node,
-    children,
-    is_chain,
-    names_in,
-    parse,
-    parse_formula,
-    shown,
-)
+from linmod.language import Call, Chain, Constant, Node, names_in, parse, parse_formula
 from linmod.means.contrasts import PAIRWISE, Contrasts, check_pairs, contrast, pairs
 from linmod.means.grid import Cells, Grid, reference_grid, without_noise
 from linmod.means.letters import cld
@@ -215,7 +204,7 @@ def _read_spec(spec: object, known: list[str]) -> _Spec:
             f'Only "pairwise" or "revpairwise" can stand before the ~, not {left.text!r}. '
             "For other comparisons, use contrast()."
         )
-    compared, *by = children(right) if is_chain(right, "|") else [right]
+    compared, *by = right.children if right.is_chain("|") else [right]
     names = [name for node in by for name in _names(node, known)]
     return _Spec(_names(compared, known), names, left.text if left else None)
 
@@ -223,12 +212,12 @@ def _read_spec(spec: object, known: list[str]) -> _Spec:
 def _names(node: Node, known: list[str]) -> list[str]:
     if isinstance(node, Call) and node.text in known:
         return [node.text]
-    if is_chain(node, "$") or node.text == ".":
+    if node.is_chain("$") or node.text == ".":
         return known if node.text == "." else [node.text]
     if isinstance(node, Chain):
         if not all(operator in ("*", "+", ":", "/", "%in%") for operator, _ in node.rest):
             raise LinmodError(f"Cannot read {node.text} in spec. Join variables with *, + or |.")
-        return [name for part in children(node) for name in _names(part, known)]
+        return [name for part in node.children for name in _names(part, known)]
     return [] if isinstance(node, Constant) and node.value == 1 else names_in(node) or [node.text]
 
 
@@ -275,7 +264,7 @@ def _report(
         level=level,
         notes=_notes(grid, wanted.names),
         estimation=grid.model.estimation,
-        response=shown(grid.model.spec.response),
+        response=grid.model.spec.response.shown,
         covariance=covariance,
         combinations=combinations,
         scale=scale,

@@ -10,17 +10,7 @@ from linmod.arrays import Floats
 from linmod.data import Table, numbers
 from linmod.errors import LinmodError
 from linmod.formula import Frame
-from linmod.language import (
-    Call,
-    Chain,
-    Evaluator,
-    Group,
-    NewDataEvaluator,
-    Node,
-    children,
-    is_plain,
-    shown,
-)
+from linmod.language import Call, Chain, Evaluator, Group, NewDataEvaluator, Node, is_plain
 from linmod.models import Model
 from linmod.report import format_number
 from linmod.rows import Partition
@@ -208,7 +198,7 @@ def _number(node: Node, frame: Frame) -> float | None:
 
 def _varies(node: Node, frame: Frame) -> bool:
     if is_plain(node):
-        return shown(node) in frame.state.inputs
+        return node.shown in frame.state.inputs
     if frame.state.is_constant(node):  # Such as min(y).
         return False
-    return any(_varies(child, frame) for child in children(node))
+    return any(_varies(child, frame) for child in node.children)

@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from linmod.arrays import Floats
-from linmod.data import Table, overlap, unchanged_columns
+from linmod.data import Overlap, Table
 from linmod.errors import LinmodError
 from linmod.language import Name
 from linmod.models.model import Model
@@ -84,5 +84,5 @@ def _fingerprints(rows: Partition) -> NDArray[np.uint64]:
 def holds_same_data(rows: Partition, frame: pd.DataFrame) -> bool:
     """Whether a frame has the fit's index, and the same values in the columns that it used."""
     old, new = rows.frame.table, Table(frame)
-    unchanged = unchanged_columns(old, new, overlap(old, new))
+    unchanged = Overlap(old, new).unchanged_columns()
     return frame.index.equals(old.index) and all(unchanged.values())

@@ -14,7 +14,7 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.data import Variables
 from linmod.formula import Design, Terms
-from linmod.language import Formula, Node, shown
+from linmod.language import Formula, Node
 from linmod.lazy import lazy
 from linmod.models.estimation import Estimation
 from linmod.models.fitted_rows import FittedRows
@@ -78,7 +78,7 @@ class Model(ABC):
     @property
     def names(self) -> list[str]:
         """The response's name, in a list as for several."""
-        return [shown(self.spec.written.left or self.spec.response)]
+        return [(self.spec.written.left or self.spec.response).shown]
 
     def in_memory(self) -> FittedRows:
         self.rows.in_memory()

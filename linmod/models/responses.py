@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from linmod.data import Matrix, numbers
 from linmod.formula import Frame
-from linmod.language import Call, Constant, Formula, Name, Node, children
+from linmod.language import Call, Constant, Formula, Name, Node
 from linmod.rows import Partition
 
 
@@ -22,7 +22,7 @@ def response_nodes(frame: Frame) -> list[Node]:
 def _listed(left: Node, count: int) -> list[Node]:
     """The arguments of `cbind`, if there is one for each response."""
     bound = isinstance(left, Call) and left.function == "cbind"
-    return children(left) if bound and len(children(left)) == count else []
+    return list(left.children) if bound and len(left.children) == count else []
 
 
 def only_response(column: int, rows: Partition) -> Partition:

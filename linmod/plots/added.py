@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.language import shown
 from linmod.models import Fit, FittedRows, model_of
 from linmod.plots.canvas import label, panels
 from linmod.plots.histograms import chosen_coefficients
@@ -71,7 +70,7 @@ def av_plots(
         curve(place, ends, slope * ends, TREND)
         named = np.union1d(largest(np.abs(residuals), id_n), largest(np.abs(x - x.mean()), id_n))
         name_points(place, x[named], y[named], index[named].tolist())
-        response = shown(model.spec.response)
+        response = model.spec.response.shown
         label(place, f"{model.design.names[column]} | others", f"{response} | others")
     return result
 

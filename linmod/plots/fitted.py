@@ -15,7 +15,7 @@ from linmod.describe import Coefficients, read_coefficients
 from linmod.errors import DataError, LinmodError, check_choice, check_level, warn
 from linmod.formula import Given, prediction_weights
 from linmod.inference import Interval, classical
-from linmod.language import Node, parse, shown
+from linmod.language import Node, parse
 from linmod.means import estimate_with_offset, read_at
 from linmod.models import Fit, Model, model_of
 from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, literal, style
@@ -197,7 +197,7 @@ class _View:
         return 0 if self.factor is None else (group + 0.5) * self.width - 0.35
 
     def annotate(self, ax: "Axes") -> None:
-        label(ax, self.x or "Obs. number", shown(self.model.spec.response))
+        label(ax, self.x or "Obs. number", self.model.spec.response.shown)
         if self.factor is not None:
             level_ticks(ax, self.factor.levels)
             ax.set_xlim(-0.6, len(self.factor.levels) - 0.4)

@@ -8,7 +8,7 @@ from linmod.arrays import Floats
 from linmod.data import Data, Factor, Logical, Value, Variables, as_factor, missing, numbers, take
 from linmod.describe import FormulaParts, Groups
 from linmod.errors import DataError, FormulaError, LinmodError, warn
-from linmod.language import Node, is_chain, shown
+from linmod.language import Node
 from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, style
 from linmod.plots.marks import TREND, coordinates, curve, distinct, key, plotted_groups, points
 
@@ -86,14 +86,14 @@ def scatter(
         ax.set_xlim(-0.6, len(x.levels) - 0.4)
     elif means:
         ax.axvline(x.mean(), **_MEAN)
-    label(ax, shown(right), shown(left))
+    label(ax, right.shown, left.shown)
     key(ax, groups, lines=line and not isinstance(x, Factor))
     return ax
 
 
 def _complete(read: FormulaParts, left: Node, right: Node, given: dict[str, Factor]) -> list[Value]:
     """y, x and the grouping factors, on the rows that can be drawn."""
-    if is_chain(right, "+", ":"):
+    if right.is_chain("+", ":"):
         raise FormulaError(
             f'scatter takes one x. For groups write "y ~ x | g", and for a sum I({right.text}).'
         )

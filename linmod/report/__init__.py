@@ -1,18 +1,19 @@
 """R's number formats and table layout, typed columns, and exports. No statistics."""
 
 from linmod.report.collation import sort_key
-from linmod.report.exports import Prose, Section
 from linmod.report.layout import display_width, matrix
 from linmod.report.numbers import format_g, format_number, format_numbers, format_p_values
-from linmod.report.printers import (
+from linmod.report.report import Prose, Report, Section, TableReport
+from linmod.report.rounding import round_decimals, signif, zapsmall
+from linmod.report.short_names import abbreviate
+from linmod.report.tables import (
     CoefficientMatrix,
     CoefficientTable,
+    Column,
     Correlations,
     NamedRow,
     NamedVector,
+    NumberTable,
+    Role,
     TestTable,
 )
-from linmod.report.report import Report, TableReport
-from linmod.report.rounding import round_decimals, signif, zapsmall
-from linmod.report.short_names import abbreviate
-from linmod.report.tables import Column, NumberTable, Role

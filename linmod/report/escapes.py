@@ -1,5 +1,6 @@
 """Plain text made to read literally in Markdown, LaTeX and HTML."""
 
+import html
 import re
 import unicodedata
 
@@ -26,7 +27,8 @@ def markdown_line(text: str) -> str:
 
 def escape_html(text: str) -> str:
     """Text for an element. MathJax does not pair delimiters that lie in separate elements."""
-    return _printable(text).translate(_HTML)
+    escaped = html.escape(_printable(text), quote=False).replace("\n", "<br>")
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", escaped)
 
 
 def escape_latex(text: str) -> str:
@@ -65,16 +67,6 @@ _MARKDOWN = {
     **{sign: f"&#{ord(sign)};" for sign in "\\$^~[]"},
 }
 
-_HTML = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        ">": "&gt;",
-        "\n": "<br>",
-        "$": "<span>$</span>",
-        "\\": "<span>\\</span>",
-    }
-)
 
 _GREEK_NAMES = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma "

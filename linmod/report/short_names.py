@@ -37,11 +37,8 @@ def _shortened(name: str, length: int) -> str:
             if len(letters) - letters.count(" ") <= length:
                 break
             last = letters[at + 1 : at + 2] in ([], [" "])
-            if (
-                " " not in letters[at - 1 : at + 1]
-                and unwanted(letters[at])
-                and (last or not only_last)
-            ):
+            beside_blank = " " in letters[at - 1 : at + 1]
+            if unwanted(letters[at]) and (last or not only_last) and not beside_blank:
                 del letters[at]
     for at in range(len(letters) - 1, 0, -1):
         if letters[at] == " " and len(letters) > length:

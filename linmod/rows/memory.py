@@ -8,17 +8,7 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Variables, with_current_columns
-from linmod.formula import (
-    Arguments,
-    Design,
-    Frame,
-    Terms,
-    drop_unused_levels,
-    evaluate_frame,
-    learn_design,
-    level_counts,
-    no_rows_error,
-)
+from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, learn_design
 from linmod.language import Evaluator, Node, TransformState, names_in, words_in
 from linmod.lazy import lazy
 from linmod.linalg import Triangle, interpolate, quartile_ranks
@@ -89,6 +79,6 @@ def read_table(terms: Terms, arguments: Arguments, evaluator: Evaluator) -> Memo
     """Evaluate a formula on its data, and learn the design."""
     frame = evaluate_frame(terms, evaluator, arguments.extras, arguments.na_action)
     if not frame.size:
-        raise no_rows_error(frame.missing_counts(), frame.omitted, "subset" in arguments.extras)
-    frame = drop_unused_levels(frame, level_counts(frame))
+        raise arguments.no_rows_error(frame.missing_counts(), frame.omitted)
+    frame = frame.drop_unused_levels(frame.level_counts())
     return MemoryRows(Partition(learn_design(frame, arguments.contrasts), frame), arguments)

@@ -1,18 +1,68 @@
-"""Reading rows from whichever kind of data the user gave."""
+"""What a model can ask of its rows, and reading them from whichever kind of data was given."""
 
-from collections.abc import Callable, Mapping, Sized
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from typing import Protocol, TypeVar
 
 import pandas as pd
 
+from linmod.arrays import Floats
 from linmod.data import Table, Variables, as_table
-from linmod.formula import Arguments, Design, evaluate_frame, read_terms
+from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, read_terms
 from linmod.language import Evaluator, Formula, NewDataEvaluator, Node, TransformState
-from linmod.rows.interface import Rows
+from linmod.linalg import Triangle
 from linmod.rows.memory import read_table
-from linmod.rows.partition import Partition
+from linmod.rows.partition import Partition, Tally
 
 Result = TypeVar("Result")
+
+
+class Rows(Protocol):
+    """A model's rows, in one partition in memory or in many."""
+
+    @property
+    def design(self) -> Design: ...
+
+    @property
+    def arguments(self) -> Arguments: ...
+
+    @property
+    def frame(self) -> Frame:
+        """The model frame. It shows each variable's kind, but may hold no rows."""
+
+    @property
+    def tally(self) -> Tally: ...
+
+    @property
+    def resident(self) -> Partition | None:
+        """All the rows, if they are in memory. `in_memory` also checks that they are unchanged."""
+
+    def in_memory(self) -> Partition:
+        """All the rows, or an error that says why they are not at hand."""
+
+    def column_names(self) -> Collection[str]: ...
+
+    def triangle(self) -> Triangle:
+        """The triangle of the weighted `[X y]`."""
+
+    def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
+        """A small result from each partition."""
+
+    def map(self, function: Callable[[Partition], Result]) -> Result:
+        """A Series or frame from each partition, joined as one. From many, it is lazy."""
+
+    def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
+        """The minimum, quartiles and maximum of numbers from all the partitions."""
+
+    def reread(
+        self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState
+    ) -> "Rows":
+        """The same data under another formula, or other arguments."""
+
+    def changed(self, change: Callable[[Partition], Partition]) -> "Rows":
+        """The rows after a change to each partition's design or frame."""
+
+    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> "Rows":
+        """The rows with the columns that an argument's expressions name, as they now stand."""
 
 
 def read_rows(
@@ -22,7 +72,7 @@ def read_rows(
     scope: Variables,
     state: TransformState | None = None,
 ) -> Rows:
-    """A model's rows, with the design that they teach."""
+    """A model's rows, with the design learnt from them."""
     if is_partitioned(data):
         from linmod.rows.partitioned import read_partitions
 
@@ -60,7 +110,7 @@ def new_partition(
     return Partition(design, design.conform(frame))
 
 
-def _recycled(columns: dict[Any, object]) -> dict[Any, object]:
+def _recycled(columns: dict[str, object]) -> dict[str, object]:
     """A single value serves every row, as in R's `data.frame`."""
     single = [name for name, column in columns.items() if pd.api.types.is_scalar(column)]
     sizes = [len(x) for name, x in columns.items() if name not in single and isinstance(x, Sized)]

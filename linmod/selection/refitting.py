@@ -7,13 +7,12 @@ import pandas as pd
 
 from linmod.data import (
     Data,
+    Overlap,
     RowValues,
     Table,
     Variables,
-    are_same_rows,
     as_table,
     caller_scope,
-    overlap,
     same_values,
 )
 from linmod.errors import DataError, LinmodError
@@ -125,8 +124,8 @@ def _check_arrays(old: Table, kept: Mapping[str, Extra], scope: Variables, new: 
                 arrays[name] = scope[name]
     if not arrays:
         return
-    shared = overlap(old, new)
-    known = len(set(shared.new.tolist())) == len(new.index) and are_same_rows(old, new, shared)
+    shared = Overlap(old, new)
+    known = len(set(shared.new_rows.tolist())) == len(new.index) and shared.are_same_rows()
     for name, array in arrays.items():
         by_label = isinstance(array, pd.Series | pd.Index)
         if not (known and (by_label or new.index.equals(old.index))):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from linmod import FormulaError
 from linmod.formula.terms import read_terms, updated
 from linmod.language.parser import parse, parse_formula
-from linmod.language.writing import deparse
+from linmod.language.syntax import deparse
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,8 @@ import pandas as pd
 from linmod.report.collation import sort_key
 from linmod.report.layout import matrix, named_vector
 from linmod.report.numbers import format_number, format_numbers, format_p_values
-from linmod.report.printers import CoefficientTable
 from linmod.report.rounding import signif, zapsmall
-from linmod.report.tables import Role
+from linmod.report.tables import CoefficientTable, Role
 
 
 def test_empty_vectors():

@@ -34,34 +34,17 @@ from linmod.language.operators import (
     truth,
     vector,
 )
-from linmod.language.statistics import Recall
+from linmod.language.state import Recall
 from linmod.language.units import combined, commensurate
 from linmod.report import round_decimals, signif
 
+# numpy has these under R's names.
+_PLAIN = ("abs", "sign", "sqrt", "exp", "expm1", "log2", "log10", "log1p", "floor", "trunc")
+_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _MATHS: dict[str, Callable[[Floats], Any]] = {
-    "abs": np.abs,
-    "sign": np.sign,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "expm1": np.expm1,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "floor": np.floor,
+    **{name: getattr(np, name) for name in _PLAIN + _TRIGONOMETRIC},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in _TRIGONOMETRIC},
     "ceiling": np.ceil,
-    "trunc": np.trunc,
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "asin": np.arcsin,
-    "acos": np.arccos,
-    "atan": np.arctan,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
-    "tanh": np.tanh,
-    "asinh": np.arcsinh,
-    "acosh": np.arccosh,
-    "atanh": np.arctanh,
     "sinpi": lambda x: scipy.special.sindg(180 * x),
     "cospi": lambda x: scipy.special.cosdg(180 * x),
     "gamma": lambda x: scipy.special.gamma(x),
@@ -102,9 +85,9 @@ def log(x: Value, base: Value | None = None) -> Value:
     if base is None:
         return elementwise(np.log, x)
     exact = {(2.0,): np.log2, (10.0,): np.log10}.get(tuple(vector(base)[:2]))
-    return (
-        elementwise(exact, x) if exact else elementwise(lambda a, b: np.log(a) / np.log(b), x, base)
-    )
+    if exact:
+        return elementwise(exact, x)
+    return elementwise(lambda a, b: np.log(a) / np.log(b), x, base)
 
 
 @function("atan2")
@@ -197,9 +180,8 @@ def rep(x: Value, *, times: Any = 1, each: float = 1) -> Value:
     if not length(x) * each * np.max(times) < MAX_SEQUENCE:
         raise DataError("the result is too long")
     rows = np.repeat(np.arange(length(x)), int(each))
-    return take(
-        x, np.repeat(rows, times.astype(int)) if np.ndim(times) else np.tile(rows, int(times))
-    )
+    rows = np.repeat(rows, times.astype(int)) if np.ndim(times) else np.tile(rows, int(times))
+    return take(x, rows)
 
 
 @function("column")

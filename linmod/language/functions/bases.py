@@ -12,7 +12,7 @@ from linmod.data import Matrix, Value, length, numbers
 from linmod.errors import DataError, warn
 from linmod.language.functions.registry import MAX_COUNT, count, function
 from linmod.language.operators import check_lengths, vector
-from linmod.language.statistics import Recall, moments, present, quantiles
+from linmod.language.state import Recall, moments, present, quantiles
 from linmod.language.units import on_scale_of
 
 _MAX_DEGREE = 50
@@ -20,7 +20,7 @@ _BLOCK_ROWS = 16_384
 
 
 @function("poly", "polym")
-def poly(recall: Recall, *values: Value, degree: Any = None, raw: bool = False) -> Matrix:
+def poly(recall: Recall, *values: Value, degree: float | None = None, raw: bool = False) -> Matrix:
     if degree is None and len(values) == 2 and length(values[1]) == 1:
         degree = float(vector(values[1])[0])
         values = values[:1]
@@ -90,7 +90,7 @@ def bs(
     recall: Recall,
     x: Value,
     *,
-    df: Any = None,
+    df: float | None = None,
     knots: Any = None,
     degree: float = 3,
     intercept: bool = False,
@@ -125,7 +125,7 @@ def ns(
     recall: Recall,
     x: Value,
     *,
-    df: Any = None,
+    df: float | None = None,
     knots: Any = None,
     intercept: bool = False,
     boundary_knots: Any = None,
@@ -156,9 +156,8 @@ def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, orde
     if knots is None and inner > 0:
         knots = recall(quantile_knots, x, inner, low, high)
     interior = np.sort(np.atleast_1d(np.asarray([] if knots is None else knots, dtype=float)))
-    if not (
-        np.isfinite(high - low) and low < high and ((low <= interior) & (interior <= high)).all()
-    ):
+    inside = (low <= interior) & (interior <= high)
+    if not (np.isfinite(high - low) and low < high and inside.all()):
         raise DataError(
             f"the knots must lie between distinct boundary knots, here {low} and {high}"
         )
@@ -167,9 +166,8 @@ def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, orde
 
 def quantile_knots(x: Floats, inner: int, low: float, high: float) -> Floats:
     values = present(x)
-    knots = quantiles(
-        values[(low <= values) & (values <= high)], np.linspace(0, 1, inner + 2)[1:-1]
-    )
+    probabilities = np.linspace(0, 1, inner + 2)[1:-1]
+    knots = quantiles(values[(low <= values) & (values <= high)], probabilities)
     # R moves a knot that falls on the boundary an eighth of the way to the next one.
     for end, nearest in ((low, np.min), (high, np.max)):
         on_end = knots == end

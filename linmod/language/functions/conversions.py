@@ -1,5 +1,7 @@
 """R's functions that turn one kind of value into another."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from linmod.arrays import Floats
@@ -8,11 +10,16 @@ from linmod.data import (
     Duration,
     Factor,
     Logical,
+    Matrix,
     Times,
     Value,
     as_factor,
     is_formatted_number,
     kind,
+    length,
+    like,
+    missing,
+    numbers,
     text,
     to_number,
     to_timestamps,
@@ -20,7 +27,7 @@ from linmod.data import (
 from linmod.errors import DataError, warn
 from linmod.language.functions.registry import function
 from linmod.language.operators import check_lengths, keeping_kind, truth, vector
-from linmod.language.statistics import Recall, conformed, levels_of
+from linmod.language.state import Recall, conformed, levels_of
 from linmod.language.units import commensurate, dates_from_text, in_unit, read_unit
 
 
@@ -99,3 +106,31 @@ def difftime(time1: Value, time2: Value, *, units: str = "auto") -> Duration:
 @function("as.difftime")
 def as_difftime(tim: Value, *, units: str) -> Duration:
     return tim if isinstance(tim, Duration) else Duration(vector(tim), read_unit(units))
+
+
+def same_kind(name: str, value: Value, fitted: Value) -> Value:
+    """A new column as the kind of value that the fit had under its name."""
+    if isinstance(fitted, Times) and isinstance(value, Times) and value.unit == fitted.unit:
+        if bool(value.zone) != bool(fitted.zone):
+            raise DataError(f"{name!r} must have a time zone if and only if it had one in the fit.")
+        return replace(value, zone=fitted.zone)
+    if kind(value) == kind(fitted):
+        new, old = (x.names if isinstance(x, Matrix) else () for x in (value, fitted))
+        if new and old and new != old:
+            raise DataError(f"The new columns {new} are not the fit's {old}.")
+        return value
+    if missing(value).all() and not isinstance(fitted, Matrix):
+        return like(fitted, np.full(length(value), -1 if isinstance(fitted, Factor) else np.nan))
+    if isinstance(fitted, Factor):  # Categories that are numbers or truths may come as such.
+        truths = isinstance(value, Logical) and set(fitted.levels) <= {"FALSE", "TRUE"}
+        if truths or (fitted.origin == "numbers" and isinstance(value, np.ndarray)):
+            return as_factor(value)
+    if isinstance(fitted, Times) and isinstance(value, Times) and not (fitted.zone or value.zone):
+        if fitted.unit == "seconds":
+            return Times(value.values * SECONDS_A_DAY, "seconds")
+        if not np.nansum(numbers(value) % SECONDS_A_DAY):
+            return as_date(value)
+    advice = ' State their unit: pd.to_timedelta(x, unit="D").' * isinstance(fitted, Duration)
+    raise DataError(
+        f"{name!r} held {kind(fitted)} in the fit, but holds {kind(value)} here.{advice}"
+    )

@@ -12,7 +12,7 @@ from linmod.data import Factor, Origin, Value, as_factor, check_distinguishable,
 from linmod.errors import DataError, did_you_mean
 from linmod.language.functions.registry import count, function
 from linmod.language.operators import at_precision_of, check_lengths, vector
-from linmod.language.statistics import Recall, conformed, moments, spelt_like, used_levels_of
+from linmod.language.state import Recall, conformed, moments, spelt_like, used_levels_of
 from linmod.language.units import on_scale_of
 
 _MAX_COMBINATIONS = 1_000_000
@@ -27,7 +27,9 @@ def factor(
     if levels is None:
         result = conformed(result, recall(used_levels_of, result, x))
     else:
-        wanted = _distinct(level_names_in(levels))
+        wanted = level_names_in(levels)
+        if len(set(wanted)) < len(wanted):
+            raise DataError("a level is given twice")
         if result.origin == "numbers" and np.asarray(levels).dtype.kind == "f":
             wanted = [level for level in wanted if level != "NA"]
             result = result.recoded(spelt_like(result.levels, wanted), wanted)
@@ -36,7 +38,7 @@ def factor(
     if labels is not None:
         result.check_seen()
         names = _labels(labels, len(result.levels))
-        result = replace(result.recoded(names, list(dict.fromkeys(names))), origin="factor")
+        result = replace(result.renamed(names), origin="factor")
     origin: Origin = "numbers" if result.origin == "numbers" else "factor"
     ordered = result.ordered if ordered is None else bool(ordered)
     return Factor(result.codes, result.levels, origin, ordered, None, result.unseen)
@@ -58,7 +60,7 @@ def droplevels(recall: Recall, x: Value) -> Factor:
 
 
 @function("relevel")
-def relevel(recall: Recall, x: Value, *, ref: Any) -> Factor:
+def relevel(recall: Recall, x: Value, *, ref: object) -> Factor:
     old = as_factor_(recall, x)
     if old.ordered:
         raise DataError("an ordered factor has no reference level")
@@ -86,7 +88,7 @@ def interaction(recall: Recall, *values: Value, sep: str = ".", drop: bool = Fal
         codes, absent = codes * len(each.levels) + each.codes, absent | (each.codes < 0)
     combinations = product(*(each.levels for each in reversed(factors)))
     names = [sep.join(reversed(levels)) for levels in combinations]
-    result = Factor(np.where(absent, -1, codes), ()).recoded(names, list(dict.fromkeys(names)))
+    result = Factor(np.where(absent, -1, codes), ()).renamed(names)
     return factor(recall, result) if drop else result
 
 
@@ -120,7 +122,7 @@ def cut(
         return np.where(codes < 0, np.nan, codes + 1.0)
     names = _intervals(edges, right, include_lowest, count(dig_lab, "dig.lab"))
     names = names if labels is None else _labels(labels, len(names))
-    return Factor(codes, (), ordered=ordered_result).recoded(names, list(dict.fromkeys(names)))
+    return Factor(codes, (), ordered=ordered_result).renamed(names)
 
 
 def _even_breaks(low: float, high: float, intervals: int) -> Floats:
@@ -150,12 +152,6 @@ def _intervals(edges: Floats, right: bool, include_lowest: bool, digits: int) ->
 
 def level_names_in(option: Any) -> list[str]:
     return [label(item) for item in (option if np.ndim(option) else [option]) if item is not None]
-
-
-def _distinct(levels: list[str]) -> list[str]:
-    if len(set(levels)) < len(levels):
-        raise DataError("a level is given twice")
-    return levels
 
 
 def _labels(labels: Any, wanted: int) -> list[str]:

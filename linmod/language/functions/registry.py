@@ -2,7 +2,7 @@
 
 A function's ordinary parameters receive values, one for each row. Its keyword-only parameters
 are options: they receive plain Python values, which the fit remembers. A first parameter
-named `recall` receives the means to recall what the fit learnt.
+named `recall` receives a `Recall`, which gives statistics of the fit's own rows.
 """
 
 import inspect
@@ -26,7 +26,7 @@ class Function:
         self.summary = summary
 
     @lazy
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, object]:
         return {name: p.kind for name, p in inspect.signature(self.run).parameters.items()}
 
     @property
@@ -64,7 +64,7 @@ def function(*names: str, summary: bool = False) -> Callable[[Implementation], I
     return register
 
 
-def count(value: Any, option: str, least: int = 1, most: int = MAX_COUNT) -> int:
+def count(value: object, option: str, least: int = 1, most: int = MAX_COUNT) -> int:
     """An option that says how many: of degrees, columns or intervals."""
     if not isinstance(value, float | int) or not least <= value <= most:
         raise DataError(f"{option} must be one number from {least} to {most:,}")

@@ -25,13 +25,11 @@ from linmod.errors import DataError
 from linmod.language.functions.arithmetic import combine
 from linmod.language.functions.registry import function
 from linmod.language.operators import vector
-from linmod.language.statistics import Moments, Recall, any_missing, moments, other_rows, quantiles
+from linmod.language.state import Moments, Recall, any_missing, moments, other_rows, quantiles
 from linmod.language.units import on_scale_of
 
 
-def _from_moments(
-    recall: Recall, x: Value, na_rm: bool, answer: Callable[[Moments], Any]
-) -> Floats:
+def _summary(recall: Recall, x: Value, na_rm: bool, answer: Callable[[Moments], object]) -> Floats:
     found = recall(moments, numbers(x))
     result = np.atleast_1d(np.array(answer(found), dtype=float))
     return result * np.nan if found.absent and not na_rm else result
@@ -50,7 +48,7 @@ def _pooled(values: tuple[Value, ...]) -> Value:
 def mean(recall: Recall, x: Value, *, trim: float = 0, na_rm: bool = False) -> Value:
     if trim:
         return like(x, recall(trimmed_mean, vector(x), trim, na_rm))
-    return like(x, _from_moments(recall, x, na_rm, lambda found: found.mean))
+    return like(x, _summary(recall, x, na_rm, lambda found: found.mean))
 
 
 def trimmed_mean(x: Floats, trim: float, na_rm: bool) -> Floats:
@@ -62,7 +60,7 @@ def trimmed_mean(x: Floats, trim: float, na_rm: bool) -> Floats:
 
 @function("var", summary=True)
 def var(recall: Recall, x: Value, *, na_rm: bool = False) -> Floats:
-    return _from_moments(recall, vector(x), na_rm, lambda found: found.variance)
+    return _summary(recall, vector(x), na_rm, lambda found: found.variance)
 
 
 @function("sd", summary=True)
@@ -73,29 +71,29 @@ def sd(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
 @function("sum", summary=True)
 def total(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
     x = _pooled(values)
-    return _spread(x, _from_moments(recall, x, na_rm, lambda found: found.total))
+    return _spread(x, _summary(recall, x, na_rm, lambda found: found.total))
 
 
 @function("min", summary=True)
 def lowest(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
     x = _pooled(values)
-    return like(x, _from_moments(recall, x, na_rm, lambda found: found.low))
+    return like(x, _summary(recall, x, na_rm, lambda found: found.low))
 
 
 @function("max", summary=True)
 def highest(recall: Recall, *values: Value, na_rm: bool = False) -> Value:
     x = _pooled(values)
-    return like(x, _from_moments(recall, x, na_rm, lambda found: found.high))
+    return like(x, _summary(recall, x, na_rm, lambda found: found.high))
 
 
 @function("range", summary=True)
 def extremes(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
-    return like(x, _from_moments(recall, x, na_rm, lambda found: (found.low, found.high)))
+    return like(x, _summary(recall, x, na_rm, lambda found: (found.low, found.high)))
 
 
 @function("length", summary=True)
 def size(recall: Recall, x: Value) -> Value:
-    return _from_moments(recall, missing(x), True, lambda found: found.present)
+    return _summary(recall, missing(x), True, lambda found: found.present)
 
 
 @function("quantile", summary=True)
@@ -163,7 +161,7 @@ def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) ->
 
 @function("rank")
 def rank(recall: Recall, x: Value) -> Value:
-    recall(other_rows, "rank")
+    recall(other_rows)
     if isinstance(x, Factor):
         x = x.with_levels(in_order(x, x.levels)).lookup(range(len(x.levels)))
     values = vector(x)
@@ -176,11 +174,11 @@ def rank(recall: Recall, x: Value) -> Value:
 
 @function("cumsum")
 def cumsum(recall: Recall, x: Value) -> Value:
-    recall(other_rows, "cumsum")
+    recall(other_rows)
     return _spread(x, np.cumsum(vector(x)))
 
 
 @function("seq_along")
 def seq_along(recall: Recall, x: Value) -> Value:
-    recall(other_rows, "seq_along")
+    recall(other_rows)
     return np.arange(1.0, length(x) + 1)

@@ -11,36 +11,16 @@ from dask.dataframe import DataFrame as DaskFrame
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.data import Factor, Logical, Table, Variables, not_found
+from linmod.data import Factor, Logical, Table, Variables
 from linmod.errors import DataError, LinmodError
-from linmod.formula import (
-    MAX_COLUMNS,
-    Arguments,
-    Design,
-    Frame,
-    Terms,
-    drop_unused_levels,
-    learn_design,
-    no_rows_error,
-    read_terms,
-)
+from linmod.formula import MAX_COLUMNS, Arguments, Design, Frame, Terms, learn_design, read_terms
 from linmod.language import Formula, Node, TransformState, is_row_by_row, names_in
 from linmod.linalg import Triangle, alone
 from linmod.rows.partition import Partition, Tally
+from linmod.rows.partitioned import tasks
 from linmod.rows.partitioned.learning import PartitionEvaluator, learn
 from linmod.rows.partitioned.quartiles import exact_quartiles
 from linmod.rows.partitioned.reader import Census, Reader, check_unchanged
-from linmod.rows.partitioned.tasks import (
-    each_partition,
-    in_a_tree,
-    lazily,
-    no_rows,
-    only_tasks,
-    project,
-    run,
-    same_columns,
-    snapshot,
-)
 
 Result = TypeVar("Result")
 
@@ -78,7 +58,7 @@ class DaskRows:
 
     def __getstate__(self) -> dict[str, object]:
         """A projection still holds the whole frame, but its tasks hold only their columns."""
-        return vars(self) | dict.fromkeys(["data", "live", "used"], only_tasks(self.used))
+        return vars(self) | dict.fromkeys(["data", "live", "used"], tasks.only_tasks(self.used))
 
     def in_memory(self) -> Partition:
         raise LinmodError(
@@ -100,13 +80,13 @@ class DaskRows:
         check_unchanged(self.census.signatures.sum(axis=0), np.sum(signatures, axis=0))
 
     def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
-        parts = run(each_partition(partial(self.reader.apply, function), self.used))
+        parts = tasks.run(tasks.each_partition(partial(self.reader.apply, function), self.used))
         self.check([found for _, found in parts])
         return [result for result, _ in parts]
 
     def map(self, function: Callable[[Partition], Result]) -> Result:
         task = partial(alone, self.reader.apply_checked, function, self.census.signatures)
-        return cast(Result, lazily(task, self.used))
+        return cast(Result, tasks.lazily(task, self.used))
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
         return exact_quartiles(lambda use: self.collect(lambda rows: use(function(rows))))
@@ -125,10 +105,14 @@ class DaskRows:
         """The frame from which to read these columns: as it now stands, if it has the same rows."""
         watched, unread = set(self.reader.watched), set(names) - set(self.reader.watched)
         for data in (self.arguments.namesake(scope), self.live):
-            if unread and isinstance(data, DaskFrame) and same_columns(data, self.data, watched):
-                return snapshot(data)
+            if (
+                unread
+                and isinstance(data, DaskFrame)
+                and tasks.same_columns(data, self.data, watched)
+            ):
+                return tasks.snapshot(data)
         for name in unread.intersection(map(str, self.live.columns)):
-            if not same_columns(self.live, self.data, {name}):
+            if not tasks.same_columns(self.live, self.data, {name}):
                 raise DataError(
                     f"The frame has changed since the fit, in {name!r} and in columns that the "
                     "fit uses. Fit the model again, as with update(data=)."
@@ -145,8 +129,8 @@ class DaskRows:
         data = self.current(names, scope)
         for name in set(names).difference(map(str, data.columns)):
             if name not in scope or np.ndim(scope[name]):  # type: ignore[arg-type]
-                raise not_found(name, Table(no_rows(data)), {})
-        return replace(self, used=project(data, {*self.reader.watched, *names}))
+                raise Table(tasks.no_rows(data)).not_found(name, {})
+        return replace(self, used=tasks.project(data, {*self.reader.watched, *names}))
 
 
 def read_partitions(
@@ -159,7 +143,7 @@ def read_partitions(
 
 def map_partitions(function: Callable[[object], Result], data: object, weights: object) -> Result:
     _row_by_row("weights", [weights])
-    return lazily(function, cast(DaskFrame, data))
+    return tasks.lazily(function, cast(DaskFrame, data))
 
 
 def _row_by_row(argument: str, given: Sequence[object]) -> list[Node]:
@@ -185,21 +169,18 @@ def _read(
     for name, given in arguments.extras.items():
         if not isinstance(given, Node):
             raise DataError(f'With a Dask frame, {name} must be an expression, such as "w".')
-    data, nodes = snapshot(live), [*terms.variables, *arguments.expressions()]
+    data, nodes = tasks.snapshot(live), [*terms.variables, *arguments.expressions()]
     watched = tuple(sorted(set(names_in(*nodes)).intersection(map(str, data.columns))))
     reader = Reader(terms, arguments, learn(data, nodes, scope, state), watched)
-    _check_subset(reader, no_rows(data))
-    blank = reader.frame(no_rows(data))
+    _check_subset(reader, tasks.no_rows(data))
+    blank = reader.frame(tasks.no_rows(data))
     hopeful = replace(reader, design=_hopeful_design(blank, arguments), earlier=earlier)
-    used = project(data, watched)
-    census = _take_census(
-        used if {*earlier} <= {*watched} else project(data, watched + earlier), hopeful
-    )
+    used = tasks.project(data, watched)
+    source = used if {*earlier} <= {*watched} else tasks.project(data, watched + earlier)
+    census = _take_census(source, hopeful)
     if not census.tally.rows:
-        raise no_rows_error(
-            census.missing_values, census.tally.omitted, "subset" in arguments.extras
-        )
-    blank = drop_unused_levels(blank, census.counts)
+        raise arguments.no_rows_error(census.missing_values, census.tally.omitted)
+    blank = blank.drop_unused_levels(census.counts)
     empty = Partition(learn_design(blank, arguments.contrasts), blank)
     if census.triangle and len(census.triangle.r) != len(empty.design.names) + empty.responses:
         census = census._replace(triangle=None)  # Some level had no rows after all.
@@ -209,11 +190,8 @@ def _read(
 def _hopeful_design(blank: Frame, arguments: Arguments) -> Design | None:
     """The design if every level turns out to be used. Its faults wait until that is known."""
     factors = {at: x for at, x in blank.values.items() if isinstance(x, Factor)}
-    if any(
-        len(factors[at].levels) > _HOPEFUL_WIDTH for at in factors.keys() & blank.terms.predictors
-    ):
-        return None
-    if blank.terms.has_response and 0 in factors:
+    sizes = [len(factors[at].levels) for at in factors.keys() & blank.terms.predictors]
+    if max(sizes, default=0) > _HOPEFUL_WIDTH or (blank.terms.has_response and 0 in factors):
         return None
     try:
         return learn_design(blank, arguments.contrasts)
@@ -222,14 +200,12 @@ def _hopeful_design(blank: Frame, arguments: Arguments) -> Design | None:
 
 
 def _check_subset(reader: Reader, blank: pd.DataFrame) -> None:
-    subset, evaluator = (
-        reader.arguments.extras.get("subset"),
-        PartitionEvaluator(blank, {}, reader.state),
-    )
+    subset = reader.arguments.extras.get("subset")
+    evaluator = PartitionEvaluator(blank, {}, reader.state)
     if isinstance(subset, Node) and not isinstance(evaluator.value(subset), Logical):
         raise DataError('With a Dask frame, subset must be a condition, such as "x > 0".')
 
 
 def _take_census(data: DaskFrame, reader: Reader) -> Census:
-    census: Census = run([in_a_tree(Census.total, each_partition(reader.census, data))])[0]
-    return census
+    parts = tasks.each_partition(reader.census, data)
+    return cast(Census, tasks.run([tasks.in_a_tree(Census.total, parts)])[0])

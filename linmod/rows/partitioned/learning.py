@@ -13,24 +13,23 @@ from dask.dataframe.utils import has_known_categories
 from linmod.data import Table, Value, Variables, as_factor, length
 from linmod.errors import DataError
 from linmod.language import (
+    MERGEABLE,
     Call,
     Chain,
     Evaluator,
     Key,
+    Mergeable,
     Name,
     Node,
     Sample,
-    Statistic,
     TransformState,
     Use,
     check_row_by_row,
-    children,
-    is_chain,
     levels_of,
     mentioned,
     names_in,
+    quantile_knots,
 )
-from linmod.rows.partitioned.summaries import mergeable
 from linmod.rows.partitioned.tasks import each_partition, no_rows, run
 
 Result = TypeVar("Result")
@@ -45,12 +44,12 @@ class PartitionEvaluator(Evaluator):
 
     def __init__(self, rows: pd.DataFrame, scope: Variables, state: TransformState) -> None:
         super().__init__(Table(rows), scope, state)
-        self.summaries: dict[Key, tuple[Statistic[Any], Any]] = {}
+        self.summaries: dict[Key, tuple[Callable[..., object], Any]] = {}
         self.waiting: set[str] = set()
 
-    def learn(self, key: Key, statistic: Statistic[Result], *data: object) -> Result:
+    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
         if key not in self.summaries:
-            self.summaries[key] = statistic, mergeable(statistic).summarise(*data)
+            self.summaries[key] = statistic, _mergeable(statistic).summarise(*data)
         raise _NotYetKnown
 
     def look_up(self, name: str, node: Name | Chain) -> Value:
@@ -63,7 +62,7 @@ class PartitionEvaluator(Evaluator):
             )
         return value
 
-    def check_own(self, node: Call, function: Callable[..., Any], sample: Sample | None) -> None:
+    def check_own(self, node: Call, function: Callable[..., object], sample: Sample | None) -> None:
         check_row_by_row(node, function, [sample], "one partition at a time")
 
     def survey(self, node: Node) -> None:
@@ -73,13 +72,10 @@ class PartitionEvaluator(Evaluator):
                 self.value(node)
         except _NotYetKnown:
             self.waiting.update(names_in(node))
-            for part in self.beside(node):
-                with suppress(DataError):  # Out of its place, an option may make no sense.
-                    self.survey(part)
-
-    def beside(self, node: Node) -> list[Node]:
-        parts = [] if is_chain(node, "$") else children(node)
-        return [part for part in parts if set(names_in(part)) & self.table.keys.keys()]
+            for part in () if node.is_chain("$") else node.children:
+                if set(names_in(part)) & self.table.keys.keys():
+                    with suppress(DataError):  # An option may make no sense outside its call.
+                        self.survey(part)
 
 
 def learn(
@@ -98,16 +94,13 @@ def learn(
             return state
         columns = [key for key in data.columns if str(key) in dry.waiting]
         pending = [node for node in nodes if set(names_in(node)) <= dry.waiting]
-        remembered = {
-            name: x
-            for name, x in mentioned(pending, scope).items()
-            if name not in dry.table.keys or callable(x)
-        }
+        named = mentioned(pending, scope).items()
+        remembered = {name: x for name, x in named if name not in dry.table.keys or callable(x)}
         found = run(each_partition(partial(_survey, pending, remembered, state), data[columns]))
         for key, (statistic, _) in dry.summaries.items():
             parts = [summaries[key] for summaries in found if key in summaries]
             try:
-                state.learnt[key] = mergeable(statistic).merge(parts)
+                state.learnt[key] = _mergeable(statistic).merge(parts)
             except DataError as error:
                 raise DataError(f"Cannot evaluate {key[0]}: {str(error).rstrip('.')}.") from None
 
@@ -131,3 +124,12 @@ def _note_known_categories(
         if isinstance(column.dtype, pd.CategoricalDtype) and has_known_categories(column):
             levels = levels_of(as_factor(table.column(name)))
             state.learnt[Name(name).text, levels_of.__name__, 0] = levels
+
+
+def _mergeable(statistic: Callable[..., object]) -> Mergeable:
+    if statistic in MERGEABLE:
+        return MERGEABLE[statistic]
+    way_out = "Work it out first, and put the number in the formula or the column in the frame"
+    if statistic is quantile_knots:
+        way_out = "Give the knots, as in knots = c(10, 20)"
+    raise DataError(f"it cannot be learnt exactly from the partitions of a Dask frame. {way_out}")

@@ -42,10 +42,9 @@ def _brackets(sketches: list[tuple[Floats, Integers]], wanted: Integers) -> tupl
     order = np.argsort(marks, kind="stable")
     # A mark proves that the values since its partition's last mark are no greater than it,
     # and allows that those up to its next mark are equal to it.
-    at_least = np.concatenate([np.diff(ranks, prepend=-1) for _, ranks in sketches])[order].cumsum()
-    at_most = np.concatenate([np.diff(ranks, append=ranks[-1] + 1) for _, ranks in sketches])[
-        order
-    ].cumsum()
+    since = np.concatenate([np.diff(ranks, prepend=-1) for _, ranks in sketches])
+    until = np.concatenate([np.diff(ranks, append=ranks[-1] + 1) for _, ranks in sketches])
+    at_least, at_most = since[order].cumsum(), until[order].cumsum()
     low = np.searchsorted(at_most, wanted[0], side="right")
     high = np.searchsorted(at_least, wanted[1] + 1)
     return marks[order][low], marks[order][high]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.errors import DataError
-from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, level_counts
+from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame
 from linmod.language import TransformState
 from linmod.linalg import Triangle, merge
 from linmod.rows.partition import Partition, Tally, tally_of
@@ -59,9 +59,8 @@ class Reader:
 
     def frame(self, data: pd.DataFrame) -> Frame:
         evaluator = PartitionEvaluator(data, {}, self.state)
-        return evaluate_frame(
-            self.terms, evaluator, self.arguments.extras, self.arguments.na_action
-        )
+        arguments = self.arguments
+        return evaluate_frame(self.terms, evaluator, arguments.extras, arguments.na_action)
 
     def partition(self, data: pd.DataFrame) -> Partition:
         assert self.design is not None
@@ -90,7 +89,7 @@ class Reader:
         frame = self.frame(data) if partition is None else partition.frame
         return Census(
             tally_of(frame),
-            level_counts(frame),
+            frame.level_counts(),
             Counter(frame.missing_counts() if frame.omitted and not frame.size else {}),
             partition.triangle() if partition else None,
             _signature(frame, self.watched)[None],

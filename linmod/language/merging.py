@@ -9,18 +9,8 @@ import scipy
 
 from linmod.arrays import Floats
 from linmod.errors import DataError
-from linmod.language import (
-    Levels,
-    Moments,
-    any_missing,
-    check_defined,
-    levels_of,
-    moments,
-    quantile_knots,
-    recurrence,
-    three_terms,
-    used_levels_of,
-)
+from linmod.language.functions.bases import check_defined, recurrence, three_terms
+from linmod.language.state import Levels, Moments, levels_of, moments, used_levels_of
 from linmod.report import sort_key
 
 
@@ -29,15 +19,6 @@ class Mergeable(NamedTuple):
 
     summarise: Callable[..., Any]
     merge: Callable[[Sequence[Any]], Any]
-
-
-def mergeable(statistic: Any) -> Mergeable:
-    if statistic in _MERGEABLE:
-        return _MERGEABLE[statistic]
-    way_out = "Work it out first, and put the number in the formula or the column in the frame"
-    if statistic is quantile_knots:
-        way_out = "Give the knots, as in knots = c(10, 20)"
-    raise DataError(f"it cannot be learnt exactly from the partitions of a Dask frame. {way_out}")
 
 
 def _merge_moments(parts: Sequence[Moments]) -> Moments:
@@ -86,15 +67,14 @@ def _quadrature(x: Floats, degree: int) -> tuple[Floats, Floats, int]:
     return centre + spread * nodes, len(x) * vectors[0] ** 2, degree
 
 
-def _merge_quadratures(parts: Sequence[tuple[Floats, Floats, int]]) -> Any:
+def _merge_quadratures(parts: Sequence[tuple[Floats, Floats, int]]) -> object:
     points, weights, degrees = zip(*parts, strict=True)
     return recurrence(np.concatenate(points), degrees[0], np.concatenate(weights))
 
 
-_MERGEABLE: dict[Any, Mergeable] = {
+MERGEABLE: dict[Callable[..., object], Mergeable] = {
     moments: Mergeable(moments, _merge_moments),
     levels_of: Mergeable(levels_of, _merge_levels),
     used_levels_of: Mergeable(used_levels_of, _merge_levels),
-    any_missing: Mergeable(any_missing, any),
     recurrence: Mergeable(_quadrature, _merge_quadratures),
 }
