@@ -17,7 +17,7 @@ from linmod.diagnostics import (
     rstudent,
     vif,
 )
-from linmod.formula import DEFAULT_TOL, ContrastsFor, NaAction, check_contrasts, read_arguments
+from linmod.formula import DEFAULT_TOL, ContrastsFor, NaAction, read_arguments
 from linmod.inference import (
     aic,
     anova,
@@ -178,5 +178,5 @@ def lm(
         tol=tol,
     )
     rows = read_rows(written, data, arguments, scope)
-    check_contrasts(rows.frame, arguments)
+    arguments.check_contrasts(rows.frame)
     return LinearModel(fit_linear("lm", written, rows))

@@ -17,7 +17,6 @@ from linmod.data.values import (
     as_factor,
     check_distinguishable,
     has_long_numbers,
-    in_order,
     kind,
     label,
     length,
@@ -29,5 +28,4 @@ from linmod.data.values import (
     text,
     to_number,
     to_pandas,
-    to_timestamps,
 )

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Container, Mapping
 from contextlib import suppress
 from typing import Any, Protocol, Self, TypeAlias
 
@@ -66,7 +66,8 @@ class Table:
             self.labels = series[0].index.copy() if series else None
         # The position of each column, by its name as text.
         self.keys = {str(name): at for at, name in enumerate(names)}
-        self.repeated = _repeated(names) if len(names) > len(self.keys) else ()
+        repeats = enumerate(map(str, names)) if len(names) > len(self.keys) else ()
+        self.repeated = {name for at, name in repeats if self.keys[name] != at}
 
     def frozen(self) -> Self:
         """Keep the columns as they stand, out of reach of the user's later edits."""
@@ -215,11 +216,6 @@ def _columns_of(data: Any) -> tuple[list[Any], Any]:
     if hasattr(data, "get_columns"):
         return data.columns, data.get_columns()
     return data.column_names, data.columns
-
-
-def _repeated(keys: Iterable[object]) -> set[str]:
-    names = pd.Index([str(key) for key in keys])
-    return set(names[names.duplicated()])
 
 
 def _other_length(name: str, values: int, rows: int) -> DataError:

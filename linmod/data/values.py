@@ -41,6 +41,11 @@ class Times:
     unit: Literal["days", "seconds"]
     zone: tzinfo | str | None = None
 
+    def timestamps(self) -> pd.DatetimeIndex:
+        seconds = self.values * (SECONDS_A_DAY if self.unit == "days" else 1)
+        stamps = pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"))
+        return stamps.tz_localize("UTC").tz_convert(self.zone) if self.zone else stamps
+
 
 @dataclass(frozen=True, slots=True)
 class Duration:
@@ -109,6 +114,11 @@ class Factor:
     def check_seen(self) -> None:
         if self.unseen:
             raise DataError(f"the level {self.levels[-self.unseen]!r} was not in the fit's data")
+
+    def in_order(self, levels: Sequence[str]) -> Sequence[str]:
+        """Some of the levels, in R's order."""
+        unsorted = self.is_text and len(self.levels) >= _MANY
+        return sorted(levels, key=sort_key) if unsorted else levels
 
 
 # A plain array holds numbers. It keeps its dtype until it is used, so that no column is copied.
@@ -234,12 +244,6 @@ def text_column(distinct: Sequence[str], codes: Integers) -> Factor:
     return text(distinct, codes) if is_few else Factor(codes, tuple(distinct), "text")
 
 
-def in_order(factor: Factor, levels: Sequence[str]) -> Sequence[str]:
-    """Some of a factor's levels, in R's order."""
-    unsorted = factor.is_text and len(factor.levels) >= _MANY
-    return sorted(levels, key=sort_key) if unsorted else levels
-
-
 def as_factor(value: Value) -> Factor:
     """A level for each distinct value, in order."""
     if isinstance(value, Factor):
@@ -254,7 +258,7 @@ def as_factor(value: Value) -> Factor:
     ranks = np.full(len(order) + 1, -1)
     ranks[order] = np.arange(len(order))
     if isinstance(value, Times):
-        labels = [label(time) for time in to_timestamps(replace(value, values=distinct[order]))]
+        labels = [label(time) for time in replace(value, values=distinct[order]).timestamps()]
     else:
         labels = _number_labels(distinct[order])
     origin: Origin = "factor" if isinstance(value, Times) else "numbers"
@@ -281,12 +285,6 @@ def _number_labels(values: NDArray[Any]) -> list[str]:
     return [f"{x:.15g}" if 1e-3 <= abs(x) < 1e5 - 1 else label(x) for x in values.tolist()]
 
 
-def to_timestamps(times: Times) -> pd.DatetimeIndex:
-    seconds = times.values * (SECONDS_A_DAY if times.unit == "days" else 1)
-    stamps = pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"))
-    return stamps.tz_localize("UTC").tz_convert(times.zone) if times.zone else stamps
-
-
 def to_pandas(value: Value) -> Any:
     """One value as a column that pandas can hold, and that reads back as the same value."""
     if isinstance(value, Factor) and value.origin == "logical":
@@ -297,7 +295,7 @@ def to_pandas(value: Value) -> Any:
         truths, absent = value.values > 0, missing(value)
         return pd.arrays.BooleanArray(truths, absent) if absent.any() else truths
     if isinstance(value, Times):
-        stamps = to_timestamps(value)
+        stamps = value.timestamps()
         return stamps.date if value.unit == "days" else stamps.array
     if isinstance(value, Duration):
         return pd.to_timedelta(value.values, unit="s").array

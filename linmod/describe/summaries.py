@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Flags, Floats
-from linmod.data import Data, Times, Value, Variables, numbers, to_timestamps
+from linmod.data import Data, Times, Value, Variables, numbers
 from linmod.describe.groups import Groups, crossed
 from linmod.describe.variables import FormulaParts
 from linmod.errors import DataError, warn
@@ -46,7 +46,7 @@ class _Sample:
         """The mean or median of dates is a date."""
         first = self.values[0]
         if isinstance(first, Times):
-            return self.result(to_timestamps(Times(values, first.unit, first.zone)))
+            return self.result(Times(values, first.unit, first.zone).timestamps())
         return self.result(values)
 
 

@@ -10,7 +10,6 @@ from linmod.data import (
     caller_scope,
     check_distinguishable,
     check_text,
-    in_order,
 )
 from linmod.errors import DataError, FormulaError
 from linmod.formula import read_terms
@@ -49,7 +48,7 @@ class FormulaParts:
         try:
             check_distinguishable(value)
             factor = as_factor(value)
-            factor = factor.with_levels(in_order(factor, factor.levels))
+            factor = factor.with_levels(factor.in_order(factor.levels))
         except DataError as error:
             raise DataError(f"Cannot group by {node.text}: {error}.") from None
         if factor.is_text and factor.origin != "periods":

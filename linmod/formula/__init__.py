@@ -6,7 +6,6 @@ from linmod.formula.arguments import (
     ContrastsFor,
     NaAction,
     Same,
-    check_contrasts,
     read_arguments,
 )
 from linmod.formula.contrasts import Family
@@ -15,4 +14,4 @@ from linmod.formula.extras import Extra, Given, on_all_rows, prediction_weights
 from linmod.formula.frame import Frame
 from linmod.formula.framing import evaluate_frame
 from linmod.formula.recode import recoding
-from linmod.formula.terms import MAX_COLUMNS, Terms, changed, expand, read_terms, updated
+from linmod.formula.terms import MAX_COLUMNS, Terms, expand, read_terms

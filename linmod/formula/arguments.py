@@ -70,6 +70,18 @@ class Arguments(NamedTuple):
         reason = "the subset picks none" if "subset" in self.extras else "the data has none"
         return DataError(f"There are no rows to fit: {reason}.")
 
+    def check_contrasts(self, frame: Frame) -> None:
+        """Contrasts for something that is not a factor of the model would be lost in silence."""
+        for name in self.contrasts:
+            factors = [known for known, value in frame.named().items() if isinstance(value, Factor)]
+            if name in frame.table.keys and name not in frame.state.inputs:
+                warn(f"variable {name!r} is absent, its contrast will be ignored")
+            elif name not in factors:
+                raise DataError(
+                    f"There are contrasts for {name!r}, which is not a factor of the model. "
+                    + did_you_mean(name, factors)
+                )
+
 
 def read_arguments(
     scope: Variables,
@@ -124,16 +136,3 @@ def _contrasts(given: object, scope: Variables) -> tuple[dict[str, Family | Cust
         for name, x in given.items()
     ]
     return {str(name): read_contrasts(value) for name, value in given.items()}, Call("list", shown)
-
-
-def check_contrasts(frame: Frame, arguments: Arguments) -> None:
-    """Contrasts for something that is not a factor of the model would be lost in silence."""
-    for name in arguments.contrasts:
-        factors = [known for known, value in frame.named().items() if isinstance(value, Factor)]
-        if name in frame.table.keys and name not in frame.state.inputs:
-            warn(f"variable {name!r} is absent, its contrast will be ignored")
-        elif name not in factors:
-            raise DataError(
-                f"There are contrasts for {name!r}, which is not a factor of the model. "
-                + did_you_mean(name, factors)
-            )

@@ -68,17 +68,13 @@ def on_all_rows(name: str, array: object, frame: Frame) -> object:
         return array
     size, index = frame.table.size or 0, frame.table.index
     for rows in frame.result_rows():
-        labelled = isinstance(array, pd.Series) or len(rows) != size
-        if labelled and len(rows) == len(array) and _has_labels(array, index[rows]):
+        own = array.index.equals(index[rows]) if isinstance(array, pd.Series) else len(rows) != size
+        if own and len(rows) == len(array):
             whole = np.full(size, 0.0 if name == "subset" else np.nan)
             whole[rows] = numbers(value)
             spread = whole == 1 if name == "subset" else whole
             return spread if frame.table.labels is None else pd.Series(spread, index)
     return array
-
-
-def _has_labels(array: object, index: pd.Index) -> bool:
-    return not isinstance(array, pd.Series) or array.index.equals(index)
 
 
 def prediction_weights(frame: Frame, given: Extra, scope: Variables) -> Floats:

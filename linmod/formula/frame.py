@@ -19,7 +19,6 @@ from linmod.data import (
     Value,
     check_spaces,
     check_text,
-    in_order,
     missing,
     numbers,
     take,
@@ -183,7 +182,7 @@ class Frame:
             elif isinstance(self.terms.variables[at], Name) and len(used) <= MAX_COLUMNS:
                 check_spaces(name, used)
             if len(used) <= MAX_COLUMNS + 1:  # Or the design will refuse them, in any order.
-                used = tuple(in_order(factor, used))
+                used = tuple(factor.in_order(used))
             if used != factor.levels:
                 contrasts = _on_fewer_levels(name, factor, used)
                 changed[at] = replace(factor.with_levels(used), contrasts=contrasts)

@@ -46,8 +46,8 @@ def evaluate_frame(
     complete = ~np.logical_or.reduce(list(missing_values.values())) if missing_values else None
     nodes = tuple(given for given in extras.values() if isinstance(given, Node))
     frame = Frame(terms, table, evaluator.state, values, weights, offset, chosen, complete, nodes)
-    if not predicting:
-        _check_weights(frame)
+    if not predicting and weights is not None and (negative := frame.kept(weights < 0)).any():
+        raise DataError(f"`weights` is negative in row {frame.index[int(negative.argmax())]}.")
     return frame
 
 
@@ -64,8 +64,3 @@ def _numeric_extra(name: str, given: Extra | None, evaluator: Evaluator) -> Floa
     if isinstance(value, Factor) or numbers(value).size != evaluator.table.size:
         raise DataError(f"`{name}` must be one numeric column.")
     return numbers(value).reshape(-1)
-
-
-def _check_weights(frame: Frame) -> None:
-    if frame.weights is not None and (negative := frame.kept(frame.weights < 0)).any():
-        raise DataError(f"`weights` is negative in row {frame.index[int(negative.argmax())]}.")

@@ -1,7 +1,7 @@
 """The same terms under other contrasts, as a change of the design's columns."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, combinations, product
+from collections.abc import Sequence
+from itertools import combinations, product
 from typing import TypeAlias
 
 import numpy as np
@@ -65,7 +65,8 @@ def _at(design: Design, blocks: Sequence[Columns], points: list[Point]) -> Float
 
 def _solved(old: Design, new: Design) -> Floats | None:
     """A, by least squares on made-up rows: each cell of each subset of a term's variables."""
-    parts = {part for term in old.terms.terms for part in _subsets(term)}
+    terms = old.terms.terms
+    parts = {part for term in terms for n in range(len(term) + 1) for part in combinations(term, n)}
     points = [point for part in sorted(parts) for point in _cells(old, part)]
     before, after = (_at(design, design.blocks, points) for design in (old, new))
     result: Floats = scipy.linalg.lstsq(before.T, after.T, 1e-11, lapack_driver="gelsy")[0]
@@ -73,7 +74,3 @@ def _solved(old: Design, new: Design) -> Floats | None:
         return None
     result[np.abs(result) < 1e-12 * np.abs(result).max(axis=0)] = 0
     return result
-
-
-def _subsets(term: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    return chain.from_iterable(combinations(term, size) for size in range(len(term) + 1))

@@ -75,6 +75,21 @@ class Terms:
         right = right if self.intercept else Chain(right, [("-", Constant(1.0))])
         return Formula(self.formula.left, right)
 
+    def updated(self, change: Formula) -> "Terms":
+        """The terms changed by a formula, in which a dot stands for that side as it was."""
+        left = self.formula.left
+        if change.left is not None:
+            left = change.left.with_dot(left) if left else change.left
+        right = change.right.with_dot(Group(self.formula.right))
+        return expand(expand(Formula(left, right)).simplified())
+
+    def changed(self, sign: str, nodes: Sequence[Node]) -> "Terms":
+        """Add ("+") or drop ("-") terms. Rows that lack a dropped variable are still left out."""
+        if not nodes:
+            return self
+        right = Chain(Group(self.formula.right), [(sign, node) for node in nodes])
+        return expand(Formula(self.formula.left, right))
+
 
 def read_terms(formula: Formula, columns: Iterable[str] | None = None) -> Terms:
     """Expand a formula. A dot stands for the `columns` that its left side does not use.
@@ -106,23 +121,6 @@ def _check_named(columns: list[str]) -> None:
                 f"The dot would make a predictor of {name!r}, a column with no header in its file. "
                 "If it holds row numbers, drop it. If there is a title above the header, skip that."
             )
-
-
-def updated(old: Terms, change: Formula) -> Terms:
-    """`old` changed by a formula in which a dot stands for that side of `old`."""
-    left = old.formula.left
-    if change.left is not None:
-        left = change.left.with_dot(left) if left else change.left
-    right = change.right.with_dot(Group(old.formula.right))
-    return expand(expand(Formula(left, right)).simplified())
-
-
-def changed(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
-    """The terms with some added ("+") or dropped ("-"). Dropped variables still count for rows."""
-    if not nodes:
-        return terms
-    right = Chain(Group(terms.formula.right), [(sign, node) for node in nodes])
-    return expand(Formula(terms.formula.left, right))
 
 
 def expand(formula: Formula) -> Terms:

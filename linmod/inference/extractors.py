@@ -6,7 +6,7 @@ import pandas as pd
 
 from linmod.data import Data, Variables, caller_scope
 from linmod.errors import LinmodError
-from linmod.formula import ContrastsFor, check_contrasts, read_arguments
+from linmod.formula import ContrastsFor, read_arguments
 from linmod.language import parse_formula
 from linmod.models import Fit, PerResponse, any_model, model_of
 from linmod.rows import Partition, Rows, read_rows
@@ -191,7 +191,7 @@ def design_rows(
     scope = caller_scope(env)
     arguments = read_arguments(scope, contrasts=contrasts)
     rows = read_rows(parse_formula(fit), data, arguments, scope)
-    check_contrasts(rows.frame, arguments)
+    arguments.check_contrasts(rows.frame)
     return rows
 
 

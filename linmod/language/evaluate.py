@@ -30,17 +30,10 @@ from linmod.errors import DataError, FormulaError, LinmodError, did_you_mean
 from linmod.language.functions.arithmetic import cbind
 from linmod.language.functions.conversions import same_kind
 from linmod.language.functions.registry import FUNCTIONS
-from linmod.language.operators import binary, unary
+from linmod.language.operators import binary, call_ufunc, unary
 from linmod.language.state import Key, TransformState, conformed, levels_of, other_rows
 from linmod.language.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from linmod.language.user_functions import (
-    Sample,
-    call_own,
-    call_ufunc,
-    check_row_by_row,
-    sample_of,
-    to_python,
-)
+from linmod.language.user_functions import Sample, call_own, check_row_by_row, sample_of, to_python
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "T", "True"], Logical(np.ones(1))),

@@ -223,3 +223,12 @@ def _sequence(left: Value, right: Value) -> Floats:
         raise DataError("the sequence is too long")
     steps = np.arange(int(abs(stop - start) + 1e-10) + 1)
     return np.asarray(start + np.copysign(steps, stop - start))
+
+
+def call_ufunc(ufunc: np.ufunc, values: list[Value]) -> Value:
+    # One argument too many would be the array that numpy writes its answer into.
+    if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature:
+        raise DataError(
+            f"it must be given {ufunc.nin} argument(s), and give one value for each row"
+        )
+    return elementwise(ufunc, *values)

@@ -60,7 +60,7 @@ def parse_formula(text: str) -> Formula:
         formula = Formula(node.first, node.rest[0][1])
     else:
         raise FormulaError(f'A formula needs a ~, as in "y ~ x", and {text!r} has none.')
-    if text.count("~") > 1 and sum(map(_tildes, node.walk())) > 1:
+    if text.count("~") > 1 and [token[0] for token in _TOKEN.finditer(text)].count("~") > 1:
         raise FormulaError(f"A formula has one ~, and {text!r} has more.")
     return formula
 
@@ -76,12 +76,6 @@ def parse(text: str) -> Node:
     node = parser.expression(0)
     parser.expect("", "an operator such as + or ~")
     return node
-
-
-def _tildes(node: Node) -> int:
-    if isinstance(node, Chain):
-        return sum(operator == "~" for operator, _ in node.rest)
-    return isinstance(node, Unary) and node.operator == "~"
 
 
 class _Parser:

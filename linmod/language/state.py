@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.data import Factor, Logical, Origin, Times, Value, in_order
+from linmod.data import Factor, Logical, Origin, Times, Value
 from linmod.language.syntax import Chain, Name, Node, is_plain, words_in
 
 # An expression's text, the statistic that it asked for, and how many such it asked for before.
@@ -144,7 +144,7 @@ def levels_of(factor: Factor) -> Levels:
 
 def used_levels_of(factor: Factor, value: Value) -> Levels:
     """The levels that occur in a factor, which was made of `value`."""
-    found = levels_of(factor)._replace(levels=tuple(in_order(factor, factor.used_levels())))
+    found = levels_of(factor)._replace(levels=tuple(factor.in_order(factor.used_levels())))
     if isinstance(value, Factor | Logical):
         return found
     return found._replace(rule="text" if isinstance(value, Times) else "numbers")

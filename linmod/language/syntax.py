@@ -203,20 +203,17 @@ class _Writer:
                     breakable = operator not in _UNSPACED
                     self.write(operand, depth + (breakable and self.wrap(depth)))
             case Call():
-                self.write_call(node, depth)
+                self.lines[-1] += node.function + "("
+                wrapped = False
+                for position, (name, argument) in enumerate(node.arguments):
+                    if position:
+                        self.lines[-1] += ", "
+                        wrapped |= self.wrap(depth)
+                    self.lines[-1] += _named(name)
+                    self.write(argument, depth + wrapped)
+                self.lines[-1] += ")"
             case _:
                 self.lines[-1] += node.text
-
-    def write_call(self, call: Call, depth: int) -> None:
-        self.lines[-1] += call.function + "("
-        wrapped = False
-        for position, (name, argument) in enumerate(call.arguments):
-            if position:
-                self.lines[-1] += ", "
-                wrapped |= self.wrap(depth)
-            self.lines[-1] += _named(name)
-            self.write(argument, depth + wrapped)
-        self.lines[-1] += ")"
 
     def wrap(self, depth: int) -> bool:
         """Start an indented line if this one is full."""

@@ -1,4 +1,4 @@
-"""The border with Python: the caller's functions, and numpy's ufuncs."""
+"""Calling the user's own functions, and checking that they work row by row."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -23,7 +23,6 @@ from linmod.data import (
     to_pandas,
 )
 from linmod.errors import DataError
-from linmod.language.operators import elementwise
 from linmod.language.syntax import Call
 
 
@@ -38,15 +37,6 @@ def to_python(value: Value) -> Any:
     else:
         items = numbers(value).tolist() if length(value) == 1 else numbers(value)
     return items[0] if len(items) == 1 else items
-
-
-def call_ufunc(ufunc: np.ufunc, values: list[Value]) -> Value:
-    # One argument too many would be the array that numpy writes its answer into.
-    if len(values) != ufunc.nin or ufunc.nout != 1 or ufunc.signature:
-        raise DataError(
-            f"it must be given {ufunc.nin} argument(s), and give one value for each row"
-        )
-    return elementwise(ufunc, *values)
 
 
 Operands: TypeAlias = Sequence[tuple[str, Value]]

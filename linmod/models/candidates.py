@@ -6,7 +6,7 @@ import numpy as np
 
 from linmod.data import Variables, is_variable, read, same_values, visible
 from linmod.errors import DataError, some
-from linmod.formula import Design, Terms, build_design, changed
+from linmod.formula import Design, Terms, build_design
 from linmod.language import Node, TransformState, mentioned
 from linmod.models.model import Model
 from linmod.rows import Partition, Rows
@@ -18,7 +18,7 @@ class Candidates:
     def __init__(self, start: Model, additions: Sequence[Node], scope: Variables) -> None:
         self.start, self.scope, self.rows = start.rows, scope, start.rows
         if additions:
-            state, largest = start.rows.frame.state, changed(start.terms, "+", additions)
+            state, largest = start.rows.frame.state, start.terms.changed("+", additions)
             _check_constants(state, mentioned(additions, scope))
             self.rows = start.rows.reread(largest, start.rows.arguments, scope, state)
             _check_same_rows(self.rows, start.rows, "Adding")

@@ -21,7 +21,6 @@ from linmod.data import (
     numbers,
     take,
     to_pandas,
-    to_timestamps,
 )
 from linmod.errors import LinmodError, did_you_mean
 from linmod.language import Name, Node
@@ -161,7 +160,7 @@ def _spelt(value: Value) -> str:
     if isinstance(value, Matrix):
         return "its mean"
     if isinstance(value, Times):
-        return " and ".join(label(x.floor("s", ambiguous=True)) for x in to_timestamps(value))
+        return " and ".join(label(x.floor("s", ambiguous=True)) for x in value.timestamps())
     if isinstance(value, Duration):
         return " and ".join(str(x.round("s")) for x in to_pandas(value))
     if isinstance(value, Factor):

@@ -21,8 +21,8 @@ def escape_markdown(text: str) -> str:
 
 def markdown_line(text: str) -> str:
     """A whole line, whose start must not open a heading, list, quotation or rule."""
-    line = escape_markdown(text)
-    return re.sub(r"^(\d+(?=[.)](?:\s|$))|(?=[-+#>=:]))(.)", _as_entity, line)
+    opening = r"^(\d+(?=[.)](?:\s|$))|(?=[-+#>=:]))(.)"
+    return re.sub(opening, lambda m: f"{m[1]}&#{ord(m[2])};", escape_markdown(text))
 
 
 def escape_html(text: str) -> str:
@@ -47,10 +47,6 @@ def _printable(text: str) -> str:
     if text.isprintable():
         return text
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "\n".join(text.splitlines()))
-
-
-def _as_entity(match: re.Match[str]) -> str:
-    return f"{match[1]}&#{ord(match[2])};"
 
 
 def _if_unicode_engine(match: re.Match[str]) -> str:

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Iterable
 from math import isfinite, isnan
 
-EPSILON = sys.float_info.epsilon
+_EPSILON = sys.float_info.epsilon
 
 
-def format_numbers(values: Iterable[float], digits: int = 7, *, na: str = "NA") -> list[str]:
+def format_numbers(values: Iterable[float], digits: int = 7) -> list[str]:
     """R's `format()` of a vector: one notation, one number of decimals, one width.
 
     >>> format_numbers([1.5, 100, -0.25])
@@ -18,7 +18,7 @@ def format_numbers(values: Iterable[float], digits: int = 7, *, na: str = "NA") 
     numbers = [float(value) + 0.0 for value in values]  # Adding zero drops the sign of -0.
     finite = list(filter(isfinite, numbers))
     notation, width = _notation(finite, digits) if finite else ("", 0)
-    cells = [notation % x if isfinite(x) else _not_finite(x, na) for x in numbers]
+    cells = [notation % x if isfinite(x) else _not_finite(x, "NA") for x in numbers]
     width = max([width, *map(len, cells)])
     return [cell.rjust(width) for cell in cells]
 
@@ -43,22 +43,22 @@ def format_g(value: float, digits: int) -> str:
     return text.rjust(digits + 1)
 
 
-def format_p_values(values: Iterable[float], digits: int, eps: float = EPSILON) -> list[str]:
+def format_p_values(values: Iterable[float], digits: int) -> list[str]:
     """R's `format.pval()`: ordinary and small values are formatted apart, tiny ones as a bound.
 
     >>> format_p_values([0.25, 0.0123, 4.567e-8, 1e-30], 3)
     ['0.2500', '0.0123', '4.57e-08', '< 2e-16']
     """
     numbers = list(map(float, values))
-    shown = [p for p in numbers if p >= eps]
+    shown = [p for p in numbers if p >= _EPSILON]
     smallest_fixed = 1e-4 if digits > 1 else 1e-3
     ordinary = [p for p in shown if not 0 < p < smallest_fixed]
     small = [p for p in shown if 0 < p < smallest_fixed]
     cells = dict(zip(ordinary, format_numbers(ordinary, digits), strict=True))
     cells.update(zip(small, format_numbers(small, digits), strict=True))
     room = max(map(len, cells.values()), default=0)
-    bound = _bound(eps, digits, room) if len(shown) < len(numbers) else ""
-    return [bound if p < eps else cells.get(p, "NA") for p in numbers]
+    bound = _bound(digits, room) if len(shown) < len(numbers) else ""
+    return [bound if p < _EPSILON else cells.get(p, "NA") for p in numbers]
 
 
 def _notation(numbers: list[float], digits: int) -> tuple[str, int]:
@@ -102,10 +102,10 @@ def _not_finite(value: float, na: str) -> str:
     return na if isnan(value) else "Inf" if value > 0 else "-Inf"
 
 
-def _bound(eps: float, digits: int, room: int) -> str:
+def _bound(digits: int, room: int) -> str:
     """Such as `< 2.2e-16`, cut down towards the width of the other p-values, if there are any."""
     digits = max(1, digits - 2)
     if room and digits + 6 > room:
         digits = max(1, room - 7)
     space = " " if digits > 1 or room > 6 else ""
-    return f"<{space}{format_number(eps, digits)}"
+    return f"<{space}{format_number(_EPSILON, digits)}"

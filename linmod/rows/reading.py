@@ -74,7 +74,7 @@ def read_rows(
 ) -> Rows:
     """A model's rows, with the design learnt from them."""
     if is_partitioned(data):
-        from linmod.rows.partitioned import read_partitions
+        from linmod.rows.partitioned.frames import read_partitions
 
         return read_partitions(formula, data, arguments, scope, state or TransformState())
     table = Table(data).frozen()
@@ -87,7 +87,7 @@ def map_new_data(
 ) -> Result:
     """A per-row result on new data. On a Dask frame it is lazy, and the weights go by row."""
     if is_partitioned(data):
-        from linmod.rows.partitioned import map_partitions
+        from linmod.rows.partitioned.frames import map_partitions
 
         return map_partitions(function, data, weights)
     return function(data if isinstance(data, pd.Series) else as_table(data))

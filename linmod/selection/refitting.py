@@ -24,10 +24,8 @@ from linmod.formula import (
     Given,
     NaAction,
     Same,
-    check_contrasts,
     on_all_rows,
     read_arguments,
-    updated,
 )
 from linmod.language import Node, mentioned, parse_formula
 from linmod.models import AnyFit, any_model
@@ -88,7 +86,7 @@ def update(
     changes = [given for given in new.values() if isinstance(given, Node)]
     if formula is not None:
         changes.append((change := parse_formula(formula)).node)
-        terms = updated(terms, change)
+        terms = terms.updated(change)
         written = terms.formula
     # Constants and functions that the change mentions have today's values. Data keep the fit's.
     state = old.frame.state.forgetting(set(mentioned(changes, scope)))
@@ -105,7 +103,7 @@ def update(
             written, table, arguments, scope, state.for_other_data().restricted_to(nodes)
         )
     if contrasts is not Same.AS_BEFORE:
-        check_contrasts(rows.frame, arguments)
+        arguments.check_contrasts(rows.frame)
     return type(fit)(model.refit(written, rows))
 
 

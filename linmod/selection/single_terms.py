@@ -8,7 +8,7 @@ import scipy
 
 from linmod.data import Variables, caller_scope
 from linmod.errors import LinmodError, check_choice, check_number, did_you_mean, warn
-from linmod.formula import Terms, changed, expand, updated
+from linmod.formula import Terms, expand
 from linmod.inference import Anova, anova_table, f_test
 from linmod.language import Node, deparse, parse_formula
 from linmod.models import Fit, Linear, Model, Score, Search, model_of
@@ -114,7 +114,7 @@ def add1(
 def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
     """A scope's terms. In a formula, a dot stands for the model's."""
     text = scope if isinstance(scope, str) else " + ".join(map(str, scope)) or "1"
-    return updated(terms, parse_formula(text if "~" in text else f"~ {text}")._replace(left=None))
+    return terms.updated(parse_formula(text if "~" in text else f"~ {text}")._replace(left=None))
 
 
 def position(terms: Terms, variables: frozenset[str], label: str) -> int:
@@ -141,7 +141,7 @@ def addable(terms: Terms, upper: Terms) -> list[int]:
 
 def moved(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
     """The terms with some added ("+") or dropped ("-"), as R's `update` would write them."""
-    return expand(changed(terms, sign, nodes).simplified())
+    return expand(terms.changed(sign, nodes).simplified())
 
 
 def without_each(model: Model, tried: list[int]) -> list[Score]:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linmod import FormulaError
-from linmod.formula.terms import read_terms, updated
+from linmod.formula.terms import read_terms
 from linmod.language.parser import parse, parse_formula
 from linmod.language.syntax import deparse
 
@@ -52,7 +52,7 @@ def test_long_text_breaks_where_r_breaks_it():
     ],
 )
 def test_updating_a_formula(old, change, new):
-    assert updated(read_terms(parse_formula(old)), parse_formula(change)).formula.node.text == new
+    assert read_terms(parse_formula(old)).updated(parse_formula(change)).formula.node.text == new
 
 
 atoms = st.sampled_from(["x", "`a b`", "2", "1e-7", "3L", "'t\\n'", "TRUE", "é", "."])

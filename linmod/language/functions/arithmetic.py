@@ -9,21 +9,8 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats
-from linmod.data import (
-    Factor,
-    Logical,
-    Matrix,
-    Value,
-    as_factor,
-    length,
-    like,
-    missing,
-    numbers,
-    take,
-    text,
-)
+from linmod.data import Logical, Matrix, Value, length, missing, numbers, take
 from linmod.errors import DataError
-from linmod.language.functions.conversions import as_character
 from linmod.language.functions.registry import count, function
 from linmod.language.operators import (
     MAX_SEQUENCE,
@@ -34,8 +21,7 @@ from linmod.language.operators import (
     truth,
     vector,
 )
-from linmod.language.state import Recall
-from linmod.language.units import combined, commensurate
+from linmod.language.units import combined
 from linmod.report import round_decimals, signif
 
 # numpy has these under R's names.
@@ -129,36 +115,6 @@ def is_na(x: Value) -> Value:
 @function("xor")
 def xor(x: Value, y: Value) -> Value:
     return binary("!=", Logical(truth(x)), Logical(truth(y)))
-
-
-@function("ifelse", "np.where")
-def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
-    check_lengths(test, yes, no)
-    chosen = truth(test)
-    if any(isinstance(x, Factor) and not x.is_text for x in (yes, no)):
-        raise DataError("R would use the factor's codes: apply as.character or as.numeric to it")
-    if isinstance(yes, Factor) or isinstance(no, Factor):
-        first, second = as_character(recall, yes), as_character(recall, no)
-        levels = text(first.levels + second.levels).levels
-        codes = np.where(chosen == 1, *(x.with_levels(levels).codes for x in (first, second)))
-        return Factor(np.where(np.isnan(chosen), -1, codes), levels, "text")
-    choices, scale = commensurate(yes, no)
-    result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, *map(vector, choices)))
-    both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
-    return Logical(result) if both_logical else like(scale, result)
-
-
-@function("c")
-def combine(*values: Value) -> Value:
-    if any(isinstance(value, Factor) for value in values):
-        factors = [as_factor(value) for value in values]
-        levels = text([level for factor in factors for level in factor.levels]).levels
-        codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
-        return Factor(codes, levels, "text")
-    columns, scale = commensurate(*values)
-    result = np.concatenate([np.empty(0), *(column.ravel() for column in columns)])
-    all_logical = all(isinstance(value, Logical) for value in values)
-    return Logical(result) if all_logical else like(scale, result)
 
 
 @function("seq")

@@ -1,4 +1,4 @@
-"""R's functions that turn one kind of value into another."""
+"""Turning one kind of value into another, and bringing several values to one kind."""
 
 from dataclasses import replace
 
@@ -22,7 +22,6 @@ from linmod.data import (
     numbers,
     text,
     to_number,
-    to_timestamps,
 )
 from linmod.errors import DataError, warn
 from linmod.language.functions.registry import function
@@ -86,7 +85,7 @@ def as_date(x: Value, *, format: str | None = None, origin: str = "1970-01-01") 
         raise DataError("a duration is not a date: add it to the date that it starts from")
     if not isinstance(x, Times):
         return Times(vector(x) + dates_from_text(text([origin])).values, "days")
-    clock = to_timestamps(x).tz_localize(None).to_numpy() - np.datetime64(0, "s")
+    clock = x.timestamps().tz_localize(None).to_numpy() - np.datetime64(0, "s")
     return Times(np.floor(clock / np.timedelta64(SECONDS_A_DAY, "s")), "days")
 
 
@@ -106,6 +105,36 @@ def difftime(time1: Value, time2: Value, *, units: str = "auto") -> Duration:
 @function("as.difftime")
 def as_difftime(tim: Value, *, units: str) -> Duration:
     return tim if isinstance(tim, Duration) else Duration(vector(tim), read_unit(units))
+
+
+@function("ifelse", "np.where")
+def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
+    check_lengths(test, yes, no)
+    chosen = truth(test)
+    if any(isinstance(x, Factor) and not x.is_text for x in (yes, no)):
+        raise DataError("R would use the factor's codes: apply as.character or as.numeric to it")
+    if isinstance(yes, Factor) or isinstance(no, Factor):
+        first, second = as_character(recall, yes), as_character(recall, no)
+        levels = text(first.levels + second.levels).levels
+        codes = np.where(chosen == 1, *(x.with_levels(levels).codes for x in (first, second)))
+        return Factor(np.where(np.isnan(chosen), -1, codes), levels, "text")
+    choices, scale = commensurate(yes, no)
+    result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, *map(vector, choices)))
+    both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
+    return Logical(result) if both_logical else like(scale, result)
+
+
+@function("c")
+def combine(*values: Value) -> Value:
+    if any(isinstance(value, Factor) for value in values):
+        factors = [as_factor(value) for value in values]
+        levels = text([level for factor in factors for level in factor.levels]).levels
+        codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
+        return Factor(codes, levels, "text")
+    columns, scale = commensurate(*values)
+    result = np.concatenate([np.empty(0), *(column.ravel() for column in columns)])
+    all_logical = all(isinstance(value, Logical) for value in values)
+    return Logical(result) if all_logical else like(scale, result)
 
 
 def same_kind(name: str, value: Value, fitted: Value) -> Value:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.data import Factor, Origin, Value, as_factor, check_distinguishable, label
+from linmod.data import Factor, Origin, Value, as_factor, check_distinguishable, label, text
 from linmod.errors import DataError, did_you_mean
 from linmod.language.functions.registry import count, function
 from linmod.language.operators import at_precision_of, check_lengths, vector
@@ -52,6 +52,12 @@ def ordered(recall: Recall, x: Value, *, levels: Any = None, labels: Any = None)
 @function("as.factor")
 def as_factor_(recall: Recall, x: Value) -> Factor:
     return x if isinstance(x, Factor) and not x.is_text else factor(recall, x)
+
+
+@function("levels", summary=True)
+def level_names(x: Value) -> Value:
+    result = as_factor(x)
+    return text(result.in_order(result.levels))
 
 
 @function("droplevels")

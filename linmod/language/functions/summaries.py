@@ -7,22 +7,9 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
-from linmod.data import (
-    Duration,
-    Factor,
-    Matrix,
-    Value,
-    as_factor,
-    in_order,
-    length,
-    like,
-    missing,
-    numbers,
-    take,
-    text,
-)
+from linmod.data import Duration, Factor, Matrix, Value, as_factor, length, like, numbers, take
 from linmod.errors import DataError
-from linmod.language.functions.arithmetic import combine
+from linmod.language.functions.conversions import combine
 from linmod.language.functions.registry import function
 from linmod.language.operators import vector
 from linmod.language.state import Moments, Recall, any_missing, moments, other_rows, quantiles
@@ -93,7 +80,7 @@ def extremes(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
 
 @function("length", summary=True)
 def size(recall: Recall, x: Value) -> Value:
-    return _summary(recall, missing(x), True, lambda found: found.present)
+    return _summary(recall, np.zeros(length(x)), True, lambda found: found.present)
 
 
 @function("quantile", summary=True)
@@ -135,12 +122,6 @@ def unique(recall: Recall, x: Value) -> Value:
     return recall(distinct_values, x)
 
 
-@function("levels", summary=True)
-def levels(x: Value) -> Value:
-    factor = as_factor(x)
-    return text(in_order(factor, factor.levels))
-
-
 @function("scale")
 def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) -> Value:
     from formulaic.transforms import scale as standardise
@@ -163,7 +144,7 @@ def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) ->
 def rank(recall: Recall, x: Value) -> Value:
     recall(other_rows)
     if isinstance(x, Factor):
-        x = x.with_levels(in_order(x, x.levels)).lookup(range(len(x.levels)))
+        x = x.with_levels(x.in_order(x.levels)).lookup(range(len(x.levels)))
     values = vector(x)
     ranks = pd.Series(values).rank().to_numpy(copy=True)
     # R ranks missing values last, in their order.
