@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, overload
+from typing import TypeAlias, overload
 
 import numpy as np
 import pandas as pd
@@ -106,13 +106,11 @@ def sse(fit: Fit, coefficients: Coefficients) -> "pd.Series[float] | Floats | fl
 
 def read_coefficients(given: Coefficients, names: tuple[str, ...]) -> Floats:
     """The user's coefficients, in the model's order along the last axis."""
+    order: slice | list[int] = slice(None)
     if isinstance(given, pd.Series | pd.DataFrame | Mapping):
         keys = list(given.keys())
-        order = (
-            slice(None) if keys in (list(names), list(range(len(names)))) else _order(keys, names)
-        )
-    else:
-        order = slice(None)
+        if keys not in (list(names), list(range(len(names)))):
+            order = _order(keys, names)
     if isinstance(given, Mapping):
         _check_same_labels([each for each in given.values() if isinstance(each, pd.Series)])
     try:
@@ -129,7 +127,7 @@ def read_coefficients(given: Coefficients, names: tuple[str, ...]) -> Floats:
     return vectors
 
 
-def _check_same_labels(columns: "list[pd.Series[Any]]") -> None:
+def _check_same_labels(columns: "list[pd.Series[float]]") -> None:
     if not all(each.index.equals(columns[0].index) for each in columns):
         raise LinmodError(
             "The coefficients are Series with different indexes. To match them by label, pass "
@@ -137,7 +135,7 @@ def _check_same_labels(columns: "list[pd.Series[Any]]") -> None:
         )
 
 
-def _order(keys: list[Any], names: tuple[str, ...]) -> Any:
+def _order(keys: Sequence[object], names: tuple[str, ...]) -> list[int]:
     if Counter(keys) != Counter(names) or len(set(names)) < len(names):
         raise LinmodError(
             f"The model's coefficients are {some(names)}, and those given are {some(keys)}. "

@@ -12,7 +12,7 @@ from linmod.describe.variables import FormulaParts
 from linmod.errors import DataError, warn
 from linmod.language import Node
 
-# One number, or a Series if the formula has groups. Only its text says which.
+# One number, or a Series if the formula has groups, which a type checker cannot know.
 ByGroup: TypeAlias = "float | pd.Series[float]"
 
 _FAVOURITES = ("min", "Q1", "median", "Q3", "max", "mean", "sd", "n", "missing")

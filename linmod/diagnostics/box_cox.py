@@ -158,7 +158,7 @@ def _widened(model: Linear, found: BoxCox) -> BoxCox:
 
 
 def _is_rounding(model: Linear, profile: Profile, power: float) -> bool:
-    """Whether the residuals at a power are lost beside its largest value, which fakes a peak."""
+    """Whether the residuals at this power are only rounding errors, which fake a peak."""
     least, greatest, _ = np.array(model.rows.collect(_extremes)).T
     logs = np.log([least.min(), greatest.max()]) - _log_range(model)[0]
     largest = np.abs(_transformed(np.array([power]), logs)).max()

@@ -19,19 +19,9 @@ from linmod.arrays import Floats
 def probability_negative(eigenvalues: ArrayLike) -> float:
     """P(Σ λᵢ χ²₁ < 0) for independent χ², the exact p-value of R's ``lmtest::dwtest``.
 
-    Parameters
-    ----------
-    eigenvalues : array
-        The weights λ. For P(DW < d), they are the eigenvalues of the statistic's numerator
-        on the space of residuals, each less d.
+    For P(DW < d), the λ are the eigenvalues of the statistic's numerator on the space of
+    residuals, each less d. Negate them for the other tail. NaN if one is not finite.
 
-    Returns
-    -------
-    float
-        NaN if a weight is not finite. Negate the weights for the other tail.
-
-    Examples
-    --------
     >>> round(probability_negative([3.0, -1.0]), 6)  # P(F(1, 1) < 1/3)
     0.333333
     """

@@ -9,14 +9,17 @@ scipy.stats.studentized_range integrates each value afresh, which takes seconds 
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Self
 
 import numpy as np
 import scipy
+from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.distributions.interpolation import NODES_PER_PANEL, Interpolant
 from linmod.errors import check_level
 
 # Two pairs rarely both differ by more than this, so Bonferroni's bound is exact to rounding.
@@ -27,27 +30,42 @@ _INFINITE_DF = 1e16
 _HUGE_RANGE = 1e100
 # The most values of an integrand to hold at once.
 _BLOCK = 2**16
+NODES_PER_PANEL = 14
+
+
+@dataclass(frozen=True)
+class Interpolant:
+    """Stands in for a slow, smooth function: a Chebyshev polynomial for each panel from zero up."""
+
+    width: float
+    coefficients: Floats  # A row for each degree, a column for each panel.
+
+    @classmethod
+    def of(cls, function: Callable[[Floats], Floats], width: float, panels: int) -> Self:
+        """Match a function at the Chebyshev points of each panel."""
+        nodes = chebyshev.chebpts1(NODES_PER_PANEL)
+        points = width * np.add.outer((nodes + 1) / 2, np.arange(panels))
+        values = function(points.ravel()).reshape(points.shape)
+        basis = chebyshev.chebvander(nodes, NODES_PER_PANEL - 1)
+        return cls(width, np.linalg.solve(basis, values).astype(np.float64))
+
+    def __call__(self, x: Floats) -> Floats:
+        """Evaluate at points within the panels."""
+        position = x / self.width
+        panel = np.minimum(position.astype(np.intp), self.coefficients.shape[1] - 1)
+        twice_local = 4 * (position - panel) - 2
+        # Clenshaw's recurrence. numpy's chebval would hold every point's coefficients at once.
+        current = previous = np.zeros(x.shape)
+        for row in self.coefficients[:0:-1]:
+            current, previous = row[panel] + twice_local * current - previous, current
+        return np.asarray(self.coefficients[0][panel] + twice_local * current / 2 - previous)
 
 
 def range_upper_tail(q: ArrayLike, means: float, df: float) -> Floats:
     """P(Q > q), like R's ``ptukey(q, means, df, lower.tail = FALSE)``.
 
-    Parameters
-    ----------
-    q : array
-        Studentized ranges: √2 times the t ratios of differences.
-    means : int
-        The number of means compared.
-    df : float
-        The degrees of freedom of the standard error. It may be infinite.
+    `df` may be infinite. NaN where `q` is, and throughout unless ``means >= 2`` and ``df >= 1``.
 
-    Returns
-    -------
-    ndarray
-        Shaped like `q`. NaN where `q` is, and throughout unless ``means >= 2`` and ``df >= 1``.
-
-    Examples
-    --------
     >>> range_upper_tail([2.0, 3.5, np.nan], 3, 21).round(4)
     array([0.3519, 0.0549,    nan])
     """
@@ -66,22 +84,8 @@ def range_upper_tail(q: ArrayLike, means: float, df: float) -> Floats:
 def range_quantile(level: float, means: float, df: float) -> float:
     """The q with P(Q ≤ q) = level, like R's ``qtukey(level, means, df)``.
 
-    Parameters
-    ----------
-    level : float
-        A probability strictly between 0 and 1.
-    means : int
-        The number of means compared.
-    df : float
-        The degrees of freedom of the standard error. It may be infinite.
+    NaN unless ``means >= 2`` and ``df >= 1``.
 
-    Returns
-    -------
-    float
-        NaN unless ``means >= 2`` and ``df >= 1``.
-
-    Examples
-    --------
     >>> round(range_quantile(0.95, 3, 21), 4)
     3.5646
     """

@@ -24,7 +24,7 @@ from linmod.inference.extractors import (
     residuals,
     sigma,
 )
-from linmod.inference.hypothesis import coeftest, linear_hypothesis, rank_of
+from linmod.inference.hypothesis import coeftest, independent_rows, linear_hypothesis
 from linmod.inference.intervals import confint, percentages
 from linmod.inference.likelihood import aic, bic, equivalent_aic, extract_aic, log_lik
 from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weights, predict

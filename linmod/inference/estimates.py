@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Floats, Integers
+from linmod.arrays import Floats
 from linmod.errors import check_level
 from linmod.inference.covariance import Covariance, VcovOption, read_covariance
 from linmod.labels import labels, plain_frame
@@ -43,9 +43,6 @@ class Estimates(NamedTuple):
         return CoefficientTable(
             names, self.columns(), digits, np.tile(~np.isnan(self.value), (4, 1)).T
         )
-
-    def of(self, rows: Integers) -> "Estimates":
-        return Estimates(self.value[rows], self.standard_error[rows], self.df)
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         check_level(level)

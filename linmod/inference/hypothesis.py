@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -95,7 +94,8 @@ def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
     found, names = estimates_under(fit, vcov), model.design.names
     if isinstance(vcov, str):
         kept = model.estimation.kept
-        found, names = found.of(kept), tuple(names[at] for at in kept)
+        found = Estimates(found.value[kept], found.standard_error[kept], found.df)
+        names = tuple(names[at] for at in kept)
     return CoefficientTests(found.table(names, 5), "t test of coefficients:\n", _df=found.df)
 
 
@@ -167,13 +167,8 @@ def linear_hypothesis(
     )
 
 
-def rank_of(combinations: Floats) -> int:
-    """How many rows of L are independent, whatever the units of the coefficients."""
-    return len(_independent(combinations))
-
-
-def _independent(combinations: Floats) -> Integers:
-    """The rows that do not follow from those before them."""
+def independent_rows(combinations: Floats) -> Integers:
+    """The rows of L that do not follow from earlier ones, whatever the coefficients' units."""
     sizes = np.abs(combinations).max(axis=0, initial=0)
     scaled = combinations[:, sizes > 0] / sizes[sizes > 0]
     padded = np.vstack([scaled, np.zeros(scaled.shape[1])])
@@ -211,7 +206,7 @@ def _by_name(frame: pd.DataFrame, names: tuple[str, ...]) -> pd.DataFrame:
     return frame.reindex(columns=names, fill_value=0)
 
 
-def _read_matrix(given: NDArray[Any], rhs: ArrayLike | None, width: int) -> Floats:
+def _read_matrix(given: NDArray[np.object_], rhs: ArrayLike | None, width: int) -> Floats:
     try:
         matrix = np.atleast_2d(given.astype(np.float64))
         right = np.asarray(0 if rhs is None else rhs, dtype=np.float64).ravel()
@@ -233,7 +228,7 @@ def _read_matrix(given: NDArray[Any], rhs: ArrayLike | None, width: int) -> Floa
 def _check_testable(
     estimation: Estimation, combinations: Floats, equations: tuple[str, ...]
 ) -> None:
-    independent = set(_independent(combinations).tolist())
+    independent = set(independent_rows(combinations).tolist())
     for at, known in enumerate(estimation.estimable(combinations)):
         if not combinations[at].any():
             raise LinmodError(f"Equation {at + 1} of the hypothesis involves no coefficient.")

@@ -161,7 +161,7 @@ class Wanted(NamedTuple):
 
 
 class _Prediction(ABC):
-    """A table for any rows. It keeps none of the model's own."""
+    """Tabulates predictions. It holds no data, so it is cheap to send to a Dask worker."""
 
     def __init__(self, model: Model, wanted: Wanted) -> None:
         self.spec, self.estimation, self.wanted = model.spec, model.estimation, wanted
@@ -236,7 +236,7 @@ class _Terms(_Prediction):
         coefficients, covariance = self.estimation.coefficients(), classical(self.estimation)
         with_errors = [] if self.wanted.is_plain else terms
         roots = [np.linalg.qr(covariance.root[columns].T, "r") for columns in with_errors]
-        value, errors = np.empty((2, len(terms), rows.size))  # Memory is taken only when written.
+        value, errors = np.empty((2, len(terms), rows.size))  # Unused errors take no memory.
 
         def store(span: slice) -> None:
             block = rows.block(span)
@@ -260,9 +260,8 @@ def _plain_means(
 ) -> "pd.Series[float] | pd.DataFrame":
     rows = spec.on(data)
     means = [estimation.linear_predictor(rows) for estimation in estimations]
-    values = _blanked(
-        np.array(means) if means[1:] else means[0], _undetermined(estimations[0], rows)
-    )
+    unknown = _undetermined(estimations[0], rows)
+    values = _blanked(np.array(means) if len(means) > 1 else means[0], unknown)
     return cast(pd.DataFrame, rows.frame.labelled(values, names, pad=True))
 
 

@@ -2,9 +2,8 @@
 
 from linmod.means.contrasts import contrast, pairs
 from linmod.means.grid import Grid, mean_given_offset, reference_grid
-from linmod.means.layout import level_names
 from linmod.means.letters import cld
 from linmod.means.marginal import MarginalMeans, emmeans, emtrends
 from linmod.means.predictors import Predictor, binned_factors, columns_of, predictors_in, read_at
-from linmod.means.reports import Means, check_means, estimate_with_offset
+from linmod.means.reports import Means, check_means, estimate_with_offset, level_names
 from linmod.means.tukey import tukey_hsd

@@ -9,7 +9,7 @@ import scipy
 
 from linmod.arrays import Flags, Floats
 from linmod.distributions import range_quantile, range_upper_tail
-from linmod.inference import two_sided, upper_f
+from linmod.inference import Estimates, two_sided, upper_f
 
 Method = Literal["tukey", "bonferroni", "holm", "sidak", "scheffe", "none"]
 METHODS = get_args(Method)
@@ -38,7 +38,7 @@ class Adjustment(NamedTuple):
         p = two_sided(t, df)
         for family, rows in self._alike():
             if self.method == "tukey":
-                p[rows] = tukey_p_values(t[rows], family.means, df)
+                p[rows] = range_upper_tail(math.sqrt(2) * np.abs(t[rows]), family.means, df)
             elif self.method == "scheffe":
                 p[rows] = upper_f(t[rows] ** 2 / family.rank, family.rank, df)
             elif self.method == "sidak":
@@ -51,19 +51,20 @@ class Adjustment(NamedTuple):
                 p[family.rows] = _holm(p[family.rows], family.tests)
         return np.minimum(p, 1)
 
-    def critical_values(self, level: float, df: float) -> Floats:
-        """The multiple of each standard error that gives simultaneous intervals."""
-        result = np.full(self.families[-1].rows.stop, _critical_t(1 - level, df))
+    def interval(self, estimates: Estimates, level: float) -> tuple[Floats, Floats]:
+        """Simultaneous confidence limits."""
+        value, errors, df = estimates
+        critical = np.full(len(value), _critical_t(1 - level, df))
         for family, rows in self._alike():
             if self.method == "tukey":
-                result[rows] = tukey_critical_value(level, family.means, df)
+                critical[rows] = range_quantile(level, family.means, df) / math.sqrt(2)
             elif self.method == "scheffe":
-                result[rows] = np.sqrt(family.rank * scipy.special.fdtri(family.rank, df, level))
+                critical[rows] = np.sqrt(family.rank * scipy.special.fdtri(family.rank, df, level))
             elif self.method == "sidak":
-                result[rows] = _critical_t(-math.expm1(math.log(level) / family.tests), df)
+                critical[rows] = _critical_t(-math.expm1(math.log(level) / family.tests), df)
             elif self.method != "none":  # Holm's steps have no intervals, so use Bonferroni's.
-                result[rows] = _critical_t((1 - level) / family.tests, df)
-        return result
+                critical[rows] = _critical_t((1 - level) / family.tests, df)
+        return value - critical * errors, value + critical * errors
 
     def _alike(self) -> Iterator[tuple[Family, Flags]]:
         """One family of each size that needs adjusting, and the rows of all like it."""
@@ -89,14 +90,6 @@ class Adjustment(NamedTuple):
         else:
             size = f"with rank {first.rank}" if method == "scheffe" else f"for {first.tests} {noun}"
         return f"{'Conf-level' if intervals else 'P value'} adjustment: {method} method {size}"
-
-
-def tukey_p_values(t: Floats, means: float, df: float) -> Floats:
-    return range_upper_tail(math.sqrt(2) * np.abs(t), means, df)
-
-
-def tukey_critical_value(level: float, means: float, df: float) -> float:
-    return range_quantile(level, means, df) / math.sqrt(2)
 
 
 def _critical_t(alpha: float, df: float) -> float:

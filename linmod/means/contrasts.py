@@ -1,9 +1,9 @@
 """Contrasts of marginal means: all the pairs, or the user's own."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from linmod.arrays import Floats, Integers
 from linmod.data import label
 from linmod.errors import LinmodError, check_choice, some, warn
-from linmod.inference import Covariance, Estimates, rank_of
+from linmod.inference import Covariance, Estimates, independent_rows
 from linmod.linalg import spans
 from linmod.means.adjust import METHODS, Adjustment, Family, Method
 from linmod.means.grid import without_noise
@@ -56,9 +56,7 @@ class Contrasts(EstimateReport):
         return self.adjustment.p_values(self.estimates.t, self.estimates.df)
 
     def _interval(self, level: float) -> tuple[Floats, Floats]:
-        value, errors, df = self.estimates
-        margin = errors * self.adjustment.critical_values(level, df)
-        return value - margin, value + margin
+        return self.adjustment.interval(self.estimates, level)
 
 
 class _Group(NamedTuple):
@@ -140,13 +138,11 @@ def differences(
     right: Integers,
 ) -> Estimates:
     """The `left` means less the `right`, from the covariance of the means."""
-    # What all the means share cancels here, before it can cost digits or estimability.
+    # Subtract one mean from all: their common part may be large, or not estimable.
     reference = int(estimation.estimable(combinations[:, :-1]).argmax())
     centred = _less(combinations, combinations[[reference]])
-    means, matrix = (
-        estimate_with_offset(estimation, centred, covariance).value,
-        covariance.of(centred[:, :-1]),
-    )
+    means = estimate_with_offset(estimation, centred, covariance).value
+    matrix = covariance.of(centred[:, :-1])
     total = matrix.diagonal()[left] + matrix.diagonal()[right]
     value, variance = means[left] - means[right], total - 2 * matrix[left, right]
     errors = np.sqrt(np.where(np.isnan(value) | (variance < 0), np.nan, variance))
@@ -204,7 +200,8 @@ def contrast(
         adjust = "sidak"
     groups, sum_to_zero = [], True
     for rows in means.groups():
-        levels = [" ".join(row) for row in _rows(means, rows)]
+        columns = [means.levels[name][rows] for name in means.compared]
+        levels = [" ".join(row) for row in zip(*columns, strict=True)] or ["overall"]
         weights = np.array([_coefficients(name, given, levels) for name, given in method.items()])
         own = means.combinations[rows]
         combined = without_noise(weights @ own, np.abs(weights) @ np.abs(own))
@@ -215,15 +212,11 @@ def contrast(
     return _contrasts(means, groups, adjust or "none", sum_to_zero and means.has_ratios)
 
 
-def _rows(means: Means, rows: slice) -> Iterable[Sequence[str]]:
-    columns = [means.levels[name][rows] for name in means.compared]
-    return zip(*columns, strict=True) if columns else [["overall"]]
-
-
-def _coefficients(name: object, given: Any, levels: list[str]) -> Floats:
+def _coefficients(name: object, given: object, levels: list[str]) -> Floats:
     """One contrast's coefficients, in the order of the means."""
-    by_level = isinstance(given, pd.Series) and not isinstance(given.index, pd.RangeIndex)
-    if by_level or isinstance(given, Mapping):
+    if isinstance(given, pd.Series) and isinstance(given.index, pd.RangeIndex):
+        given = given.to_numpy()
+    if isinstance(given, pd.Series | Mapping):
         named = {_level_name(level): value for level, value in given.items()}
         if unknown := [level for level in named if level not in levels]:
             raise LinmodError(
@@ -260,13 +253,13 @@ def _contrasts(means: Means, groups: list[_Group], adjust: str, ratios: bool) ->
     families, start = [], 0
     for group in groups:
         rows = slice(start, start := start + len(group.names))
-        rank = rank_of(group.span[:, :-1]) if adjust == "scheffe" else 0
+        rank = len(independent_rows(group.span[:, :-1])) if adjust == "scheffe" else 0
         families.append(Family(rows, int(testable[rows].sum()), rank))
     sources = [group.first_row for group in groups for _ in group.names]
     labels = means.labels[list(means.by)].iloc[sources].reset_index(drop=True)
     names = [name for group in groups for name in group.names]
     labels.insert(0, "contrast", names, allow_duplicates=True)
-    notes = [*means.notes, *means.scale_notes()]
+    notes = list(means.notes)
     if means.undone and not ratios:
         notes.append(f"Note: contrasts are still on the {means.undone.name} scale.")
     return Contrasts(

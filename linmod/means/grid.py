@@ -148,7 +148,7 @@ class Grid:
         for cells, end in zip(grids, ends, strict=True):
             for name, column in zip(cells.names, cells.codes.T, strict=True):
                 codes[name][end - len(column) : end] = column
-        # The values go in as they are: no column of dates could hold a mean date's fraction.
+        # Bypass the reading of columns, which would round a mean date to a whole unit.
         table = Table(dict.fromkeys(codes))
         table.size = int(ends[-1])
         table.values = {name: _column(self.predictors[name], codes[name]) for name in codes}
@@ -192,24 +192,23 @@ def reference_grid(model: Model, at: Mapping[str, object], varied: Collection[st
     """
     binned = binned_factors(model)
     derived = {place for place, inputs in binned.items() if inputs.isdisjoint({*at, *varied})}
-    return _grid(model, find_predictors(model, derived, binned), derived, at)
+    return _grid(model, derived, binned, at)
 
 
 def factor_grid(model: Model) -> Grid:
     """A grid with just the levels of each of the formula's factors, however it was made."""
     derived = regrouped_factors(model)
-    return _grid(model, find_predictors(model, derived, derived), derived, {})
+    return _grid(model, derived, derived, {})
 
 
-def _grid(
-    model: Model, predictors: Mapping[str, Predictor], derived: set[int], at: Mapping[str, object]
-) -> Grid:
+def _grid(model: Model, derived: set[int], binned: Iterable[int], at: Mapping[str, object]) -> Grid:
+    predictors = find_predictors(model, derived, set(binned))
     terms = [
         set(predictors_in(model, [part.variable for part in block.parts], derived))
         for block in model.design.blocks
     ]
     chosen = held_at(predictors, at)
-    # The rows cannot say where a value that they never take would be nested.
+    # Nesting is found from the data, so skip a predictor held at values that the data lack.
     observed = {
         name: each
         for name, each in predictors.items()
@@ -219,7 +218,7 @@ def _grid(
 
 
 def without_noise(sums: Floats, sizes: Floats) -> Floats:
-    """Sums in which terms of these sizes cancel are zero, or they would seem not estimable."""
+    """Zero the sums that are mere rounding error beside `sizes`, lest they seem not estimable."""
     return np.where(np.abs(sums) < 1e-14 * sizes, 0.0, sums)
 
 

@@ -1,5 +1,6 @@
 """Compact letter displays: means that share a letter were not shown to differ."""
 
+import math
 from dataclasses import dataclass
 from string import ascii_letters
 
@@ -75,9 +76,8 @@ def cld(
     for rows in means.groups():
         size = rows.stop - rows.start
         differ = np.zeros((size, size), dtype=bool)
-        differ[np.triu_indices(size, 1)] = significant[
-            start : (start := start + size * (size - 1) // 2)
-        ]
+        own = slice(start, start := start + math.comb(size, 2))
+        differ[np.triu_indices(size, 1)] = significant[own]
         ranked = np.argsort(-value[rows] if descending else value[rows], kind="stable")
         known = ranked[~np.isnan(value[rows][ranked])]
         letters += letters_for((differ | differ.T)[np.ix_(known, known)])
@@ -95,7 +95,7 @@ def cld(
         name=means.name,
         undone=means.undone,
         level=means.level,
-        notes=(*means.notes, *means.scale_notes()),
+        notes=means.notes,
         letters=tuple(letters),
         test_notes=tuple(notes),
     )

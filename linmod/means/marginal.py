@@ -29,7 +29,7 @@ from linmod.means.letters import cld
 from linmod.means.predictors import read_at
 from linmod.means.reports import Means, estimate_with_offset
 from linmod.means.scales import Scale, scale_of, scale_to_undo
-from linmod.models import Fit, Model, model_of
+from linmod.models import Fit, model_of
 from linmod.report import Prose, Section
 
 # emmeans takes a slope over this share of the covariate's range.
@@ -71,12 +71,15 @@ class MarginalMeans(Means):
         return replace(super()._confint(level), paired=paired)
 
 
-class _Spec(NamedTuple):
-    """`method ~ compared | by`."""
+class _Request(NamedTuple):
+    """The arguments that `emmeans` and `emtrends` share. `wanted` has the table's rows."""
 
-    compared: list[str]
+    grid: Grid
+    wanted: Cells
     by: list[str]
-    method: str | None = None
+    method: str | None
+    level: float
+    covariance: Covariance
 
 
 def emmeans(
@@ -125,22 +128,11 @@ def emmeans(
     Confidence level used: 0.95
     """
     check_choice("type", type, ("link", "response"))
-    model = model_of(fit)
-    grid, asked, wanted = _prepare(model, spec, at, level)
+    model, asked = model_of(fit), _read_request(fit, spec, at, level, vcov)
     scale = scale_of(model.spec.response, model.rows.frame)
     undone = scale_to_undo(model, scale) if type == "response" else None
-    name = "response" if undone else "emmean"
-    return _report(
-        grid,
-        asked,
-        wanted,
-        grid.averages(wanted),
-        name,
-        level,
-        read_covariance(fit, vcov),
-        scale,
-        undone,
-    )
+    combinations = asked.grid.averages(asked.wanted)
+    return _report(asked, combinations, "response" if undone else "emmean", scale, undone)
 
 
 def emtrends(
@@ -179,17 +171,16 @@ def emtrends(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    model = model_of(fit)
-    grid, asked, wanted = _prepare(model, spec, at, level)
-    name, higher, step = _step_up(grid, wanted, var)
-    slopes = without_noise(higher - grid.averages(wanted), np.abs(higher)) / step
+    asked = _read_request(fit, spec, at, level, vcov)
+    name, higher, step = _step_up(asked.grid, asked.wanted, var)
+    slopes = without_noise(higher - asked.grid.averages(asked.wanted), np.abs(higher)) / step
     slopes[:, -1] = 0
-    return _report(grid, asked, wanted, slopes, f"{name}.trend", level, read_covariance(fit, vcov))
+    return _report(asked, slopes, f"{name}.trend")
 
 
-def _prepare(model: Model, spec: object, at: object, level: float) -> tuple[Grid, _Spec, Cells]:
+def _read_request(fit: Fit, spec: object, at: object, level: float, vcov: VcovOption) -> _Request:
     check_level(level)
-    grid = reference_grid(model, read_at(at))
+    grid = reference_grid(model_of(fit), read_at(at))
     compared, by, method = _read_spec(spec, list(grid.predictors))
     compared, by = ([grid.predictor_for(name) for name in names] for names in (compared, by))
     # A nested factor's levels mean nothing without its parents', so they come along.
@@ -199,16 +190,17 @@ def _prepare(model: Model, spec: object, at: object, level: float) -> tuple[Grid
     wanted = grid.rows_for([*compared, *by])
     if method:
         check_pairs(Counter(map(tuple, wanted.of(by).tolist())).values())
-    return grid, _Spec(compared, by, method), wanted
+    return _Request(grid, wanted, by, method, level, read_covariance(fit, vcov))
 
 
-def _read_spec(spec: object, known: list[str]) -> _Spec:
+def _read_spec(spec: object, known: list[str]) -> tuple[list[str], list[str], str | None]:
+    """The compared variables, the `by` variables and the method of `method ~ compared | by`."""
     if isinstance(spec, list | tuple) and all(isinstance(name, str) for name in spec):
-        return _Spec(list(spec), [])
+        return list(spec), [], None
     if not isinstance(spec, str):
         raise LinmodError(f'spec must be a formula such as "~ a | b", not {spec!r}.')
     if spec in known:
-        return _Spec([spec], [])
+        return [spec], [], None
     left, right = parse_formula(spec if "~" in spec else f"~{spec}")
     if left is not None and left.text not in PAIRWISE:
         raise LinmodError(
@@ -217,7 +209,7 @@ def _read_spec(spec: object, known: list[str]) -> _Spec:
         )
     compared, *by = children(right) if is_chain(right, "|") else [right]
     names = [name for node in by for name in _names(node, known)]
-    return _Spec(_names(compared, known), names, left.text if left else None)
+    return _names(compared, known), names, left.text if left else None
 
 
 def _names(node: Node, known: list[str]) -> list[str]:
@@ -252,44 +244,38 @@ def _step_up(grid: Grid, wanted: Cells, var: str) -> tuple[str, Floats, float]:
 
 
 def _report(
-    grid: Grid,
-    asked: _Spec,
-    wanted: Cells,
+    asked: _Request,
     combinations: Floats,
     name: str,
-    level: float,
-    covariance: Covariance,
     scale: Scale | None = None,
     undone: Scale | None = None,
 ) -> MarginalMeans:
+    grid, wanted, by, method, level, covariance = asked
     levels = {
         variable: [grid.predictors[variable].labels[code] for code in codes]
         for variable, codes in zip(wanted.names, wanted.codes.T.tolist(), strict=True)
     }
     means = MarginalMeans(
         labels=grid.labels(wanted),
-        by=tuple(asked.by),
+        by=tuple(by),
         estimates=estimate_with_offset(grid.model.estimation, combinations, covariance),
         name=name,
         undone=undone,
         level=level,
-        notes=_notes(grid, wanted.names),
+        notes=_notes(grid, wanted.names, None if undone else scale),
         estimation=grid.model.estimation,
         response=shown(grid.model.spec.response),
         covariance=covariance,
         combinations=combinations,
-        scale=scale,
         levels=levels or {"1": ["overall"]},
         covariates=tuple(name for name in wanted.names if grid.predictors[name].is_measured),
     )
-    return (
-        replace(means, paired=means.pairs(reverse=asked.method == "revpairwise"))
-        if asked.method
-        else means
-    )
+    if method:
+        return replace(means, paired=means.pairs(reverse=method == "revpairwise"))
+    return means
 
 
-def _notes(grid: Grid, kept: list[str]) -> tuple[str, ...]:
+def _notes(grid: Grid, kept: list[str], scale: Scale | None) -> tuple[str, ...]:
     over = [name for name, each in grid.predictors.items() if each.size > 1 and name not in kept]
     notes = [f"Results are averaged over the levels of: {', '.join(over)}"] if over else []
     if grid.nests:
@@ -298,4 +284,6 @@ def _notes(grid: Grid, kept: list[str]) -> tuple[str, ...]:
     crossed = set(over) - set(grid.nests)
     if any(term & crossed and term.intersection(kept) for term in grid.terms):
         notes.append("NOTE: Results may be misleading due to involvement in interactions")
+    if scale is not None:
+        notes.append(f"Results are given on the {scale.name} (not the response) scale.")
     return tuple(notes)

@@ -28,7 +28,7 @@ class Nest(NamedTuple):
 def find_nests(
     model: Model, factors: Mapping[str, Predictor], terms: Sequence[set[str]]
 ) -> dict[str, Nest]:
-    """As in emmeans, b is nested in a if a is in all its terms, or if its level tells a's.
+    """As in emmeans, b is nested in a if a is in all its terms, or its level determines a's.
 
     A covariate with two values counts as a factor here.
     """
@@ -62,11 +62,8 @@ def _by_formula(factors: list[str], terms: Sequence[set[str]]) -> set[tuple[str,
 
 
 def _by_data(model: Model, factors: Mapping[str, Predictor]) -> set[tuple[str, str]]:
-    possible = [
-        (child, parent)
-        for child, parent in permutations(factors, 2)
-        if factors[child].size >= factors[parent].size
-    ]
+    """The pairs (child, parent) in which the child's level determines the parent's."""
+    possible = [(a, b) for a, b in permutations(factors, 2) if factors[a].size >= factors[b].size]
     nodes = {name: each.node for name, each in factors.items()}
     found = model.rows.collect(partial(_not_ruled_out, nodes=nodes, pairs=possible))
     return {
@@ -82,12 +79,12 @@ def _not_ruled_out(
     columns = zip(nodes, columns_of(rows, nodes.values()), strict=True)
     codes = {name: as_factor(take(value, slice(GLANCE))).codes for name, value in columns}
 
-    def tells(child: str, parent: str) -> bool:
+    def determines(child: str, parent: str) -> bool:
         lookup = np.zeros(int(codes[child].max(initial=0)) + 2, dtype=np.intp)
         lookup[codes[child]] = codes[parent]
         return bool((lookup[codes[child]] == codes[parent]).all())
 
-    return [pair for pair in pairs if tells(*pair)]
+    return [pair for pair in pairs if determines(*pair)]
 
 
 def _observed(model: Model, factors: Sequence[Predictor]) -> set[Levels]:

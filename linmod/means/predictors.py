@@ -99,11 +99,8 @@ def binned_factors(model: Model) -> dict[int, set[str]]:
 
 def regrouped_factors(model: Model) -> set[int]:
     """The derived factors whose levels are not just the values of one input under new names."""
-    return {
-        at
-        for at, inputs in _derived_factors(model).items()
-        if len(inputs) != 1 or _merges(model, at, inputs)
-    }
+    derived = _derived_factors(model).items()
+    return {at for at, inputs in derived if len(inputs) != 1 or _merges(model, at, inputs)}
 
 
 def _derived_factors(model: Model) -> dict[int, dict[str, Name | Chain]]:
@@ -135,11 +132,10 @@ def predictors_in(
 ) -> dict[str, Node]:
     """The inputs of some of the model's variables. Those in `derived` stand for themselves."""
     nodes: dict[str, Node] = {}
+    state = model.rows.frame.state
     for at in variables:
         node = model.terms.variables[at]
-        nodes.update(
-            {node.text: node} if at in derived else model.rows.frame.state.inputs_of([node])
-        )
+        nodes.update({node.text: node} if at in derived else state.inputs_of([node]))
     return nodes
 
 
@@ -153,12 +149,10 @@ def find_predictors(
     terms, frame = model.terms, model.rows.frame
     used = sorted({*terms.predictors, *terms.offsets})
     nodes = predictors_in(model, used, derived)
-    factors = [
-        at
-        for at in used
-        if isinstance(frame.values[at], Factor) and frame.factor(at).origin != "logical"
-    ]
-    coerced = set(predictors_in(model, set(factors).difference(binned), derived))
+    factors = {
+        at for at in used if isinstance(x := frame.values[at], Factor) and x.origin != "logical"
+    }
+    coerced = set(predictors_in(model, factors.difference(binned), derived))
     parts = model.rows.collect(partial(_survey, nodes=nodes, coerced=coerced))
     return {
         name: _predictor(node, [part[at] for part in parts if part], name in coerced)

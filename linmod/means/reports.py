@@ -1,8 +1,8 @@
-"""What tables of marginal means and of their contrasts have in common."""
+"""What tables of marginal means and of their contrasts share, and how emmeans prints them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Self
 
 import numpy as np
@@ -10,14 +10,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.data import to_number
+from linmod.data import label, to_number
 from linmod.errors import LinmodError, check_level
 from linmod.inference import Covariance, Estimates, estimate, two_sided
 from linmod.lazy import lazy
-from linmod.means.layout import EstimateTable
 from linmod.means.scales import Scale
 from linmod.models import Estimation
-from linmod.report import Column, Report, Role, Section
+from linmod.report import (
+    Column,
+    NumberTable,
+    Report,
+    Role,
+    Section,
+    display_width,
+    format_number,
+    format_numbers,
+    signif,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,21 +50,15 @@ class EstimateReport(Report):
         return _beside(self.labels, {column.name: column.values for column in self._columns()})
 
     def _layout(self) -> list[Section]:
+        table = EstimateTable(self.labels.index, self._columns(), variables=self.labels, by=self.by)
         notes = self._footer()
-        return [
-            EstimateTable.beside(self.labels, self.by, self._columns()),
-            *[""] * bool(notes),
-            *notes,
-        ]
+        return [table, "", *notes] if notes else [table]
 
     def _columns(self) -> list[Column]:
         return self.values() + self.limits(self.level)
 
     def _footer(self) -> list[str]:
-        return [*self.notes, *self._interval_notes()]
-
-    def _interval_notes(self) -> list[str]:
-        notes = [f"Confidence level used: {self.level}"]
+        notes = [*self.notes, f"Confidence level used: {self.level}"]
         if self.undone:
             notes.append(f"Intervals are back-transformed from the {self.undone.name} scale")
         return notes
@@ -73,8 +76,6 @@ class EstimateReport(Report):
         # broom keeps the name of a ratio, a slope or a mean response.
         columns = {first.broom_name if first.name == "emmean" else first.name: first.values}
         return _beside(labels, columns | {column.broom_name: column.values for column in others})
-
-    # What follows serves linmod's own functions.
 
     @property
     def compared(self) -> list[str]:
@@ -113,11 +114,8 @@ class EstimateReport(Report):
     def tests(self) -> list[Column]:
         t = self.estimates.t
         null = [Column("null", np.ones(len(t)))] if self.has_ratios else []
-        return [
-            *null,
-            Column("t.ratio", t, Role.STATISTIC),
-            Column("p.value", self.p_values(), Role.P_VALUE),
-        ]
+        p_values = Column("p.value", self.p_values(), Role.P_VALUE)
+        return [*null, Column("t.ratio", t, Role.STATISTIC), p_values]
 
     def p_values(self) -> Floats:
         return two_sided(self.estimates.t, self.estimates.df)
@@ -130,25 +128,15 @@ class EstimateReport(Report):
 class Means(EstimateReport):
     """Means that can be compared. Each is a row of `combinations`: L, then an offset.
 
-    `scale` is the response's, whether or not it is undone. `levels` spells each row's labels,
-    and `covariates` names those that are numbers on an axis.
+    `levels` spells each row's labels, and `covariates` names those that are numbers on an axis.
     """
 
     estimation: Estimation
     response: str
     covariance: Covariance
     combinations: Floats
-    scale: Scale | None
     levels: dict[str, list[str]]
     covariates: tuple[str, ...]
-
-    def _footer(self) -> list[str]:
-        return [*self.notes, *self.scale_notes(), *self._interval_notes()]
-
-    def scale_notes(self) -> list[str]:
-        if self.scale is None or self.undone:
-            return []
-        return [f"Results are given on the {self.scale.name} (not the response) scale."]
 
     def row_names(self) -> list[str]:
         """Each mean's name in a contrast. Levels that are numbers follow their variable's name."""
@@ -179,3 +167,86 @@ def check_means(means: Means) -> Means:
 def _beside(labels: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """A variable may share its name with a column of numbers, such as `df`: both stay."""
     return pd.concat([labels, pd.DataFrame(columns)], axis=1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EstimateTable(NumberTable):
+    """Estimates beside the `variables` that label them, in a block for each `by` group."""
+
+    variables: pd.DataFrame
+    by: tuple[str, ...]
+
+    @property
+    def index(self) -> pd.Index:
+        names = [level_names(column) for _, column in self.variables.items()]
+        index = pd.MultiIndex.from_arrays(names, names=list(self.variables.columns))
+        return index if len(names) > 1 else index.get_level_values(0)
+
+    def text(self) -> str:
+        columns, groups = [], []
+        for name, column in self.variables.items():
+            if name in self.by:
+                groups.append([f"{name} = {level}" for level in level_names(column)])
+            else:
+                columns.append(_label_cells(str(name), column))
+        digits = _digits(self.values_of(Role.ESTIMATE), self.values_of(Role.STANDARD_ERROR))
+        for each in self.columns:
+            is_text = each.role is Role.TEXT
+            cells = each.values.tolist() if is_text else _number_cells(each, digits)
+            columns.append(_padded([each.name, *cells], right=not is_text))
+        return _in_blocks(columns, groups)
+
+
+def _in_blocks(columns: list[list[str]], groups: list[list[str]]) -> str:
+    header, *lines = [" " + " ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    if not groups:
+        return "\n".join([header, *lines])
+    titles = [", ".join(parts) + ":" for parts in zip(*groups, strict=True)]
+    blocks = groupby(zip(titles, lines, strict=True), key=lambda pair: pair[0])
+    return "\n\n".join(
+        "\n".join([title, header, *(line for _, line in block)]) for title, block in blocks
+    )
+
+
+def level_names(column: "pd.Series[float]") -> list[str]:
+    """A column of the grid as short text."""
+    return [format_number(x) if isinstance(x, float) else label(x) for x in column.tolist()]
+
+
+def _digits(estimates: Floats, errors: Floats) -> int:
+    """Three, or as many as show the standard errors' first digit."""
+    known = np.isfinite(estimates) & (errors > 0)
+    if not known.any():
+        return 7
+    ratio = np.abs(estimates[known]).max() / errors[known].max()
+    return int(np.clip(np.log10(max(ratio, 1)) + 2, 3, 15))
+
+
+def _label_cells(name: str, column: "pd.Series[float]") -> list[str]:
+    if column.dtype.kind in "iuf":
+        return _padded([name, *format_numbers(column.tolist())], right=True)
+    return _padded([name, *level_names(column)], right=False)
+
+
+def _number_cells(column: Column, digits: int) -> list[str]:
+    values, role = column.values.tolist(), column.role
+    absent = "nonEst" if role is Role.ESTIMATE else "NA"
+    if role is Role.STATISTIC:
+        cells = [f"{round(x, 3) + 0.0:.3f}" for x in values]
+    elif role is Role.P_VALUE:
+        cells = ["<0.0001" if p < 1e-4 else f"{p:.4f}" for p in values]
+    elif role is Role.STANDARD_ERROR:
+        cells = format_numbers(signif(values, 3).tolist())
+    elif role is Role.DF:
+        cells = [f"{x:.0f}" for x in values]
+    else:
+        # Rounding error in place of a zero would put the whole column in scientific notation.
+        noise = 1e-12 * max((abs(x) for x in values if np.isfinite(x)), default=0)
+        cells = format_numbers([0 if abs(x) < noise else x for x in values], digits)
+    return [absent if np.isnan(x) else cell for x, cell in zip(values, cells, strict=True)]
+
+
+def _padded(cells: list[str], *, right: bool) -> list[str]:
+    widths = list(map(display_width, cells))
+    widest, pad = max(widths), str.rjust if right else str.ljust
+    return [pad(cell, len(cell) + widest - own) for cell, own in zip(cells, widths, strict=True)]

@@ -68,12 +68,11 @@ class _Differences(NamedTuple):
     p_values: Floats
 
     def table(self, level: float) -> NumberTable:
-        value, errors, df = self.estimates
-        margins = errors * self.adjustment.critical_values(level, df)
+        lower, upper = self.adjustment.interval(self.estimates, level)
         columns = [
-            Column("diff", value, Role.ESTIMATE),
-            Column("lwr", value - margins, Role.LOWER),
-            Column("upr", value + margins, Role.UPPER),
+            Column("diff", self.estimates.value, Role.ESTIMATE),
+            Column("lwr", lower, Role.LOWER),
+            Column("upr", upper, Role.UPPER),
             Column("p adj", self.p_values, Role.P_VALUE),
         ]
         return _TukeyTable(self.names, columns)
@@ -82,10 +81,8 @@ class _Differences(NamedTuple):
 class _TukeyTable(NumberTable):
     def cells(self) -> list[list[str]]:
         """R shows the p-values to seven decimals."""
-        return [
-            *super().cells()[:-1],
-            format_numbers(self.values_of(Role.P_VALUE).round(7).tolist()),
-        ]
+        p_values = format_numbers(self.values_of(Role.P_VALUE).round(7).tolist())
+        return [*super().cells()[:-1], p_values]
 
 
 def tukey_hsd(
@@ -132,15 +129,8 @@ def tukey_hsd(
         _check_term(label, list(terms))
     sizes = [prod(_shape(model, terms[label])) for label in chosen]
     check_pairs(sizes, "Pick terms with which=, or levels with pairs(emmeans(..., at=)).")
-    grid, families = factor_grid(model), {}
-    for label in chosen:
-        found = _differences(grid, terms[label])
-        family = Family(slice(0, len(found.value)), int(np.sum(~np.isnan(found.t))), 0)
-        names, adjustment = _pair_names(model, terms[label]), Adjustment("tukey", [family])
-        families[label] = _Differences(
-            names, found, adjustment, adjustment.p_values(found.t, found.df)
-        )
-    return TukeyHSD(families, fit.call, level)
+    grid = factor_grid(model)
+    return TukeyHSD({label: _differences(grid, terms[label]) for label in chosen}, fit.call, level)
 
 
 def _check_term(term: str, known: list[str]) -> None:
@@ -158,7 +148,7 @@ def _pair_names(model: Model, term: tuple[int, ...]) -> list[str]:
     return [f"{later}-{earlier}" for earlier, later in combinations(names, 2)]
 
 
-def _differences(grid: Grid, term: tuple[int, ...]) -> Estimates:
+def _differences(grid: Grid, term: tuple[int, ...]) -> _Differences:
     """Each later cell of a term less each earlier. Under nesting, some cells do not exist."""
     model, estimation = grid.model, grid.model.estimation
     cells, averages = _cell_means(grid, term)
@@ -167,11 +157,15 @@ def _differences(grid: Grid, term: tuple[int, ...]) -> Estimates:
     earlier, later = (rows[each] for each in np.triu_indices(len(rows), 1))
     exists = (earlier >= 0) & (later >= 0)
     found = np.full((2, len(exists)), np.nan)
-    compared = differences(
-        estimation, averages, classical(estimation), later[exists], earlier[exists]
-    )
-    found[:, exists] = compared[:2]
-    return Estimates(found[0], found[1], estimation.reference_df)
+    covariance = classical(estimation)
+    found[:, exists] = differences(
+        estimation, averages, covariance, later[exists], earlier[exists]
+    )[:2]
+    estimates = Estimates(found[0], found[1], estimation.reference_df)
+    family = Family(slice(0, len(exists)), int(np.sum(~np.isnan(estimates.t))), 0)
+    adjustment = Adjustment("tukey", [family])
+    p_values = adjustment.p_values(estimates.t, estimates.df)
+    return _Differences(_pair_names(model, term), estimates, adjustment, p_values)
 
 
 def _cell_means(grid: Grid, term: tuple[int, ...]) -> tuple[Integers, Floats]:

@@ -22,7 +22,6 @@ from linmod.linalg import Solution, Triangle, fold, solve, tall_spans, triangle_
 from linmod.models import Fit, linear_model
 from linmod.report import NumberTable, Report, Section, format_number
 from linmod.rows import Partition
-from linmod.sampling.percentiles import with_percentiles
 from linmod.sampling.runs import (
     Seed,
     batches,
@@ -30,6 +29,7 @@ from linmod.sampling.runs import (
     check_residual_df,
     generator,
     orthonormal,
+    with_percentiles,
 )
 
 Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"
@@ -169,10 +169,8 @@ def sampling_distribution(
         sigma = _measured(sigma, size, effects, rss)
     assert sigma is not None
     sigmas = np.sqrt(rss / (df or np.nan))
-    unscaled_errors, names = (
-        solution.with_aliased(solution.unscaled_errors, np.nan),
-        rows.design.index,
-    )
+    unscaled_errors = solution.with_aliased(solution.unscaled_errors, np.nan)
+    names = rows.design.index
     estimates = truth + solution.with_aliased(solution.inverse @ effects.T, np.nan).T
     kind = "normal errors" if errors is None else "custom errors"
     return SamplingDistribution(

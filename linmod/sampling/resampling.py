@@ -13,7 +13,6 @@ from linmod.lazy import lazy
 from linmod.linalg import Triangle, fold, in_parallel, solve, spans, tall_spans, triangle_of
 from linmod.models import Fit, FittedRows, leverages, linear_model
 from linmod.report import NumberTable, TableReport
-from linmod.sampling.percentiles import percentiles, with_percentiles
 from linmod.sampling.runs import (
     Seed,
     batches,
@@ -21,6 +20,8 @@ from linmod.sampling.runs import (
     check_residual_df,
     generator,
     orthonormal,
+    percentiles,
+    with_percentiles,
 )
 
 # A resample that keeps less than this share of the information in some direction is refitted.

@@ -1,9 +1,10 @@
-"""What every simulation shares: its random numbers, its batches and its progress bar."""
+"""What every simulation shares: random numbers, batches and percentile limits."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError
@@ -51,11 +52,10 @@ def check_residual_df(model: Model) -> None:
 
 
 def batches(nsim: int, cells: int) -> Iterator[slice]:
-    """The samples, so few at a time that their `cells` numbers each take a few megabytes."""
+    """Batches of a few megabytes, where one sample takes `cells` numbers."""
     step = max(BATCH_CELLS // max(cells, 1), 1)
-    return tracked(
-        (slice(at, min(at + step, nsim)) for at in range(0, nsim, step)), nsim, "samples"
-    )
+    slices = (slice(at, min(at + step, nsim)) for at in range(0, nsim, step))
+    return tracked(slices, nsim, "samples")
 
 
 def orthonormal(rows: Partition, solution: Solution) -> Floats:
@@ -64,3 +64,17 @@ def orthonormal(rows: Partition, solution: Solution) -> Floats:
     if rows.weights is not None:
         q *= np.sqrt(rows.weights)
     return np.ascontiguousarray(q[:, rows.observed])
+
+
+def percentiles(estimates: pd.DataFrame, level: float) -> Floats:
+    """The limits of the middle share of each column, as order statistics (n + 1)·α."""
+    limits = np.full((2, estimates.shape[1]), np.nan)
+    for at, column in enumerate(estimates.to_numpy().T):
+        if (known := column[~np.isnan(column)]).size:
+            limits[:, at] = np.quantile(known, [(1 - level) / 2, (1 + level) / 2], method="weibull")
+    return limits
+
+
+def with_percentiles(table: pd.DataFrame, estimates: pd.DataFrame, level: float) -> pd.DataFrame:
+    low, high = percentiles(estimates, level)
+    return table.assign(**{"conf.low": low, "conf.high": high})

@@ -91,7 +91,7 @@ def update(
         changes.append((change := parse_formula(formula)).node)
         terms = updated(terms, change)
         written = terms.formula
-    # Constants and functions that the change mentions have today's values. Data keep the fit's.
+    # Look up afresh the constants and functions that the change mentions, but not the data.
     state = old.frame.state.forgetting(set(mentioned(changes, scope)))
     if data is None:
         rows = old.reread(terms, _with_own_results(arguments, new, old.frame), scope, state)
@@ -99,9 +99,8 @@ def update(
         nodes, table = [*terms.variables, *arguments.expressions()], data
         if not is_partitioned(data):
             kept = {name: x for name, x in arguments.extras.items() if name not in new}
-            _check_arrays(
-                old.frame.table, kept, mentioned(nodes, scope), Table(table := as_table(data))
-            )
+            table = as_table(data)
+            _check_arrays(old.frame.table, kept, mentioned(nodes, scope), Table(table))
         rows = read_rows(
             written, table, arguments, scope, state.for_other_data().restricted_to(nodes)
         )
@@ -111,6 +110,7 @@ def update(
 
 
 def _with_own_results(arguments: Arguments, new: Mapping[str, Extra], frame: Frame) -> Arguments:
+    """The arguments, with arrays such as the fit's residuals padded to all the data's rows."""
     arrays = {name: given.array for name, given in new.items() if isinstance(given, Given)}
     whole = {name: Given(on_all_rows(name, array, frame)) for name, array in arrays.items()}
     return arguments._replace(extras={**arguments.extras, **whole})

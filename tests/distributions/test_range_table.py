@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from linmod.distributions.interpolation import Interpolant
+from linmod.distributions.studentized_range import Interpolant
 
 
 def test_matches_a_smooth_function_up_to_both_ends():
