@@ -1,7 +1,7 @@
 """R's lm() for Python: R's numbers, under R's names, printed as R prints them."""
 
 from linmod import datasets
-from linmod.api import LinearModel, lm
+from linmod.api import GeneralizedLinearModel, LinearModel, glm, lm
 from linmod.describe import cor, cov, favstats, hat_matrix, mean, median, sd, sse, var
 from linmod.diagnostics import (
     boxcox,
@@ -21,12 +21,17 @@ from linmod.diagnostics import (
 )
 from linmod.errors import DataError, FormulaError, LinmodError, LinmodWarning
 from linmod.inference import (
+    Aliases,
     Anova,
+    AnovaTable,
+    GlmSummary,
     Summary,
     aic,
+    alias,
     anova,
     bic,
     coef,
+    coefficients,
     coeftest,
     confint,
     deviance,
@@ -39,6 +44,7 @@ from linmod.inference import (
     model_matrix,
     nobs,
     predict,
+    resid,
     residuals,
     sigma,
     summary,
@@ -51,15 +57,20 @@ from linmod.selection import add1, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [
+    "Aliases",
     "Anova",
+    "AnovaTable",
     "DataError",
     "FormulaError",
+    "GeneralizedLinearModel",
+    "GlmSummary",
     "LinearModel",
     "LinmodError",
     "LinmodWarning",
     "Summary",
     "add1",
     "aic",
+    "alias",
     "anova",
     "augment",
     "av_plots",
@@ -69,6 +80,7 @@ __all__ = [
     "bptest",
     "cld",
     "coef",
+    "coefficients",
     "coeftest",
     "confint",
     "contrast",
@@ -90,6 +102,7 @@ __all__ = [
     "favstats",
     "fitted",
     "glance",
+    "glm",
     "hat_matrix",
     "hatvalues",
     "influence_measures",
@@ -106,6 +119,7 @@ __all__ = [
     "plot_fit",
     "plot_sse",
     "predict",
+    "resid",
     "residuals",
     "rstandard",
     "rstudent",

@@ -1,6 +1,8 @@
-"""`lm`, and the class of its result."""
+"""The functions that fit a model, and the classes of their results."""
 
-from linmod.data import Data, RowValues, Variables, caller_scope
+from numpy.typing import ArrayLike
+
+from linmod.data import Data, RowValues, Variables, caller_scope, name_of
 from linmod.describe import hat_matrix, sse
 from linmod.diagnostics import (
     boxcox,
@@ -17,9 +19,11 @@ from linmod.diagnostics import (
     rstudent,
     vif,
 )
-from linmod.formula import DEFAULT_TOL, ContrastsFor, NaAction, read_arguments
+from linmod.formula import DEFAULT_TOL, Arguments, ContrastsFor, NaAction, read_arguments
 from linmod.inference import (
+    Anova,
     aic,
+    alias,
     anova,
     bic,
     coef,
@@ -34,13 +38,26 @@ from linmod.inference import (
     model_matrix,
     nobs,
     predict,
+    residuals,
     sigma,
     summary,
     vcov,
 )
-from linmod.language import parse_formula
+from linmod.language import Name, parse_formula
 from linmod.means import emmeans, emtrends, tukey_hsd
-from linmod.models import Fit, fit_linear
+from linmod.models import (
+    GLM_TOL,
+    FamilyName,
+    Fit,
+    GeneralizedFit,
+    LinkName,
+    family_call,
+    family_named,
+    fit_generalized,
+    fit_linear,
+    read_control,
+    read_start,
+)
 from linmod.plots import av_plots, plot, plot_fit, plot_sse
 from linmod.rows import read_rows
 from linmod.sampling import bootstrap, simulate
@@ -48,14 +65,13 @@ from linmod.selection import add1, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 
-class LinearModel(Fit):
-    """A fitted linear model, as `lm` returns it. It never changes.
-
-    Each function of a fit is also a method: ``fit.summary()`` is ``summary(fit)``.
-    """
+class _Verbs(Fit):
+    """Each function of a fit, as a method. One that has no meaning for a kind of fit says so."""
 
     coef = coef
     fitted = fitted
+    resid = residuals
+    alias = alias
     sigma = sigma
     nobs = nobs
     deviance = deviance
@@ -68,6 +84,7 @@ class LinearModel(Fit):
     predict = predict
 
     anova = anova
+    Anova = Anova
     log_lik = log_lik
     aic = aic
     bic = bic
@@ -107,6 +124,20 @@ class LinearModel(Fit):
     boxcox = boxcox
     bptest = bptest
     dwtest = dwtest
+
+
+class LinearModel(_Verbs):
+    """A fitted linear model, as `lm` returns it. It never changes.
+
+    Each function of a fit is also a method: ``fit.summary()`` is ``summary(fit)``.
+    """
+
+
+class GeneralizedLinearModel(_Verbs, GeneralizedFit):
+    """A fitted generalized linear model, as `glm` returns it. It never changes.
+
+    It has the attributes and methods of a `LinearModel`, and those below.
+    """
 
 
 def lm(
@@ -180,3 +211,89 @@ def lm(
     rows = read_rows(written, data, arguments, scope)
     arguments.check_contrasts(rows.frame)
     return LinearModel(fit_linear("lm", written, rows))
+
+
+def glm(
+    formula: str,
+    data: Data | None = None,
+    *,
+    family: FamilyName | None = None,
+    link: LinkName | None = None,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
+    na_action: NaAction = "omit",
+    contrasts: ContrastsFor | None = None,
+    offset: RowValues | None = None,
+    tol: float = GLM_TOL,
+    start: ArrayLike | None = None,
+    epsilon: float = 1e-8,
+    maxit: int = 25,
+    env: Variables | None = None,
+) -> GeneralizedLinearModel:
+    """Fit a generalized linear model by iterated weighted least squares, as R's ``glm``.
+
+    Parameters
+    ----------
+    formula : str
+        As in `lm`. A binomial response is 0 or 1, logical, a factor or text whose second level
+        is the success, ``cbind(successes, failures)``, or proportions with their trials as
+        `weights`.
+    data, subset, weights, na_action, contrasts, offset, tol, env
+        As in `lm`.
+    family : str, optional
+        "gaussian" (the default), "binomial", "poisson", "Gamma", "inverse.gaussian",
+        "quasibinomial" or "quasipoisson".
+    link : str, optional
+        "identity", "log", "logit", "probit", "cloglog", "cauchit", "sqrt", "inverse" or "1/mu^2".
+        The default is the family's canonical link.
+    start : array, optional
+        Coefficients to start from. The default is to start from the response itself.
+    epsilon, maxit
+        The iterations end when the deviance changes by under `epsilon` of itself.
+
+    Returns
+    -------
+    GeneralizedLinearModel
+        Under separation there is a warning, ``.diverging`` names the coefficients that have no
+        finite estimate, and their standard errors are NaN.
+
+    Raises
+    ------
+    LinmodError
+        If the family cannot have the response, or `maxit` iterations do not converge.
+
+    Examples
+    --------
+    >>> glm("am ~ wt", mtcars, family="binomial")
+    <BLANKLINE>
+    Call:  glm(formula = am ~ wt, family = binomial, data = mtcars)
+    <BLANKLINE>
+    Coefficients:
+    (Intercept)           wt
+         12.040       -4.024
+    <BLANKLINE>
+    Degrees of Freedom: 31 Total (i.e. Null);  30 Residual
+    Null Deviance:	    43.23
+    Residual Deviance: 19.18 	AIC: 23.18
+    """
+    written, scope = parse_formula(formula), caller_scope(env)
+    chosen, control = family_named(family or "gaussian", link), read_control(epsilon, maxit)
+    arguments = read_arguments(
+        scope,
+        Arguments(tol=GLM_TOL),
+        data=data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        contrasts=contrasts,
+        na_action=na_action,
+        tol=tol,
+    ).showing(
+        family=family_call(chosen, link) if family or link else None,
+        start=None if start is None else Name(name_of(start, scope) or "start"),
+        **control.shown(),
+    )
+    rows = read_rows(written, data, arguments, scope)
+    arguments.check_contrasts(rows.frame)
+    first = read_start(start, rows.design.names)
+    return GeneralizedLinearModel(fit_generalized(written, rows, chosen, control, first))

@@ -7,6 +7,9 @@ import warnings
 from collections.abc import Iterable
 from numbers import Real
 from types import FrameType
+from typing import TypeVar, cast
+
+Choice = TypeVar("Choice")
 
 
 class LinmodError(ValueError):
@@ -48,6 +51,17 @@ def check_choice(option: str, value: object, choices: Iterable[object]) -> None:
     if isinstance(value, bool) or not isinstance(value, str | int | None) or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise LinmodError(f"{option} must be one of {listed}, not {value!r}.")
+
+
+def matched(option: str, value: Choice, choices: Iterable[Choice]) -> Choice:
+    """The choice that a value is, or as in R the only one that it is the start of."""
+    choices = list(choices)
+    if isinstance(value, str) and value and value not in choices:
+        begun = [each for each in choices if isinstance(each, str) and each.startswith(value)]
+        if len(begun) == 1:
+            return cast(Choice, begun[0])
+    check_choice(option, value, choices)
+    return value
 
 
 def check_level(level: float, option: str = "level") -> None:

@@ -1,8 +1,11 @@
 """When a long run shows its progress, which is always through tqdm."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # Seconds before a bar appears.
 PATIENCE = 1.0
@@ -24,6 +27,12 @@ def tracked(spans: Iterable[slice], total: int, unit: str) -> Iterator[slice]:
         for span in spans:
             yield span
             bar.update(span.stop - span.start)
+
+
+def counted(items: Sequence[Item], unit: str) -> Iterator[Item]:
+    """The items of some work, with a bar that counts them."""
+    spans = (slice(at, at + 1) for at in range(len(items)))
+    return (items[span.start] for span in tracked(spans, len(items), unit))
 
 
 def watching_tasks() -> AbstractContextManager[object]:

@@ -1,13 +1,14 @@
 """Results as plain frames, with the column names of R's broom."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from linmod.data import Data, Table, numbers, to_pandas
 from linmod.diagnostics import Influence
-from linmod.errors import DataError, LinmodError, check_level
+from linmod.errors import DataError, LinmodError, check_level, matched
 from linmod.inference import (
     Interval,
     MeanPrediction,
@@ -17,6 +18,7 @@ from linmod.inference import (
     aic,
     bic,
     by_response,
+    coefficient_limits,
     estimates_under,
     goodness,
     tidy_estimates,
@@ -25,8 +27,11 @@ from linmod.inference import (
 from linmod.labels import labels, plain_frame
 from linmod.language import NewDataEvaluator
 from linmod.models import (
+    IDENTITY,
     Fit,
     FittedRows,
+    Generalized,
+    GeneralizedRows,
     Linear,
     any_model,
     holds_same_data,
@@ -40,7 +45,12 @@ _PREDICTIONS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper", "se.fit": ".
 
 
 def tidy(
-    x: Report, *, conf_int: bool = False, conf_level: float | None = None, vcov: VcovOption = None
+    x: Report,
+    *,
+    conf_int: bool = False,
+    conf_level: float | None = None,
+    exponentiate: bool = False,
+    vcov: VcovOption = None,
 ) -> pd.DataFrame:
     """A fit's coefficients or a report's table, one row each, as broom's ``tidy``.
 
@@ -51,6 +61,9 @@ def tidy(
         Whether to add ``conf.low`` and ``conf.high``, where there are estimates.
     conf_level : float, optional
         Their level. The default is the report's own, or else 0.95.
+    exponentiate : bool
+        Whether to give the exponentials of the estimates and limits, such as odds ratios. As in
+        broom, the standard errors stay as they are.
     vcov : str or matrix, optional
         For a fit, a covariance to use in place of the classical one, such as "HC3".
 
@@ -70,15 +83,28 @@ def tidy(
     level = conf_level if conf_int else None
     if isinstance(x, Fit):
         model = any_model(x)
-        for each in model.responses:
-            if isinstance(each, Linear):
-                warn_if_perfect(each)
-        found = [estimates_under(type(x)(each), vcov) for each in model.responses]
-        names = model.spec.design.names
-        return by_response([tidy_estimates(names, each, level) for each in found], model.names)
-    if not isinstance(x, Report) or vcov is not None:
+        tables = [_tidy_fit(type(x)(each), level, vcov) for each in model.responses]
+        table = by_response(tables, model.names)
+    elif isinstance(x, Report) and vcov is None:
+        table = x._tidy(level)
+    else:
         raise LinmodError("tidy takes a fit or one of linmod's reports, and vcov= only with a fit.")
-    return x._tidy(level)
+    if exponentiate:
+        with np.errstate(over="ignore"):
+            for name in table.columns.intersection(["estimate", "conf.low", "conf.high"]):
+                table[name] = np.exp(table[name])
+    return table
+
+
+def _tidy_fit(fit: Fit, level: float | None, vcov: VcovOption) -> pd.DataFrame:
+    model = model_of(fit)
+    if isinstance(model, Linear):
+        warn_if_perfect(model)
+    names, estimates = model.design.names, estimates_under(fit, vcov)
+    if level is None:
+        return tidy_estimates(names, estimates)
+    limits = coefficient_limits(fit, estimates, range(len(names)), level, vcov is None)
+    return tidy_estimates(names, estimates, limits)
 
 
 def glance(fit: Fit) -> pd.DataFrame:
@@ -94,16 +120,10 @@ def glance(fit: Fit) -> pd.DataFrame:
        r.squared  adj.r.squared  sigma  statistic  p.value
     0      0.651          0.644  15.38     89.567      0.0
     """
-    model = linear_model(fit, "glance")
-    warn_if_perfect(model)
-    estimation, (r_squared, adjusted, test) = model.estimation, goodness(model)
+    model = model_of(fit)
+    estimation = model.estimation
     row = {
-        "r.squared": r_squared,
-        "adj.r.squared": adjusted,
-        "sigma": estimation.dispersion**0.5,
-        "statistic": test.value,
-        "p.value": test.p_value,
-        "df": float(test.numdf or np.nan),
+        **_own_measures(fit),
         "logLik": estimation.likelihood.value,
         "AIC": aic(fit),
         "BIC": bic(fit),
@@ -112,6 +132,23 @@ def glance(fit: Fit) -> pd.DataFrame:
         "nobs": estimation.tally.observations,
     }
     return plain_frame({name: np.array([value]) for name, value in row.items()})
+
+
+def _own_measures(fit: Fit) -> dict[str, float]:
+    """The columns that only one kind of model has."""
+    if isinstance(generalized := model_of(fit), Generalized):
+        return {"null.deviance": generalized.history.null_deviance, "df.null": generalized.df_null}
+    model = linear_model(fit, "glance")
+    warn_if_perfect(model)
+    r_squared, adjusted, test = goodness(model)
+    return {
+        "r.squared": r_squared,
+        "adj.r.squared": adjusted,
+        "sigma": model.estimation.dispersion**0.5,
+        "statistic": test.value,
+        "p.value": test.p_value,
+        "df": float(test.numdf or np.nan),
+    }
 
 
 def augment(
@@ -123,6 +160,8 @@ def augment(
     interval: Interval = "none",
     conf_level: float = 0.95,
     weights: Weights = None,
+    type_predict: Literal["link", "response"] = "link",
+    type_residuals: Literal["deviance", "pearson"] = "deviance",
 ) -> pd.DataFrame:
     """The rows with their fitted values, residuals and influence, as broom's ``augment``.
 
@@ -132,9 +171,12 @@ def augment(
     data : frame, optional
         The fit's data, to show all its columns. The default is the model frame.
     newdata : frame or mapping, optional
-        Other rows. They get ``.fitted``, and ``.resid`` if they have the response.
+        Other rows. They get ``.fitted``, and from a linear model ``.resid`` if they have the
+        response.
     se_fit, interval, conf_level, weights
         As in `predict`, for the columns ``.se.fit``, ``.lower`` and ``.upper``.
+    type_predict, type_residuals
+        For a glm, the scale of ``.fitted``, and the kind of ``.resid`` and ``.std.resid``.
 
     Returns
     -------
@@ -147,20 +189,25 @@ def augment(
     0     2      4   -1.849   3.849  0.115  15.531    0.005       0.266
     1    10      4   -1.849  11.849  0.115  15.433    0.044       0.819
     """
-    model, wanted = model_of(fit), Wanted.of(interval, conf_level, se_fit, weights)
+    model = model_of(fit)
+    is_link = matched("type_predict", type_predict, ("link", "response")) == "link"
+    kind = matched("type_residuals", type_residuals, ("deviance", "pearson"))
+    scale = IDENTITY if is_link else model.estimation.link
+    wanted = Wanted.of(interval, conf_level, se_fit, weights, scale)
     if data is not None and newdata is None:
         model.in_memory()  # Other columns can be joined only there.
     means = MeanPrediction(model, wanted)
     return wanted.on_rows(
-        model, newdata, partial(_own_rows, means, data), partial(_new_rows, means)
+        model, newdata, partial(_own_rows, means, data, kind), partial(_new_rows, means)
     )
 
 
-def _own_rows(means: MeanPrediction, data: object, rows: FittedRows) -> pd.DataFrame:
+def _own_rows(means: MeanPrediction, data: object, kind: str, rows: FittedRows) -> pd.DataFrame:
     each, frame = Influence(rows), rows.partition.frame
-    measures = np.array(
-        [rows.residuals, each.hat, each.sigma, each.cooks_distance(), each.standardised()]
-    )
+    residuals = rows.pearson_residuals if kind == "pearson" else rows.weighted_residuals
+    scaled = each.scaled(residuals, rows.estimation.dispersion**0.5)
+    shown = residuals if isinstance(rows, GeneralizedRows) else rows.residuals
+    measures = np.array([shown, each.hat, each.sigma, each.cooks_distance(), scaled])
     if rows.weights is not None:  # broom's values for rows of weight zero.
         measures[1:, rows.weights == 0] = np.array([[0], [0], [0], [np.nan]])
     padding = np.array([[np.nan], [0], [rows.estimation.dispersion**0.5], [np.nan], [np.nan]])
@@ -181,7 +228,7 @@ def _own_rows(means: MeanPrediction, data: object, rows: FittedRows) -> pd.DataF
 def _new_rows(means: MeanPrediction, newdata: object) -> pd.DataFrame:
     added, spec = _renamed(means.on_new_rows(newdata)), means.spec
     evaluator = NewDataEvaluator(Table(newdata), spec.state)
-    if evaluator.can_evaluate(spec.response):
+    if spec.function != "glm" and evaluator.can_evaluate(spec.response):
         response = numbers(evaluator.variable(spec.response)).reshape(-1)
         added[".resid"] = response - added[".fitted"].to_numpy()
     return _beside(_as_pandas(newdata), added)

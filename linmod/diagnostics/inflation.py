@@ -39,6 +39,8 @@ def vif(fit: Fit) -> pd.DataFrame:
             f"The fit has aliased coefficients ({some(model.design.index[solution.aliased])}), "
             "whose inflation is infinite. Drop the redundant terms."
         )
+    if model.estimation.divergent is not None:
+        raise LinmodError("Under separation some variances are infinite. Drop the terms at fault.")
     if len(terms) < 2:
         raise LinmodError("vif needs a model with at least two terms.")
     if not model.terms.intercept:

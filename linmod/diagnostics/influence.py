@@ -3,16 +3,26 @@
 As in R, rows of weight zero are not in the results.
 """
 
+import math
 from collections.abc import Callable
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
+from linmod.errors import matched
 from linmod.inference import sigma
 from linmod.lazy import lazy
-from linmod.models import Fit, FittedRows, any_model, leverages, model_of
+from linmod.models import (
+    Fit,
+    FittedRows,
+    GeneralizedRows,
+    any_model,
+    leverages,
+    linear_model,
+    model_of,
+)
 
 
 class Influence:
@@ -37,34 +47,47 @@ class Influence:
         # With one degree of freedom nothing is left, and R's 0/0 is only rounding noise.
         return np.sqrt(np.maximum(left, 0) / df) if df > 0 else np.full(len(left), np.nan)
 
-    def scaled(self, sigma: Floats | float) -> Floats:
+    def scaled(self, residuals: Floats, sigma: Floats | float) -> Floats:
         """The residuals over their standard deviations."""
         with np.errstate(all="ignore"):
-            result = self.rows.weighted_residuals / np.sqrt(self.spare)
+            result = residuals / np.sqrt(self.spare)
             result /= sigma
         result[np.isinf(result)] = np.nan
         return result
 
     def standardised(self) -> Floats:
-        return self.scaled(self.estimation.dispersion**0.5)
+        return self.scaled(self.rows.weighted_residuals, self.estimation.dispersion**0.5)
+
+    def standardised_pearson(self) -> Floats:
+        return self.scaled(self.rows.pearson_residuals, self.estimation.dispersion**0.5)
+
+    def predictive(self) -> Floats:
+        """The errors of predicting each row from the others."""
+        return self.rows.weighted_residuals / self.spare
 
     def studentised(self) -> Floats:
-        return self.scaled(self.sigma)
+        """For a glm, Williams' (1987) approximation to the fall in deviance without the row."""
+        residuals, pearson = self.rows.weighted_residuals, self.rows.pearson_residuals
+        if isinstance(self.rows, GeneralizedRows):
+            squares = self.spare * residuals**2 + self.hat * pearson**2
+            residuals = np.copysign(np.sqrt(squares), residuals)
+        return self.scaled(residuals, 1 if self.estimation.reference_df == math.inf else self.sigma)
 
     def cooks_distance(self) -> Floats:
-        result = np.square(self.standardised())
+        result = np.square(self.standardised_pearson())
         result *= self.hat
         result /= self.spare
         return result / (self.estimation.rank or np.nan)
 
     def dffits(self) -> Floats:
-        return self.studentised() * np.sqrt(self.hat / self.spare)
+        return self.scaled(self.rows.weighted_residuals, self.sigma) * np.sqrt(
+            self.hat / self.spare
+        )
 
     def covratio(self) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(
-                (self.sigma**2 / self.estimation.dispersion) ** self.estimation.rank / self.spare
-            )
+            ratios = self.sigma**2 * self.estimation.df_residual / self.estimation.deviance
+            return np.asarray(ratios**self.estimation.rank / self.spare)
 
     def dfbeta(self, spare_rows: int = 0) -> Floats:
         """(XᵀWX)⁻¹x·w·e/(1 − h): a row for each coefficient that is not aliased.
@@ -77,7 +100,8 @@ class Influence:
         changes = self.rows.partition.per_row(
             solution.centred_inverse, solution.centre, lambda q: inverse @ q, len(inverse)
         )
-        changes *= _zero_if_nan(self.rows.scores / self.spare)
+        roots = 1 if self.rows.weights is None else np.sqrt(self.rows.weights)
+        changes *= _zero_if_nan(roots * self.predictive())
         return changes
 
     def dfbetas(self, spare_rows: int = 0) -> Floats:
@@ -134,8 +158,17 @@ def hatvalues(fit: Fit) -> "pd.Series[float]":
     )
 
 
-def rstandard(fit: Fit) -> "pd.Series[float]":
+def rstandard(
+    fit: Fit, *, type: Literal["sd.1", "predictive", "deviance", "pearson"] = "deviance"
+) -> "pd.Series[float]":
     """The residuals over their estimated standard deviations, as R's ``rstandard``.
+
+    Parameters
+    ----------
+    fit : fit
+    type : {"deviance", "pearson", "predictive"}
+        The first two differ only for a glm, and "sd.1" is R's name for them in a linear model.
+        "predictive" gives a linear model's leave-one-out errors, whose squares sum to PRESS.
 
     Returns
     -------
@@ -146,7 +179,12 @@ def rstandard(fit: Fit) -> "pd.Series[float]":
     >>> rstandard(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [0.266, 0.8189, -0.4013]
     """
-    return _per_row(fit, Influence.standardised)
+    kind = matched("type", type, ("sd.1", "predictive", "deviance", "pearson"))
+    if kind == "predictive":
+        linear_model(fit, 'type="predictive"')
+        return _per_row(fit, Influence.predictive)
+    is_pearson = kind == "pearson"
+    return _per_row(fit, Influence.standardised_pearson if is_pearson else Influence.standardised)
 
 
 def rstudent(fit: Fit) -> "pd.Series[float]":

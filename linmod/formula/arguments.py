@@ -20,7 +20,9 @@ DEFAULT_TOL = 1e-7
 NaAction: TypeAlias = Literal["omit", "exclude", "fail"]
 ContrastsFor: TypeAlias = Mapping[str, str | ArrayLike]
 
-_ORDER = ("family", "data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
+# R's call lists the arguments in the order of the function's own.
+_ORDER = ("data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
+_GLM_ORDER = ("family", "data", "weights", "subset", "na.action", "start", "offset", "contrasts")
 
 
 class Same(Enum):
@@ -45,8 +47,13 @@ class Arguments(NamedTuple):
     shown: Mapping[str, Node | None] = {}
 
     def call(self, function: str, formula: Node) -> Call:
-        shown = [(name, node) for name in _ORDER if (node := self.shown.get(name))]
+        order = dict.fromkeys([*(_GLM_ORDER if function == "glm" else _ORDER), *self.shown])
+        shown = [(name, node) for name in order if (node := self.shown.get(name))]
         return Call(function, [("formula", formula), *shown])
+
+    def showing(self, **shown: Node | None) -> "Arguments":
+        """With the arguments of one kind of model in the call."""
+        return self._replace(shown={**self.shown, **shown})
 
     def expressions(self) -> list[Node]:
         """The subset, weights and offset that were given as text."""

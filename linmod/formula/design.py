@@ -1,7 +1,7 @@
 """The design: which columns each term has, and how to write them for any rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple, TypeAlias
 
@@ -81,6 +81,32 @@ class Design:
     def term_columns(self) -> list[range]:
         """The columns of each term, in the order of `terms.labels`."""
         return [range(block.start, block.stop) for block in self.blocks[self.terms.intercept :]]
+
+    def keeping(self, columns: Collection[int]) -> "Design":
+        """Only the terms whose columns are among these, each coded as it is here."""
+        blocks, names = [], list[str]()
+        for parts, start, stop in self.blocks:
+            if start in columns:
+                blocks.append(Columns(parts, len(names), len(names) + stop - start))
+                names += self.names[start:stop]
+        terms = replace(self.terms, intercept=self.terms.intercept and 0 in columns)
+        return Design(terms, self._shapes, tuple(blocks), tuple(names))
+
+    def sum_coded(self) -> "Design":
+        """The design with `contr.sum` for every factor."""
+        shapes = tuple(
+            shape._replace(contrasts=Family("sum")) if shape.is_factor else shape
+            for shape in self._shapes
+        )
+        return self if shapes == self._shapes else build_design(self.terms, shapes)
+
+    def seen(self, frame: Frame) -> Frame:
+        """New rows, less those with a level that the design lacks."""
+        known = np.ones(frame.table.size or 0, bool) if frame.complete is None else frame.complete
+        for at, shape in self.shapes.items():
+            if shape.is_factor and isinstance(value := frame.values[at], Factor):
+                known = known & (value.with_levels(shape.names).codes >= 0)
+        return replace(frame, complete=known)
 
     def conform(self, frame: Frame, rows: Integers | None = None) -> Frame:
         """New rows on the design's levels, which all `rows` must have."""

@@ -1,9 +1,13 @@
 """Estimates, intervals, predictions and tests from a fit."""
 
+from linmod.inference.aliases import Aliases, alias
+from linmod.inference.analysis import Anova, Test, anova
+from linmod.inference.anova_tables import AnovaTable, anova_table
 from linmod.inference.covariance import Covariance, VcovOption, classical, read_covariance, vcov
 from linmod.inference.estimates import (
     Estimates,
     by_response,
+    chisq_p_values,
     estimate,
     estimates_under,
     f_test,
@@ -14,6 +18,7 @@ from linmod.inference.estimates import (
 from linmod.inference.explained import goodness, warn_if_perfect
 from linmod.inference.extractors import (
     coef,
+    coefficients,
     design_rows,
     deviance,
     df_residual,
@@ -21,12 +26,13 @@ from linmod.inference.extractors import (
     model_frame,
     model_matrix,
     nobs,
-    residuals,
     sigma,
 )
+from linmod.inference.glm_summaries import GlmSummary
 from linmod.inference.hypothesis import coeftest, independent_rows, linear_hypothesis
-from linmod.inference.intervals import confint, percentages
+from linmod.inference.intervals import coefficient_limits, confint, percentages
 from linmod.inference.likelihood import aic, bic, equivalent_aic, extract_aic, log_lik
 from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weights, predict
-from linmod.inference.summaries import Summary, summary
-from linmod.inference.variance import Anova, anova, anova_table
+from linmod.inference.residual_kinds import resid, residuals
+from linmod.inference.summaries import Summary
+from linmod.inference.summarising import summary

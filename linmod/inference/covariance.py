@@ -13,7 +13,7 @@ from linmod.data import caller_scope
 from linmod.errors import LinmodError, check_choice, warn
 from linmod.inference.clusters import Clusters
 from linmod.inference.sandwich import clustered_meat, robust_meat
-from linmod.models import Estimation, Fit, Model, model_of
+from linmod.models import Estimation, Fit, Generalized, Model, model_of
 
 VcovType: TypeAlias = Literal["const", "HC0", "HC1", "HC2", "HC3"]
 VcovOption: TypeAlias = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
@@ -106,7 +106,7 @@ def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) ->
     ----------
     fit : LinearModel
     type : {"const", "HC0", "HC1", "HC2", "HC3"}, optional
-        The default is the classical σ̂²(XᵀX)⁻¹, or "HC1" with clusters.
+        The default is the classical σ̂²(XᵀX)⁻¹, or with clusters "HC1" ("HC0" for a glm).
     cluster : str or array, optional
         What groups the rows: a column's name, ``"firm + year"`` for two ways, an array or a frame.
         It takes "HC0" or "HC1". Two ways can give a matrix with negative eigenvalues, which
@@ -136,7 +136,8 @@ def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) ->
         matrix = read_covariance(fit, type).of()
     else:
         check_choice("With clusters, type", type, (None, "HC0", "HC1"))
-        meat = clustered_meat(model, cluster, type or "HC1", caller_scope())
+        default = "HC0" if isinstance(model, Generalized) else "HC1"
+        meat = clustered_meat(model, cluster, type or default, caller_scope())
         matrix = Covariance(estimation.unscaled_root(), meat).of()
         if _is_indefinite(meat, estimation.dispersion):
             kept = np.ix_(estimation.kept, estimation.kept)
@@ -146,5 +147,5 @@ def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) ->
                 "eigenvalues were set to zero. This is common if one way has few clusters, or is "
                 "a factor of the model: consider clustering by the other alone."
             )
-    matrix[estimation.aliased] = matrix[:, estimation.aliased] = np.nan
+    matrix[~estimation.has_error] = matrix[:, ~estimation.has_error] = np.nan
     return pd.DataFrame(matrix, model.design.index, model.design.index, copy=False)

@@ -1,6 +1,7 @@
 """Every estimate is L·β̂. Its standard error, test and interval are worked out here."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,12 +31,12 @@ class Estimates(NamedTuple):
 
     def columns(self) -> list[Column]:
         """The estimates, standard errors, t statistics and two-sided p-values."""
-        t = self.t
+        t, letter = self.t, "z" if self.df == math.inf else "t"
         return [
             Column("Estimate", self.value, Role.ESTIMATE),
             Column("Std. Error", self.standard_error, Role.STANDARD_ERROR),
-            Column("t value", t, Role.STATISTIC),
-            Column("Pr(>|t|)", two_sided(t, self.df), Role.P_VALUE),
+            Column(f"{letter} value", t, Role.STATISTIC),
+            Column(f"Pr(>|{letter}|)", two_sided(t, self.df), Role.P_VALUE),
         ]
 
     def table(self, names: Sequence[str], digits: int) -> CoefficientTable:
@@ -46,18 +47,32 @@ class Estimates(NamedTuple):
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         check_level(level)
-        margin = self.standard_error * -scipy.special.stdtrit(self.df, (1 - level) / 2)
+        margin = self.standard_error * -_t_quantile((1 - level) / 2, self.df)
         return self.value - margin, self.value + margin
 
 
+def _t_quantile(tail: float, df: float) -> Floats:
+    return np.where(np.isinf(df), scipy.special.ndtri(tail), scipy.special.stdtrit(df, tail))
+
+
 def two_sided(t: Floats, df: float) -> Floats:
+    if df == math.inf:
+        return np.asarray(2.0 * scipy.special.ndtr(-np.abs(t)))
     return np.asarray(2.0 * scipy.special.stdtr(float(df), -np.abs(t)))
 
 
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:
     """The p-value of an F statistic."""
-    given = map(np.asarray, (numerator_df, denominator_df, statistic))
-    return np.asarray(scipy.special.fdtrc(*given))
+    ratio, first, second = map(np.asarray, (statistic, numerator_df, denominator_df))
+    if second.ndim == 0 and second == math.inf:
+        return np.asarray(scipy.special.chdtrc(first, first * ratio))
+    return np.asarray(scipy.special.fdtrc(first, second, ratio))
+
+
+def chisq_p_values(statistics: Floats, df: ArrayLike, name: str = "Pr(>Chi)") -> Column:
+    """Blank where there is nothing to test."""
+    p_values = np.where(np.greater(df, 0), scipy.special.chdtrc(np.asarray(df), statistics), np.nan)
+    return Column(name, p_values, Role.P_VALUE)
 
 
 def f_test(
@@ -75,7 +90,8 @@ def coefficient_estimates(
     if covariance is None:
         errors = estimation.standard_errors()
     else:
-        errors = np.where(estimation.aliased, np.nan, covariance.standard_errors(covariance.root.T))
+        errors = covariance.standard_errors(covariance.root.T)
+        errors = np.where(estimation.has_error, errors, np.nan)
     return Estimates(estimation.coefficients(), errors, estimation.reference_df)
 
 
@@ -85,6 +101,7 @@ def estimate(estimation: Estimation, combinations: Floats, covariance: Covarianc
     errors = covariance.standard_errors((combinations @ covariance.root).T)
     unknown = ~estimation.estimable(combinations)
     value, errors = np.where(unknown, np.nan, [value, errors])
+    errors[estimation.diverges(combinations)] = np.nan
     return Estimates(value, errors, estimation.reference_df)
 
 
@@ -94,11 +111,13 @@ def estimates_under(fit: Fit, vcov: VcovOption) -> Estimates:
     return coefficient_estimates(model_of(fit).estimation, covariance)
 
 
-def tidy_estimates(terms: Sequence[str], estimates: Estimates, level: float | None) -> pd.DataFrame:
-    """Coefficients under broom's column names. `level` asks for confidence limits."""
+def tidy_estimates(
+    terms: Sequence[str], estimates: Estimates, limits: Iterable[Floats] | None = None
+) -> pd.DataFrame:
+    """Coefficients under broom's column names, with any confidence limits."""
     columns = {column.broom_name: column.values for column in estimates.columns()}
-    if level is not None:
-        columns["conf.low"], columns["conf.high"] = estimates.interval(level)
+    if limits is not None:
+        columns["conf.low"], columns["conf.high"] = limits
     return plain_frame({"term": labels(terms).array.copy(), **columns})
 
 

@@ -1,24 +1,31 @@
 """R's extractor functions."""
 
 import math
+from typing import overload
 
 import pandas as pd
 
 from linmod.data import Data, Variables, caller_scope
 from linmod.errors import LinmodError
 from linmod.formula import ContrastsFor, read_arguments
+from linmod.inference.coefficient_reports import CoefficientReport
 from linmod.language import parse_formula
 from linmod.models import Fit, PerResponse, any_model, model_of
 from linmod.rows import Partition, Rows, read_rows
 
 
-def coef(fit: Fit) -> PerResponse:
-    """The estimated coefficients, as R's ``coef``.
+@overload
+def coef(fit: Fit) -> PerResponse: ...
+@overload
+def coef(fit: CoefficientReport) -> pd.DataFrame: ...
+def coef(fit: Fit | CoefficientReport) -> PerResponse:
+    """The estimated coefficients, as R's ``coef``. ``coefficients`` is another name for it.
 
     Returns
     -------
-    Series
+    Series or DataFrame
         NaN where a coefficient is aliased. Several responses give a frame, a column each.
+        A summary gives its table.
 
     Examples
     --------
@@ -27,8 +34,12 @@ def coef(fit: Fit) -> PerResponse:
     speed           3.932
     dtype: float64
     """
-    any_model(fit)
+    if not isinstance(fit, CoefficientReport):
+        any_model(fit)
     return fit.coefficients
+
+
+coefficients = coef
 
 
 def fitted(fit: Fit) -> PerResponse:
@@ -45,22 +56,6 @@ def fitted(fit: Fit) -> PerResponse:
     [-1.849, -1.849, 9.948]
     """
     return any_model(fit).per_row(lambda rows: rows.fitted)
-
-
-def residuals(fit: Fit) -> PerResponse:
-    """The response less the fitted values, as R's ``residuals``.
-
-    Returns
-    -------
-    Series
-        On the data's index, and not weighted. Several responses give a frame.
-
-    Examples
-    --------
-    >>> residuals(lm("dist ~ speed", cars)).head(3).round(3).tolist()
-    [3.849, 11.849, -5.948]
-    """
-    return any_model(fit).per_row(lambda rows: rows.residuals)
 
 
 def sigma(fit: Fit) -> float:
@@ -109,7 +104,7 @@ def df_residual(fit: Fit) -> int:
 
 
 def deviance(fit: Fit) -> float:
-    """The weighted residual sum of squares, as R's ``deviance``.
+    """The weighted residual sum of squares, or a glm's residual deviance, as R's ``deviance``.
 
     Returns
     -------
@@ -139,7 +134,8 @@ def model_frame(fit: Fit) -> pd.DataFrame:
     3        2.89  11.5
     5        3.33  14.9
     """
-    return any_model(fit).rows.map(lambda rows: rows.frame.as_pandas(rows.frame.rows))
+    any_model(fit)
+    return fit.model
 
 
 def model_matrix(

@@ -1,23 +1,26 @@
 """Tests of the coefficients, one by one or jointly, under any covariance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from linmod.arrays import Floats, Integers
-from linmod.errors import LinmodError, did_you_mean
+from linmod.errors import LinmodError, did_you_mean, matched
+from linmod.inference.anova_tables import AnovaTable, anova_table
 from linmod.inference.covariance import Covariance, VcovOption, read_covariance
 from linmod.inference.equations import read_equation, write_equation
-from linmod.inference.estimates import Estimates, estimate, estimates_under, f_test
+from linmod.inference.estimates import Estimates, chisq_p_values, estimate, estimates_under, f_test
 from linmod.inference.intervals import limits_table
-from linmod.inference.variance import Anova, anova_table, comparison_columns
+from linmod.inference.variance import comparison_columns
 from linmod.language import deparse
 from linmod.linalg import reveal_rank, upper
-from linmod.models import Estimation, Fit, model_of
-from linmod.report import Role, TableReport
+from linmod.models import Estimation, Fit, Generalized, model_of
+from linmod.report import Column, Role, TableReport
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +41,7 @@ class CoefficientTests(TableReport):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LinearHypothesis(Anova):
+class LinearHypothesis(AnovaTable):
     """The restricted model against the fit, in ``.table``."""
 
     _equations: tuple[str, ...]
@@ -47,7 +50,7 @@ class LinearHypothesis(Anova):
 
     @property
     def statistic(self) -> float:
-        """The F statistic."""
+        """The F or χ² statistic."""
         return float(self._numbers.values_of(Role.STATISTIC)[1])
 
     @property
@@ -96,7 +99,10 @@ def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
         kept = model.estimation.kept
         found = Estimates(found.value[kept], found.standard_error[kept], found.df)
         names = tuple(names[at] for at in kept)
-    return CoefficientTests(found.table(names, 5), "t test of coefficients:\n", _df=found.df)
+    if isinstance(model, Generalized):  # lmtest's tests are normal for every family.
+        found = found._replace(df=math.inf)
+    heading = f"{'z' if found.df == math.inf else 't'} test of coefficients:\n"
+    return CoefficientTests(found.table(names, 5), heading, _df=found.df)
 
 
 def linear_hypothesis(
@@ -104,9 +110,10 @@ def linear_hypothesis(
     hypothesis: ArrayLike | Sequence[str],
     *,
     rhs: ArrayLike | None = None,
+    test: Literal["F", "Chisq"] | None = None,
     vcov: VcovOption = None,
 ) -> LinearHypothesis:
-    """The F test of linear equations in the coefficients, as car's ``linearHypothesis``.
+    """The Wald test of linear equations in the coefficients, as car's ``linearHypothesis``.
 
     Parameters
     ----------
@@ -117,6 +124,8 @@ def linear_hypothesis(
         matched by name, and those left out are 0.
     rhs : number or array, optional
         The right side, for a matrix. The default is 0.
+    test : {"F", "Chisq"}, optional
+        The default is "F", or "Chisq" for a glm.
     vcov : str or matrix, optional
         A covariance to use in place of the classical one. The table then has no sums of squares.
 
@@ -155,11 +164,18 @@ def linear_hypothesis(
     else:
         squares, ratio = np.nan, _wald(found.value, combinations, covariance) / count
     pairs = np.array([(df + count, df), (rss + squares, rss), (np.nan, count), (np.nan, squares)])
-    columns = comparison_columns(*pairs) + f_test(np.array([np.nan, ratio]), count, df, "F")
+    columns, ratios = comparison_columns(*pairs), np.array([np.nan, ratio])
+    is_glm = isinstance(model, Generalized)
+    if matched("test", test or ("Chisq" if is_glm else "F"), ("F", "Chisq")) == "F":
+        columns += f_test(ratios, count, df, "F")
+    else:
+        p_values = chisq_p_values(ratios * count, count, "Pr(>Chisq)")
+        columns += [Column("Chisq", ratios * count, Role.STATISTIC), p_values]
     lines = ["Linear hypothesis test:", *equations, "", "Model 1: restricted model"]
     lines += [f"Model 2: {deparse(model.terms.formula.node)}", ""]
-    if vcov is not None:
+    if vcov is not None or is_glm:
         columns = [each for each in columns if each.role not in (Role.RSS, Role.SUM_OF_SQUARES)]
+    if vcov is not None:
         lines += ["Note: Coefficient covariance matrix supplied.", ""]
     table = anova_table(pd.RangeIndex(1, 3), columns)
     return LinearHypothesis(
@@ -236,6 +252,11 @@ def _check_testable(
             raise LinmodError(
                 f"The hypothesis {equations[at]!r} is not estimable: some coefficients are "
                 "aliased, and the data cannot determine this combination. Drop the redundant terms."
+            )
+        if estimation.diverges(combinations[[at]])[0]:
+            raise LinmodError(
+                f"Separation leaves {equations[at]!r} with no finite estimate, and so no Wald "
+                "test. Compare the fit with a smaller one, by anova or drop1."
             )
         if at not in independent:
             raise LinmodError(

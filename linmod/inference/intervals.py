@@ -6,11 +6,13 @@ from typing import Protocol, TypeVar, overload, runtime_checkable
 import numpy as np
 import pandas as pd
 
+from linmod.arrays import Floats
 from linmod.errors import LinmodError, did_you_mean
 from linmod.inference.covariance import VcovOption
 from linmod.inference.estimates import Estimates, estimates_under
 from linmod.labels import labels
-from linmod.models import Fit, model_of
+from linmod.models import Fit, Generalized, model_of, profile_limits
+from linmod.progress import counted
 from linmod.report import format_number
 
 Limits = TypeVar("Limits", covariant=True)
@@ -52,7 +54,8 @@ def confint(
     level : float, optional
         The confidence level. The default is 0.95, or the level that a report already has.
     vcov : str or matrix, optional
-        For a fit, a covariance to use in place of the classical one, such as "HC3".
+        For a fit, a covariance to use in place of the classical one, such as "HC3". A glm has
+        profile-likelihood limits, unless this is given: "const" is R's ``confint.default``.
 
     Returns
     -------
@@ -75,9 +78,22 @@ def confint(
                 "and pick rows from the result."
             )
         return fit._confint(level)
-    design = model_of(fit).design
-    table = limits_table(estimates_under(fit, vcov), design.index, level)
-    return table if parm is None else table.iloc[_positions(parm, design.names)]
+    design, level = model_of(fit).design, 0.95 if level is None else level
+    chosen = range(len(design.names)) if parm is None else _positions(parm, design.names)
+    limits = coefficient_limits(fit, estimates_under(fit, vcov), chosen, level, vcov is None)
+    index = design.index if parm is None else design.index[chosen]
+    return pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
+
+
+def coefficient_limits(
+    fit: Fit, estimates: Estimates, chosen: Sequence[int], level: float, by_likelihood: bool
+) -> Floats:
+    """Lower and upper limits. A linear model's likelihood gives the same as its estimates do."""
+    wald, model = np.array(estimates.interval(level))[:, chosen], model_of(fit)
+    if not (by_likelihood and isinstance(model, Generalized)):
+        return wald
+    limits = [profile_limits(model, at, level) for at in counted(chosen, "coefficients")]
+    return np.reshape(limits, (-1, 2)).T
 
 
 def limits_table(estimates: Estimates, index: pd.Index, level: float | None) -> pd.DataFrame:

@@ -1,10 +1,14 @@
 """The likelihood of a fit, and information criteria."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, overload
 
+import pandas as pd
+
+from linmod.data import caller_scope, name_of
 from linmod.errors import check_number
-from linmod.models import Fit, Model, model_of
+from linmod.models import Fit, Model, check_same_response, model_of
 
 
 class EquivalentAic(NamedTuple):
@@ -15,7 +19,7 @@ class EquivalentAic(NamedTuple):
 
 
 def log_lik(fit: Fit) -> float:
-    """The maximised normal log-likelihood, as R's ``logLik``.
+    """The maximised log-likelihood, as R's ``logLik``.
 
     Returns
     -------
@@ -29,42 +33,68 @@ def log_lik(fit: Fit) -> float:
     return model_of(fit).estimation.likelihood.value
 
 
-def aic(fit: Fit, *, k: float = 2) -> float:
-    """Akaike's criterion, as R's ``AIC``. It counts σ as a parameter.
+@overload
+def aic(fit: Fit, /, *, k: float = 2) -> float: ...
+@overload
+def aic(fit: Fit, other: Fit, /, *more: Fit, k: float = 2) -> pd.DataFrame: ...
+def aic(fit: Fit, *others: Fit, k: float = 2) -> float | pd.DataFrame:
+    """Akaike's criterion, as R's ``AIC``. It counts σ, or an estimated dispersion, as a parameter.
 
     Parameters
     ----------
-    fit : LinearModel
+    fit, *others : fit
+        Several must have the same response, on as many rows.
     k : float
         The penalty for each parameter.
 
     Returns
     -------
-    float
+    float or DataFrame
+        For several fits, a row each with ``df`` and ``AIC``.
 
     Examples
     --------
-    >>> round(aic(lm("dist ~ speed", cars)), 3)
+    >>> line, curve = lm("dist ~ speed", cars), lm("dist ~ poly(speed, 2)", cars)
+    >>> round(aic(line), 3)
     419.157
+    >>> aic(line, curve).round(1)
+           df    AIC
+    line    3  419.2
+    curve   4  418.8
     """
     check_number("k", k)
-    likelihood = model_of(fit).estimation.likelihood
-    return -2 * likelihood.value + k * likelihood.parameters
+    return _criteria("AIC", [fit, *others], k)
 
 
-def bic(fit: Fit) -> float:
+@overload
+def bic(fit: Fit, /) -> float: ...
+@overload
+def bic(fit: Fit, other: Fit, /, *more: Fit) -> pd.DataFrame: ...
+def bic(fit: Fit, *others: Fit) -> float | pd.DataFrame:
     """Schwarz's Bayesian criterion, as R's ``BIC``.
 
     Returns
     -------
-    float
+    float or DataFrame
+        For several fits, a row each, as in `aic`.
 
     Examples
     --------
     >>> round(bic(lm("dist ~ speed", cars)), 3)
     424.893
     """
-    return aic(fit, k=math.log(model_of(fit).estimation.tally.observations))
+    return _criteria("BIC", [fit, *others], math.log(model_of(fit).estimation.tally.observations))
+
+
+def _criteria(name: str, fits: Sequence[Fit], k: float) -> float | pd.DataFrame:
+    first, *others = models = [model_of(fit) for fit in fits]
+    if not others:
+        return first.estimation.likelihood.criterion(k)
+    for other in others:
+        check_same_response(first, other)
+    likelihoods, scope = [model.estimation.likelihood for model in models], caller_scope()
+    rows = [(each.parameters, each.criterion(k)) for each in likelihoods]
+    return pd.DataFrame(rows, [name_of(fit, scope) or fit.formula for fit in fits], ["df", name])
 
 
 def extract_aic(fit: Fit, *, k: float = 2) -> EquivalentAic:
@@ -92,5 +122,5 @@ def extract_aic(fit: Fit, *, k: float = 2) -> EquivalentAic:
 
 
 def equivalent_aic(model: Model, k: float) -> EquivalentAic:
-    edf = model.estimation.tally.rows - model.estimation.df_residual
+    edf = model.equivalent_df
     return EquivalentAic(edf, model.score._replace(rank=edf).criterion(k))

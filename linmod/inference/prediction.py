@@ -1,9 +1,10 @@
 """Predictions, with their standard errors and intervals."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args, overload
 
 import numpy as np
@@ -11,24 +12,26 @@ import pandas as pd
 
 from linmod.arrays import Flags, Floats
 from linmod.data import Data, Factor, RowValues, Variables, caller_scope, missing
-from linmod.errors import LinmodError, check_choice, check_level, warn
+from linmod.errors import LinmodError, check_choice, check_level, did_you_mean, matched, warn
 from linmod.formula import Frame, Given, on_all_rows, prediction_weights
 from linmod.inference.covariance import classical
 from linmod.inference.estimates import Estimates
-from linmod.inference.extractors import fitted
 from linmod.language import Node, mentioned, parse
 from linmod.linalg import in_parallel, spans
 from linmod.models import (
+    IDENTITY,
     Estimation,
     Fit,
     FittedRows,
+    Generalized,
     Linear,
+    Link,
     Model,
     Specification,
     any_model,
     model_of,
 )
-from linmod.rows import Partition, map_new_data
+from linmod.rows import Partition, Unseen, map_new_data
 
 Interval: TypeAlias = Literal["none", "confidence", "prediction"]
 NewData: TypeAlias = "Data | pd.Series[Any] | None"
@@ -44,8 +47,9 @@ def predict(
     interval: Literal["none"] = "none",
     level: float = 0.95,
     se_fit: Literal[False] = False,
-    type: Literal["response"] = "response",
+    type: Literal["link", "response"] = "link",
     weights: Weights = None,
+    unseen: Unseen = "error",
 ) -> "pd.Series[float]": ...
 @overload
 def predict(
@@ -55,8 +59,10 @@ def predict(
     interval: Interval = "none",
     level: float = 0.95,
     se_fit: bool = False,
-    type: Literal["response", "terms"] = "response",
+    type: Literal["link", "response", "terms"] = "link",
+    terms: str | Sequence[str] | None = None,
     weights: Weights = None,
+    unseen: Unseen = "error",
 ) -> pd.DataFrame: ...
 def predict(
     fit: Fit,
@@ -65,10 +71,12 @@ def predict(
     interval: Interval = "none",
     level: float = 0.95,
     se_fit: bool = False,
-    type: Literal["response", "terms"] = "response",
+    type: Literal["link", "response", "terms"] = "link",
+    terms: str | Sequence[str] | None = None,
     weights: Weights = None,
+    unseen: Unseen = "error",
 ) -> "pd.Series[float] | pd.DataFrame":
-    """Predict from a fit, as R's ``predict.lm``.
+    """Predict from a fit, as R's ``predict``.
 
     Parameters
     ----------
@@ -81,11 +89,16 @@ def predict(
         The interval's level.
     se_fit : bool
         Whether to give the standard error of each mean.
-    type : {"response", "terms"}
-        With "terms", each term's centred contribution. What is left is in
-        ``.attrs["constant"]``.
+    type : {"link", "response", "terms"}
+        A glm predicts on the scale of its link, or with "response" on that of the mean, to which
+        an interval is carried back. With "terms", each term's centred contribution. What is
+        left is in ``.attrs["constant"]``.
+    terms : str or list of str, optional
+        With ``type="terms"``, the names of those wanted. The default is all.
     weights : str, number or array, optional
         The weights of the new rows, which a weighted fit needs for a prediction interval.
+    unseen : {"error", "nan"}
+        What a row gets if it has a level that the fit never saw.
 
     Returns
     -------
@@ -102,17 +115,24 @@ def predict(
     0  21.74  -9.81  53.30
     1  61.07  29.60  92.54
     """
-    check_choice("type", type, ("response", "terms"))
-    wanted = Wanted.of(interval, level, se_fit, weights)
-    if type == "response" and wanted.is_plain:
-        if newdata is None:
-            return fitted(fit)
-        model = any_model(fit)
+    model, kind = any_model(fit), matched("type", type, ("link", "response", "terms"))
+    first = model.responses[0]
+    scale = first.estimation.link if kind == "response" else IDENTITY
+    wanted = Wanted.of(interval, level, se_fit, weights, scale, unseen)
+    if terms is not None and kind != "terms":
+        raise LinmodError('terms= picks among the columns of type="terms". Give both.')
+    if kind == "terms":
+        prediction: _Prediction = TermPrediction(model_of(fit), wanted, terms)
+    elif not wanted.is_plain:
+        prediction = MeanPrediction(model_of(fit), wanted)
+    elif newdata is None:
+        name = "fitted" if scale == first.estimation.link else "linear_predictor"
+        return cast("pd.Series[float]", model.per_row(attrgetter(name)))
+    else:
         estimations = [each.estimation for each in model.responses]
-        return map_new_data(partial(_plain_means, model.spec, estimations, model.names), newdata)
-    kind = _Terms if type == "terms" else MeanPrediction
-    prediction = kind(model_of(fit), wanted)
-    return wanted.on_rows(model_of(fit), newdata, prediction.on_own_rows, prediction.on_new_rows)
+        means = partial(_plain_means, model.spec, estimations, model.names, wanted)
+        return map_new_data(means, newdata)
+    return wanted.on_rows(first, newdata, prediction.on_own_rows, prediction.on_new_rows)
 
 
 class Wanted(NamedTuple):
@@ -124,15 +144,27 @@ class Wanted(NamedTuple):
     weights: object
     # Only what the weights mention, since this may travel to Dask's workers.
     scope: Variables
+    # The link to undo.
+    scale: Link
+    unseen: Unseen
 
     @classmethod
-    def of(cls, interval: Interval, level: float, se_fit: bool, weights: object) -> "Wanted":
-        check_choice("interval", interval, get_args(Interval))
+    def of(
+        cls,
+        interval: Interval,
+        level: float,
+        se_fit: bool,
+        weights: object,
+        scale: Link = IDENTITY,
+        unseen: Unseen = "error",
+    ) -> "Wanted":
+        interval = matched("interval", interval, get_args(Interval))
         check_level(level)
-        if interval != "prediction" or not isinstance(weights, str):
-            return cls(interval, level, se_fit, weights if interval == "prediction" else None, {})
-        node = parse(weights)
-        return cls(interval, level, se_fit, node, mentioned([node], caller_scope()))
+        check_choice("unseen", unseen, get_args(Unseen))
+        weights = weights if interval == "prediction" else None
+        weights = parse(weights) if isinstance(weights, str) else weights
+        scope = mentioned([weights], caller_scope()) if isinstance(weights, Node) else {}
+        return cls(interval, level, se_fit, weights, scope, scale, unseen)
 
     @property
     def is_plain(self) -> bool:
@@ -164,6 +196,11 @@ class _Prediction(ABC):
     """Tabulates predictions. It holds no data, so it is cheap to send to a Dask worker."""
 
     def __init__(self, model: Model, wanted: Wanted) -> None:
+        if wanted.interval == "prediction" and isinstance(model, Generalized):
+            raise LinmodError(
+                'A glm has no prediction interval. interval="confidence" gives one for the mean, '
+                "and simulate draws new responses."
+            )
         self.spec, self.estimation, self.wanted = model.spec, model.estimation, wanted
 
     @abstractmethod
@@ -180,7 +217,7 @@ class _Prediction(ABC):
                 "The fit is weighted, so a prediction interval needs the new rows' weights. "
                 "Pass weights=, as an expression, a number or an array."
             )
-        rows = self.spec.on(data)
+        rows = self.spec.on(data, wanted.unseen)
         return self.table(rows, _undetermined(self.estimation, rows), pad=True)
 
     def parts(self, estimates: Estimates, frame: Frame) -> dict[str, Floats]:
@@ -192,7 +229,20 @@ class _Prediction(ABC):
             estimates = estimates._replace(standard_error=np.sqrt(errors**2 + noise))
         if wanted.interval != "none":
             parts["lwr"], parts["upr"] = estimates.interval(wanted.level)
-        return parts | ({"se.fit": errors} if wanted.se_fit else {})
+        parts |= {"se.fit": errors} if wanted.se_fit else {}
+        return parts if wanted.scale == IDENTITY else _on_response_scale(parts, wanted.scale)
+
+
+@np.errstate(all="ignore")
+def _on_response_scale(parts: dict[str, Floats], link: Link) -> dict[str, Floats]:
+    """Limits are carried back through the link, and standard errors by the delta method."""
+    eta = parts["fit"]
+    parts["fit"] = link.inverse(eta)
+    if "lwr" in parts:
+        parts["lwr"], parts["upr"] = link.limits(eta, parts["lwr"], parts["upr"])
+    if "se.fit" in parts:
+        parts["se.fit"] = parts["se.fit"] * np.abs(link.slope(eta, parts["fit"]))
+    return parts
 
 
 class MeanPrediction(_Prediction):
@@ -209,19 +259,25 @@ class MeanPrediction(_Prediction):
         return cast(pd.DataFrame, rows.frame.labelled(values, list(parts), pad))
 
 
-class _Terms(_Prediction):
+class TermPrediction(_Prediction):
     """Each term's columns, centred, times their coefficients."""
 
-    def __init__(self, model: Model, wanted: Wanted) -> None:
+    def __init__(
+        self, model: Model, wanted: Wanted, terms: str | Sequence[str] | None = None
+    ) -> None:
         super().__init__(model, wanted)
-        self.means = _column_means(model)
+        self.means, known = _column_means(model), model.terms.labels
+        self.labels = known if terms is None else np.atleast_1d(terms).tolist()
+        for name in set(self.labels).difference(known):
+            raise LinmodError(f"The fit has no term {name!r}. {did_you_mean(name, known)}")
+        self.chosen = [known.index(name) for name in self.labels]
 
     def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
         if rows.responses == 0:  # In new rows, a missing value spoils only the terms that use it.
             if unknown is not None:
                 unknown = rows.frame.labelled(unknown, None, pad=True, fill=False).to_numpy()
             rows = Partition(rows.design, replace(rows.frame, complete=None))
-        parts, terms = self.parts(self.estimates(rows), rows.frame), self.spec.design.terms.labels
+        parts, terms = self.parts(self.estimates(rows), rows.frame), self.labels
         plain = self.wanted.is_plain
         columns = terms if plain else pd.MultiIndex.from_product([list(parts), list(terms)])
         values = parts["fit"] if plain else np.concatenate(list(parts.values()))
@@ -232,7 +288,8 @@ class _Terms(_Prediction):
     def estimates(self, rows: Partition) -> Estimates:
         """A row for each term."""
         design, aliased = self.spec.design, self.estimation.aliased
-        terms = [[at for at in columns if not aliased[at]] for columns in design.term_columns]
+        spans_of_terms = design.term_columns
+        terms = [[at for at in spans_of_terms[term] if not aliased[at]] for term in self.chosen]
         coefficients, covariance = self.estimation.coefficients(), classical(self.estimation)
         with_errors = [] if self.wanted.is_plain else terms
         roots = [np.linalg.qr(covariance.root[columns].T, "r") for columns in with_errors]
@@ -247,8 +304,10 @@ class _Terms(_Prediction):
                     errors[at, span] = covariance.standard_errors(roots[at] @ block[columns])
 
         in_parallel(store, spans(rows.size, len(self.means)))
-        for at, term in enumerate(design.terms.terms):
-            for variable in (rows.frame.values[each] for each in term):
+        for at, term in enumerate(self.chosen):
+            if roots and not self.estimation.has_error[terms[at]].all():
+                errors[at] = np.nan
+            for variable in (rows.frame.values[each] for each in design.terms.terms[term]):
                 if terms[at] and isinstance(variable, Factor):
                     absent = missing(rows.frame.kept(variable))
                     value[at, absent] = errors[at, absent] = np.nan
@@ -256,10 +315,15 @@ class _Terms(_Prediction):
 
 
 def _plain_means(
-    spec: Specification, estimations: list[Estimation], names: list[str], data: object
+    spec: Specification,
+    estimations: list[Estimation],
+    names: list[str],
+    wanted: Wanted,
+    data: object,
 ) -> "pd.Series[float] | pd.DataFrame":
-    rows = spec.on(data)
-    means = [estimation.linear_predictor(rows) for estimation in estimations]
+    rows = spec.on(data, wanted.unseen)
+    with np.errstate(all="ignore"):
+        means = [wanted.scale.inverse(each.linear_predictor(rows)) for each in estimations]
     unknown = _undetermined(estimations[0], rows)
     values = _blanked(np.array(means) if len(means) > 1 else means[0], unknown)
     return cast(pd.DataFrame, rows.frame.labelled(values, names, pad=True))

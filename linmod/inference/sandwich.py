@@ -67,7 +67,7 @@ def _cluster_sums(ways: tuple[object, ...], scope: Variables, rows: FittedRows) 
             np.add.at(total, codes[span], column)
 
     rows.q_blocks(add, in_order=True)
-    observed = np.bincount(codes, rows.partition.weights, len(labels)) > 0
+    observed = np.bincount(codes, rows.weights, len(labels)) > 0
     return pd.DataFrame(sums.T, labels, copy=False)[observed]
 
 

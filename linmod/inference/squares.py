@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.arrays import Floats
 from linmod.errors import LinmodError
-from linmod.formula import Family, build_design, recoding
+from linmod.formula import Design, recoding
 from linmod.linalg import Solution, Triangle, norms, reveal_rank, solve, upper
 from linmod.models import Linear
 
@@ -33,17 +34,19 @@ def type_one(model: Linear) -> dict[str, Squares]:
 
 def type_two(model: Linear) -> dict[str, Squares]:
     """Each term after all the others that do not contain it."""
-    sets, columns = model.terms.sets, model.design.term_columns
-    result = {}
-    for label, own, variables in zip(model.terms.labels, columns, sets, strict=True):
-        above = [
-            at
-            for other, span in zip(sets, columns, strict=True)
-            if variables < other
-            for at in span
-        ]
-        result[label] = _added(model, model.solution, own, above)
-    return result
+    design = model.design
+    return {
+        label: _added(model, model.solution, own, above)
+        for label, own, above in zip(
+            design.terms.labels, design.term_columns, containing_columns(design), strict=True
+        )
+    }
+
+
+def containing_columns(design: Design) -> list[list[int]]:
+    """For each term, the columns of the terms that contain it."""
+    pairs = list(zip(design.terms.sets, design.term_columns, strict=True))
+    return [[at for other, span in pairs if own < other for at in span] for own, _ in pairs]
 
 
 def type_three(model: Linear) -> dict[str, Squares]:
@@ -75,21 +78,22 @@ def _added(model: Linear, solution: Solution, columns: range, absent: Sequence[i
 def _sum_coded(model: Linear) -> Solution:
     """The solution that the fit would have had with `contr.sum` for every factor."""
     design, solution = model.design, model.solution
-    shapes = tuple(
-        shape._replace(contrasts=Family("sum")) if shape.is_factor else shape
-        for shape in design.shapes.values()
-    )
-    if shapes == tuple(design.shapes.values()):
+    if (coded := design.sum_coded()) is design:
         return solution
-    change = recoding(design, build_design(design.terms, shapes))
-    if change is None:
-        raise LinmodError(
-            "Type III tests are not defined here: the formula lacks some lower-order terms, so "
-            "the model itself changes with the contrasts. Add those terms, or use type=2."
-        )
+    change = sum_recoding(design, coded)
     r = solution.triangle.about(0.0)
     columns = r[:, :-1] @ change
     # A column that is zero in the data must not pass for one made of rounding errors.
     columns[:, norms(columns) < 1e-11 * (norms(r[:, :-1]) @ np.abs(change))] = 0
     triangle = Triangle(upper(np.vstack([columns.T, r[:, -1]])))
     return solve(triangle, model.spec.arguments.tol, model.rows.tally.observations)
+
+
+def sum_recoding(design: Design, coded: Design) -> Floats:
+    change = recoding(design, coded)
+    if change is None:
+        raise LinmodError(
+            "Type III tests are not defined here: the formula lacks some lower-order terms, so "
+            "the model itself changes with the contrasts. Add those terms, or use type=2."
+        )
+    return change

@@ -110,6 +110,14 @@ def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
     return Solution(triangle, kept, r, inverse, effects, _divide(r, effects), rss)
 
 
+def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:
+    """Only the coefficients, with zero for the aliased, and the rank."""
+    kept, r, effects, _ = reveal_rank(triangle.about(0.0), tol, rows)
+    coefficients = np.zeros(len(triangle.r) - 1)
+    coefficients[kept] = _divide(r, effects)
+    return coefficients, len(kept)
+
+
 def _divide(r: Floats, right: Floats) -> Floats:
     result: Floats = scipy.linalg.lapack.dtrtrs(r, right)[0] if r.size and right.size else right
     return result

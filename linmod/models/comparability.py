@@ -12,8 +12,8 @@ from linmod.models.model import Model
 from linmod.rows import Partition, Rows, signature, signatures_agree
 
 
-def check_comparable(one: Model, other: Model) -> None:
-    """Deviances compare only on the same response, rows and weights."""
+def check_same_response(one: Model, other: Model) -> None:
+    """Likelihoods compare only for the same response, on as many rows."""
     names = one.spec.response.text, other.spec.response.text
     sizes = one.rows.tally.rows, other.rows.tally.rows
     if names[0] != names[1]:
@@ -23,10 +23,15 @@ def check_comparable(one: Model, other: Model) -> None:
             f"The fits use different numbers of rows: {sizes[0]} and {sizes[1]}. "
             "Drop the rows with missing values first, so that all use the same."
         )
-    if not _same_rows(one.rows, other.rows):
+
+
+def check_comparable(one: Model, other: Model) -> None:
+    """Deviances compare only on the same response, rows and weights."""
+    check_same_response(one, other)
+    if not _same_rows(one.numeric_rows, other.numeric_rows):
         raise LinmodError(
-            f"Both fits use {sizes[0]} rows, but not the same ones: their labels, weights or "
-            f"values of {names[0]} differ."
+            f"Both fits use {one.rows.tally.rows} rows, but not the same ones: their labels, "
+            f"weights or values of {one.spec.response.text} differ."
         )
 
 

@@ -1,5 +1,6 @@
 """What a fit found, in the form that every estimate, test and interval is worked out from."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from linmod.arrays import Flags, Floats, Integers
 from linmod.linalg import Solution, in_parallel, norms, spans
+from linmod.models.links import IDENTITY, Link
 from linmod.rows import Partition, Tally
 
 # How far, relative to its terms, L·n may be from zero for a null vector n of the design.
@@ -18,6 +20,9 @@ class Likelihood(NamedTuple):
 
     value: float
     parameters: int
+
+    def criterion(self, k: float) -> float:
+        return -2 * self.value + k * self.parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,9 @@ class Estimation:
     reference_df: float
     deviance: float
     likelihood: Likelihood
+    link: Link = IDENTITY
+    # Under separation, a column for each direction in which the likelihood rises for ever.
+    divergent: Floats | None = None
 
     @property
     def rank(self) -> int:
@@ -53,9 +61,19 @@ class Estimation:
         return self.solution.with_aliased(self.solution.estimates, aliased)
 
     def standard_errors(self) -> Floats:
-        return self.solution.with_aliased(
-            self.solution.unscaled_errors * self.dispersion**0.5, np.nan
-        )
+        errors = self.solution.unscaled_errors * self.dispersion**0.5
+        return np.where(self.has_error, self.solution.with_aliased(errors), np.nan)
+
+    @property
+    def has_error(self) -> Flags:
+        """Whether each coefficient has a standard error: it is neither aliased nor diverging."""
+        return ~(self.aliased if self.divergent is None else self.aliased | self.divergent.any(1))
+
+    def diverges(self, combinations: Floats) -> Flags:
+        """Whether each L·β has no finite estimate."""
+        if self.divergent is None:
+            return np.zeros(len(combinations), dtype=bool)
+        return ~_is_orthogonal(combinations, self.divergent, 0.0)
 
     def unscaled_root(self) -> Floats:
         """A root of (XᵀWX)⁻¹, with a row for every coefficient: zeros if it is aliased."""
@@ -65,12 +83,7 @@ class Estimation:
         """Whether each row of L is a combination of the rows of X: the data then determine L·β."""
         if self.rank == self.solution.width:
             return np.ones(len(combinations), dtype=bool)
-        null, sizes = self.solution.null_space, np.abs(combinations)
-        allowed = _ESTIMABLE * (sizes @ np.abs(null)) + slack
-        # For a column of zeros, allow what is left of a difference between equal numbers.
-        of_zeros = np.abs(null).sum(axis=0) == 1
-        allowed += 1e-13 * np.outer(sizes.max(axis=1, initial=0), of_zeros)
-        return np.asarray(~(np.abs(combinations @ null) > allowed).any(axis=1))
+        return _is_orthogonal(combinations, self.solution.null_space, slack)
 
     def determines(self, rows: Partition) -> Flags:
         """Whether the mean of each of some new rows is estimable."""
@@ -93,9 +106,27 @@ class Estimation:
         values, variances = rows.per_row(
             matrix, solution.centre, lambda x: (x[0], np.einsum("ij,ij->j", x[1:], x[1:])), 2
         )
+        if self.divergent is not None:
+            for span in spans(rows.size, solution.width):
+                variances[span][self.diverges(rows.block(span).T)] = np.nan
         return self._uncentred(values, rows), np.sqrt(variances)
 
     def _uncentred(self, values: Floats, rows: Partition) -> Floats:
         centre = self.solution.centre[-1]
         values += centre if rows.offset is None else centre + rows.offset
         return values
+
+
+def _is_orthogonal(combinations: Floats, null: Floats, slack: Floats | float) -> Flags:
+    sizes = np.abs(combinations)
+    allowed = _ESTIMABLE * (sizes @ np.abs(null)) + slack
+    # For a column of zeros, allow what is left of a difference between equal numbers.
+    of_zeros = np.abs(null).sum(axis=0) == 1
+    allowed += 1e-13 * np.outer(sizes.max(axis=1, initial=0), of_zeros)
+    return np.asarray(~(np.abs(combinations @ null) > allowed).any(axis=1))
+
+
+def normal_log_likelihood(rss: float, tally: Tally) -> float:
+    size = tally.observations
+    misfit = size * (math.log(2 * math.pi * rss / size) + 1) if rss else -math.inf
+    return (tally.log_weights - misfit) / 2

@@ -9,9 +9,12 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError, did_you_mean
+from linmod.formula import Family, Shape, coding
 from linmod.language import deparse
+from linmod.models.hints import HintsAtNames
 from linmod.models.linear import Linear
 from linmod.models.model import Model, Multivariate
+from linmod.models.rotation import orthogonal_effects
 from linmod.models.specification import Specification
 from linmod.report import (
     CoefficientMatrix,
@@ -23,16 +26,18 @@ from linmod.report import (
     Role,
     Section,
 )
+from linmod.rows import Tally
 
 # With several responses a per-response result is a frame, which no type checker can foresee.
 PerResponse: TypeAlias = "pd.Series[float] | Any"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Report):
+class Fit(Report, HintsAtNames):
     """The documented attributes of a fit. A subclass binds the verbs as methods."""
 
     _model: Model | Multivariate
+    _path: NumberTable | None = None
 
     @property
     def coefficients(self) -> PerResponse:
@@ -45,7 +50,7 @@ class Fit(Report):
 
     @property
     def residuals(self) -> PerResponse:
-        """The response less the fitted values."""
+        """The response less the fitted values, or for a glm the working residuals."""
         return self._model.per_row(lambda rows: rows.residuals)
 
     @property
@@ -83,6 +88,47 @@ class Fit(Report):
         """The formula, with any dot spelt out."""
         return self._model.spec.design.terms.formula.node.text
 
+    @property
+    def model(self) -> pd.DataFrame:
+        """The model frame: the variables, on the rows that were used."""
+        return self._model.rows.map(lambda rows: rows.frame.as_pandas(rows.frame.rows))
+
+    @property
+    def xlevels(self) -> dict[str, list[str]]:
+        """The levels of each factor or text predictor."""
+        factors = self._factors().items()
+        return {name: list(x.names) for name, x in factors if x.names != ("FALSE", "TRUE")}
+
+    @property
+    def contrasts(self) -> dict[str, str | pd.DataFrame]:
+        """How each factor is coded: the name of a family of contrasts, or their matrix."""
+        return {name: _coding(shape) for name, shape in self._factors().items()}
+
+    @property
+    def assign(self) -> "pd.Series[int]":
+        """The term of each coefficient, counted from 1. The intercept has 0."""
+        design = self._model.spec.design
+        terms = np.arange(len(design.blocks)) + (not design.terms.intercept)
+        widths = [block.width for block in design.blocks]
+        return pd.Series(np.repeat(terms, widths), design.index, dtype=int)
+
+    @property
+    def effects(self) -> "pd.Series[float]":
+        """Qᵀy. The square of each named one is what its column adds to the sum of squares."""
+        model = model_of(self)
+        values, kept = orthogonal_effects(model.in_memory()), model.estimation.kept
+        names = [model.design.names[at] for at in kept]
+        return pd.Series(values, names + [""] * (len(values) - len(kept)))
+
+    @property
+    def path(self) -> pd.DataFrame | None:
+        """The steps that `step` took to reach this fit, as R's ``fit$anova``, or else None."""
+        return None if self._path is None else self._path.frame()
+
+    def _factors(self) -> dict[str, Shape]:
+        design = self._model.spec.design
+        return {design.terms.names[at]: x for at, x in design.shapes.items() if x.is_factor}
+
     def __getitem__(self, response: str) -> Self:
         """The fit of one response, by its name."""
         return type(self)(self._model.responses[response_position(self._model.names, response)])
@@ -90,9 +136,12 @@ class Fit(Report):
     __iter__ = None  # Or Python would iterate by calling fit[0].
 
     def _layout(self) -> list[Section]:
+        has_any = self._model.spec.design.names
+        body = self._coefficient_sections() if has_any else ["", "No coefficients"]
+        return ["", call_section(self._model.spec), *body, ""]
+
+    def _coefficient_sections(self) -> list[Section]:
         model, names = self._model, self._model.spec.design.names
-        if not names:
-            return ["", call_section(model.spec), "", "No coefficients", ""]
         values = [each.estimation.coefficients() for each in model.responses]
         table: Section = NamedVector(names, [Column("Estimate", values[0], Role.ESTIMATE)], 4)
         if isinstance(model, Multivariate):
@@ -100,10 +149,24 @@ class Fit(Report):
             printed = map(Column, headings or [f"[,{x + 1}]" for x in range(len(values))], values)
             exported = NumberTable(names, list(map(Column, model.names, values)))
             table = Prose(CoefficientMatrix(names, list(printed), 4).text(), exported)
-        return ["", call_section(model.spec), Prose("\nCoefficients:", ""), table, ""]
+        return [Prose("\nCoefficients:", ""), table]
 
 
 AnyFit = TypeVar("AnyFit", bound=Fit)
+
+
+def _coding(shape: Shape) -> str | pd.DataFrame:
+    contrasts = shape.contrasts
+    assert contrasts is not None
+    if isinstance(contrasts, Family) and contrasts == Family(contrasts.name):
+        return f"contr.{contrasts.name}"
+    table, suffixes = coding(contrasts, shape.names)
+    return pd.DataFrame(table.T, list(shape.names), list(suffixes), copy=True)
+
+
+def omitted_note(tally: Tally) -> list[str]:
+    count = tally.omitted
+    return [f"  ({count} observation{'s' * (count > 1)} deleted due to missingness)"] * bool(count)
 
 
 def call_section(spec: Specification) -> Prose:
@@ -142,8 +205,12 @@ def linear_responses(fit: Fit, verb: str) -> tuple[Linear, ...]:
     """The same for each of any number of responses."""
     first, *_ = responses = any_model(fit).responses
     if not isinstance(first, Linear):
-        raise LinmodError(f"{verb} is for a fit from lm(), and has no meaning for a {first.kind}.")
+        raise no_meaning(verb, first)
     return cast(tuple[Linear, ...], responses)
+
+
+def no_meaning(verb: str, model: Model) -> LinmodError:
+    return LinmodError(f"{verb} is for a fit from lm(), and has no meaning for a {model.kind}.")
 
 
 def several_responses(names: Sequence[str]) -> LinmodError:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Floats
+from linmod.arrays import Flags, Floats
 from linmod.models.estimation import Estimation
 from linmod.models.specification import Specification
 from linmod.rows import Partition
@@ -38,8 +38,22 @@ class FittedRows(ABC):
         """The weights of the least-squares problem."""
 
     @property
+    def response_residuals(self) -> Floats:
+        return self.residuals
+
+    @property
     def weighted_residuals(self) -> Floats:
+        """The signed roots of each row's share of the deviance."""
         return self.residuals if self.weights is None else self.residuals * np.sqrt(self.weights)
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        return self.weighted_residuals
+
+    @property
+    def observed(self) -> Flags | slice:
+        """The rows whose weight is not zero."""
+        return slice(None) if self.weights is None else self.weights > 0
 
     @property
     def scores(self) -> Floats:
@@ -69,6 +83,6 @@ class FittedRows(ABC):
         With `observed_only`, rows of weight zero are left out.
         """
         has_zeros = observed_only and not self.estimation.tally.least_weight
-        keep = np.asarray(self.partition.observed) if has_zeros else None
+        keep = np.asarray(self.observed) if has_zeros else None
         pad = self.spec.arguments.na_action == "exclude"
         return self.partition.frame.labelled(values, columns, pad, fill, keep)

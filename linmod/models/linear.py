@@ -14,9 +14,9 @@ from linmod.language import Formula, Node
 from linmod.lazy import lazy
 from linmod.linalg import Solution, Triangle, needs_refining, refine, reveal_rank, solve
 from linmod.models.candidates import Candidates
-from linmod.models.estimation import Estimation, Likelihood
+from linmod.models.estimation import Estimation, Likelihood, normal_log_likelihood
 from linmod.models.fitted_rows import FittedRows
-from linmod.models.model import Model, Multivariate, Score, Search
+from linmod.models.model import Chooser, Model, Multivariate, Score, Search
 from linmod.models.responses import only_response, response_nodes
 from linmod.models.specification import Specification
 from linmod.rows import Rows, Tally
@@ -60,6 +60,10 @@ class Linear(Model):
     def score(self) -> Score:
         return _score(self.solution.rank, self.solution.rss, self.estimation.tally)
 
+    @property
+    def equivalent_df(self) -> int:
+        return self.estimation.tally.rows - self.estimation.df_residual
+
     def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
         triangle, tally = self.solution.triangle, self.estimation.tally
         result = []
@@ -82,7 +86,7 @@ def _score(rank: int, rss: float, tally: Tally) -> Score:
 def fit_linear(function: str, written: Formula, rows: Rows) -> Linear | Multivariate:
     """Least squares for each response, from one triangle."""
     check_rows(rows)
-    _check_numeric(rows.frame)
+    check_numeric_response(rows.frame)
     spec, triangle, width = (
         Specification.of(function, written, rows),
         rows.triangle(),
@@ -109,7 +113,7 @@ def check_rows(rows: Rows) -> None:
         warn("the response appeared on the right-hand side and was dropped")
 
 
-def _check_numeric(frame: Frame) -> None:
+def check_numeric_response(frame: Frame) -> None:
     if isinstance(frame.values[0], Factor):
         try:
             numbers(frame.values[0])
@@ -133,12 +137,10 @@ def _gradients(rows: Rows, estimates: Floats) -> list[Floats]:
 
 def _estimation(solution: Solution, tally: Tally) -> Estimation:
     """σ̂² is the residual mean square, and the likelihood is the normal one."""
-    size = tally.observations
-    df = size - solution.rank
+    df = tally.observations - solution.rank
     solution = solution if df else solution.exact()
     rss = solution.rss
-    misfit = size * (math.log(2 * math.pi * rss / size) + 1) if rss else -math.inf
-    likelihood = Likelihood((tally.log_weights - misfit) / 2, solution.rank + 1)
+    likelihood = Likelihood(normal_log_likelihood(rss, tally), solution.rank + 1)
     return Estimation(solution, tally, rss / df if df else math.nan, df, df, rss, likelihood)
 
 
@@ -161,6 +163,10 @@ class _TriangleSearch(Search):
         solution = solve(triangle, self.start.spec.arguments.tol, tally.observations)
         spec = replace(self.start.spec, written=terms.formula, design=design)
         return Linear(spec, _estimation(solution, tally), self.start.rows)
+
+    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
+        largest = self.model(terms)
+        return largest.scores(columns(largest.design))
 
     def finish(self, model: Model) -> Linear:
         rows = self.candidates.rows_of(model.terms)

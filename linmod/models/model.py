@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows
 
 Result = TypeVar("Result")
+Chooser: TypeAlias = Callable[[Design], Sequence[Sequence[int]]]
 
 
 class Score(NamedTuple):
@@ -64,6 +65,16 @@ class Model(ABC):
         """The models within this one and some more terms."""
 
     @property
+    def equivalent_df(self) -> int:
+        """The number of parameters that R's `extractAIC` counts."""
+        return self.estimation.rank
+
+    @property
+    def numeric_rows(self) -> Rows:
+        """The rows with their response as one number, and their prior weights."""
+        return self.rows
+
+    @property
     def design(self) -> Design:
         return self.spec.design
 
@@ -96,13 +107,16 @@ class Model(ABC):
         """A number for each row, as a Series."""
         return self.map(lambda rows: rows.labelled(values(rows)))
 
+    def row_maker(self) -> Callable[[Partition], FittedRows]:
+        """It goes to Dask's workers, so it holds none of the model's rows."""
+        return partial(self.fitted_rows, self.spec, self.estimation)
+
     def on_partition(
         self, function: Callable[[FittedRows], Result]
     ) -> Callable[[Partition], Result]:
         if self.rows.resident is not None:
             return lambda _: function(self._resident)
-        # A worker is sent the specification and the estimation, and not the other rows.
-        fitted = partial(self.fitted_rows, self.spec, self.estimation)
+        fitted = self.row_maker()
         return lambda partition: function(fitted(partition))
 
     def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> Self:
@@ -113,7 +127,7 @@ class Model(ABC):
     def _resident(self) -> FittedRows:
         """Kept, so that the residuals are worked out only once."""
         assert self.rows.resident is not None
-        return self.fitted_rows(self.spec, self.estimation, self.rows.resident)
+        return self.row_maker()(self.rows.resident)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_resident"}
@@ -125,6 +139,10 @@ class Search(ABC):
     @abstractmethod
     def model(self, terms: Terms) -> Model:
         """A model to score. Its rows are not its own until it is passed to `finish`."""
+
+    @abstractmethod
+    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
+        """How well some sets of columns fit, chosen from the design of a model beyond `here`."""
 
     @abstractmethod
     def finish(self, model: Model) -> Model:

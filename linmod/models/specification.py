@@ -6,7 +6,7 @@ from typing import Self
 from linmod.errors import DataError
 from linmod.formula import Arguments, Design, Given
 from linmod.language import Call, Formula, Node, TransformState
-from linmod.rows import Partition, Rows, new_partition
+from linmod.rows import Partition, Rows, Unseen, new_partition
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Specification:
     def has_offset(self) -> bool:
         return bool(self.design.terms.offsets) or "offset" in self.arguments.extras
 
-    def on(self, data: object) -> Partition:
+    def on(self, data: object, unseen: Unseen = "error") -> Partition:
         """New data under this design."""
         offset = self.arguments.extras.get("offset")
         if isinstance(offset, Given):
@@ -50,4 +50,4 @@ class Specification:
                 "The fit's offset was an array, so the new rows have none. "
                 'Fit with offset="..." or offset() in the formula.'
             )
-        return new_partition(self.design, self.state, data, offset)
+        return new_partition(self.design, self.state, data, offset, unseen)

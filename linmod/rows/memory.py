@@ -46,6 +46,11 @@ class MemoryRows:
     def triangle(self) -> Triangle:
         return self.resident.triangle()
 
+    def total(
+        self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
+    ) -> Result:
+        return function(self.resident)
+
     def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
         return [function(self.in_memory())]
 

@@ -49,12 +49,15 @@ class Tally(NamedTuple):
 
 
 def tally_of(frame: Frame) -> Tally:
-    size, weights = frame.size, frame.kept(frame.weights)
+    return tally_weights(frame.size, frame.kept(frame.weights), frame.omitted)
+
+
+def tally_weights(size: int, weights: Floats | None, omitted: int) -> Tally:
     if weights is None:
-        return Tally(size, size, frame.omitted)
+        return Tally(size, size, omitted)
     least, greatest = float(weights.min(initial=np.inf)), float(weights.max(initial=0))
     positive = weights if least else weights[weights > 0]
-    return Tally(size, len(positive), frame.omitted, least, greatest, float(np.log(positive).sum()))
+    return Tally(size, len(positive), omitted, least, greatest, float(np.log(positive).sum()))
 
 
 @dataclass(eq=False)
@@ -101,13 +104,24 @@ class Partition:
         block = np.empty((width + y * self.responses, span.stop - span.start))
         write(terms, self.frame.values, rows, block)
         if y and len(block) > width:
-            block[width:] = numbers(take(self.frame.values[0], rows))
-            if self.offset is not None:
-                block[width:] -= self.offset[span]
+            self.write_response(span, block[width:])
         return block
+
+    def write_response(self, span: slice, out: Floats) -> None:
+        rows = span if self.frame.rows is None else self.frame.rows[span]
+        out[:] = numbers(take(self.frame.values[0], rows))
+        if self.offset is not None:
+            out -= self.offset[span]
 
     def weights_in(self, span: slice) -> Floats | None:
         return None if self.weights is None else self.weights[span]
+
+    def offset_in(self, span: slice) -> Floats | None:
+        return None if self.offset is None else self.offset[span]
+
+    def problem(self, span: slice, terms: Sequence[Columns]) -> tuple[Floats, Floats | None]:
+        """A block of `[X y]`, with its weights."""
+        return self.block(span, terms, y=True), self.weights_in(span)
 
     def triangle(self) -> Triangle:
         """The triangle of the weighted `[X y]`."""
@@ -115,7 +129,7 @@ class Partition:
             return self._triangle_by_cells(self.cells)
         intercept = self.design.terms.intercept
         return fold(
-            lambda span: triangle_of(self.block(span, y=True), self.weights_in(span), intercept),
+            lambda span: triangle_of(*self.problem(span, self.design.blocks), intercept),
             tall_spans(self.size, len(self.design.names) + 1),
         )
 
@@ -124,8 +138,8 @@ class Partition:
         varying = [*cells.varying_columns, *range(len(self.design.names), width)]
 
         def reduce(span: slice) -> CellMeans:
-            block = self.block(span, cells.varying, y=True)
-            return reduce_block(block, cells.of_rows(span), self.weights_in(span), cells.count)
+            block, weights = self.problem(span, cells.varying)
+            return reduce_block(block, cells.of_rows(span), weights, cells.count)
 
         blocks = tall_spans(self.size, len(varying), at_least=8 * cells.count)
         reduced = combine(in_parallel(reduce, blocks), cells.count)

@@ -1,7 +1,7 @@
 """What a model can ask of its rows, and reading them from whichever kind of data was given."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
-from typing import Protocol, TypeVar
+from typing import Literal, Protocol, TypeAlias, TypeVar
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from linmod.rows.memory import read_table
 from linmod.rows.partition import Partition, Tally
 
 Result = TypeVar("Result")
+Unseen: TypeAlias = Literal["error", "nan"]
 
 
 class Rows(Protocol):
@@ -43,6 +44,11 @@ class Rows(Protocol):
 
     def triangle(self) -> Triangle:
         """The triangle of the weighted `[X y]`."""
+
+    def total(
+        self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
+    ) -> Result:
+        """The sum of a result from each partition, for a fit: it trusts rows in memory."""
 
     def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
         """A small result from each partition."""
@@ -98,7 +104,7 @@ def is_partitioned(data: object) -> bool:
 
 
 def new_partition(
-    design: Design, state: TransformState, data: object, offset: Node | None
+    design: Design, state: TransformState, data: object, offset: Node | None, unseen: Unseen
 ) -> Partition:
     """New data under a fit's design, with no response. Rows that lack a predictor are left out."""
     table = Table(_recycled(dict(data)) if isinstance(data, Mapping | pd.Series) else data)
@@ -107,7 +113,9 @@ def new_partition(
         table.check_length(first, table.column(first))
     evaluator = NewDataEvaluator(table, state)
     frame = evaluate_frame(design.terms, evaluator, {"offset": offset}, "exclude", predicting=True)
-    return Partition(design, design.conform(frame))
+    if unseen == "nan":
+        frame = design.seen(frame)
+    return Partition(design, design.conform(frame, frame.rows if unseen == "nan" else None))
 
 
 def _recycled(columns: dict[str, object]) -> dict[str, object]:

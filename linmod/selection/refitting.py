@@ -28,7 +28,15 @@ from linmod.formula import (
     read_arguments,
 )
 from linmod.language import Node, mentioned, parse_formula
-from linmod.models import AnyFit, any_model
+from linmod.models import (
+    AnyFit,
+    FamilyName,
+    Generalized,
+    LinkName,
+    any_model,
+    family_call,
+    family_named,
+)
 from linmod.rows import is_partitioned, read_rows
 
 
@@ -43,6 +51,8 @@ def update(
     contrasts: ContrastsFor | Same | None = Same.AS_BEFORE,
     offset: RowValues | Same | None = Same.AS_BEFORE,
     tol: float | Same = Same.AS_BEFORE,
+    family: FamilyName | None = None,
+    link: LinkName | None = None,
     env: Variables | None = None,
 ) -> AnyFit:
     """Refit a model with another formula or other arguments, as R's ``update``.
@@ -58,6 +68,8 @@ def update(
     subset, weights, na_action, contrasts, offset, tol, env
         As in `lm`. None removes the fit's subset, weights, contrasts or offset. The fit's own
         per-row results will do, though they lack the rows that it dropped.
+    family, link
+        As in `glm`, for a fit from it. A new family brings its default link.
 
     Returns
     -------
@@ -81,6 +93,12 @@ def update(
         na_action=na_action,
         tol=tol,
     )
+    if family is not None or link is not None:
+        if not isinstance(model, Generalized):
+            raise LinmodError("family= and link= update a fit from glm(). Call glm itself.")
+        chosen = family_named(family or model.family.name, link)
+        model = model.with_family(chosen)
+        arguments = arguments.showing(family=family_call(chosen, link))
     options = {"subset": subset, "weights": weights, "offset": offset}
     new = {name: x for name, x in arguments.extras.items() if options[name] is not Same.AS_BEFORE}
     changes = [given for given in new.values() if isinstance(given, Node)]

@@ -1,25 +1,23 @@
 """The effect of dropping or adding each single term."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
-import scipy
 
+from linmod.arrays import Floats
 from linmod.data import Variables, caller_scope
-from linmod.errors import LinmodError, check_choice, check_number, did_you_mean, warn
-from linmod.formula import Terms, expand
-from linmod.inference import Anova, anova_table, f_test
+from linmod.errors import LinmodError, check_number, did_you_mean, matched, warn
+from linmod.formula import Design, Terms, expand
+from linmod.inference import AnovaTable, Test, anova_table, chisq_p_values, f_test
 from linmod.language import Node, deparse, parse_formula
-from linmod.models import Fit, Linear, Model, Score, Search, model_of
+from linmod.models import Fit, Generalized, Linear, Model, Score, Search, model_of
 from linmod.report import Column, Role
 
-Test = Literal["none", "F", "Chisq"]
+Scope: TypeAlias = str | Sequence[str] | Fit
 
 
-def drop1(
-    fit: Fit, scope: str | Sequence[str] | None = None, *, test: Test = "none", k: float = 2
-) -> Anova:
+def drop1(fit: Fit, scope: Scope | None = None, *, test: Test = "none", k: float = 2) -> AnovaTable:
     """Try dropping each term on its own, as R's ``drop1``.
 
     Parameters
@@ -27,13 +25,13 @@ def drop1(
     fit : LinearModel
     scope : str or list of str, optional
         The terms to try, as a formula or by name. The default is those that no other contains.
-    test : {"none", "F", "Chisq"}
+    test : {"none", "F", "Chisq", "LRT"}
     k : float
         The AIC's penalty for each coefficient.
 
     Returns
     -------
-    Anova
+    AnovaTable
 
     Examples
     --------
@@ -64,21 +62,21 @@ def drop1(
 
 def add1(
     fit: Fit,
-    scope: str | Sequence[str],
+    scope: Scope,
     *,
     test: Test = "none",
     k: float = 2,
     env: Variables | None = None,
-) -> Anova:
+) -> AnovaTable:
     """Try adding each term on its own, as R's ``add1``.
 
     Parameters
     ----------
     fit : LinearModel
-    scope : str or list of str
+    scope : str, fit or list of str
         The largest model, such as ``"~ .^2"``, or the names of the terms to try. From a
         formula, a term is tried only if the fit has the terms that it contains.
-    test : {"none", "F", "Chisq"}
+    test : {"none", "F", "Chisq", "LRT"}
     k : float
         The AIC's penalty for each coefficient.
     env : mapping, optional
@@ -86,7 +84,7 @@ def add1(
 
     Returns
     -------
-    Anova
+    AnovaTable
 
     Examples
     --------
@@ -102,17 +100,19 @@ def add1(
     """
     model = model_of(fit)
     upper = scope_terms(model.terms, scope)
-    tried = addable(model.terms, upper) if "~" in scope else list(range(len(upper.terms)))
+    is_model = isinstance(scope, Fit) or "~" in scope
+    tried = addable(model.terms, upper) if is_model else list(range(len(upper.terms)))
     if not tried:
         raise LinmodError("The scope has no term to add: the fit has them all.")
     search = model.search([upper.node(upper.terms[at]) for at in tried], caller_scope(env))
-    current, *others = with_each(search, model.terms, upper, tried)
+    current, *others = with_each(search, model, upper, tried)
     labels = [upper.labels[at] for at in tried]
     return _report(model, "additions", labels, changes(current, others, k), test)
 
 
-def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
+def scope_terms(terms: Terms, scope: Scope) -> Terms:
     """A scope's terms. In a formula, a dot stands for the model's."""
+    scope = scope.formula if isinstance(scope, Fit) else scope
     text = scope if isinstance(scope, str) else " + ".join(map(str, scope)) or "1"
     return terms.updated(parse_formula(text if "~" in text else f"~ {text}")._replace(left=None))
 
@@ -149,13 +149,18 @@ def without_each(model: Model, tried: list[int]) -> list[Score]:
     return model.scores([[*every[: spans[at].start], *every[spans[at].stop :]] for at in tried])
 
 
-def with_each(search: Search, terms: Terms, upper: Terms, tried: list[int]) -> list[Score]:
+def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> list[Score]:
     """The model, and then the model with each term. As in R, all are coded as one model."""
-    largest = search.model(moved(terms, "+", [upper.node(upper.terms[at]) for at in tried]))
-    columns = dict(zip(largest.terms.sets, largest.design.term_columns, strict=True))
-    own = {*range(terms.intercept), *(at for term in terms.sets for at in columns[term])}
-    additions = [(), *(columns[upper.sets[at]] for at in tried)]
-    return largest.scores([sorted(own.union(added)) for added in additions])
+    terms = here.terms
+
+    def submodels(largest: Design) -> list[list[int]]:
+        columns = dict(zip(largest.terms.sets, largest.term_columns, strict=True))
+        own = {*range(terms.intercept), *(at for term in terms.sets for at in columns[term])}
+        additions = [(), *(columns[upper.sets[at]] for at in tried)]
+        return [sorted(own.union(added)) for added in additions]
+
+    added = [upper.node(upper.terms[at]) for at in tried]
+    return search.scores(here, moved(terms, "+", added), submodels)
 
 
 class Change(NamedTuple):
@@ -180,8 +185,11 @@ def changes(current: Score, others: Sequence[Score], k: float) -> list[Change]:
     return result
 
 
-def change_columns(rows: Sequence[Change]) -> list[Column]:
+def change_columns(model: Model, rows: Sequence[Change]) -> list[Column]:
     df, gain, deviance, aic = np.array(rows).T
+    if isinstance(model, Generalized):
+        criteria = [] if model.family.is_quasi else [Column("AIC", aic)]
+        return [Column("Df", df, Role.DF), Column("Deviance", deviance), *criteria]
     return [
         Column("Df", df, Role.DF),
         Column("Sum of Sq", gain, Role.SUM_OF_SQUARES),
@@ -190,15 +198,28 @@ def change_columns(rows: Sequence[Change]) -> list[Column]:
     ]
 
 
+def _likelihood_ratios(model: Model, deviance: Floats, df: Floats) -> list[Column]:
+    if not isinstance(model, Generalized):
+        statistics = model.estimation.tally.rows * np.abs(np.log(deviance / deviance[0]))
+        return [chisq_p_values(statistics, df)]
+    statistics = np.abs([np.nan, *(model.scaled_change(deviance[0], x) for x in deviance[1:])])
+    name = "LRT" if model.family.known_dispersion else "scaled dev."
+    return [Column(name, statistics), chisq_p_values(statistics, df)]
+
+
 def warn_of_nonsense(model: Model) -> None:
     if isinstance(model, Linear) and model.solution.is_nearly_exact:
         warn("attempting model selection on an essentially perfect fit is nonsense")
 
 
-def _report(model: Model, kind: str, labels: list[str], rows: list[Change], test: Test) -> Anova:
-    check_choice("test", test, get_args(Test))
+def _report(
+    model: Model, kind: str, labels: list[str], rows: list[Change], test: Test
+) -> AnovaTable:
+    test = matched("test", test, get_args(Test))
+    if test == "F" and isinstance(model, Generalized) and model.family.known_dispersion:
+        warn(f"F test assumes 'quasi{model.family.name}' family")
     warn_of_nonsense(model)
-    columns, estimation = change_columns(rows), model.estimation
+    columns, estimation = change_columns(model, rows), model.estimation
     df, gain, deviance, _ = np.array(rows).T
     df = np.where(df > 0, df, np.nan)
     with np.errstate(all="ignore"):
@@ -206,9 +227,7 @@ def _report(model: Model, kind: str, labels: list[str], rows: list[Change], test
             # The larger model of each pair gives the error variance.
             left = estimation.df_residual - (df if kind == "additions" else 0)
             columns += f_test(gain / df / (np.minimum(deviance, deviance[0]) / left), df, left)
-        elif test == "Chisq":
-            statistics = estimation.tally.rows * np.abs(np.log(deviance / deviance[0]))
-            p_values = np.where(df > 0, scipy.special.chdtrc(df, statistics), np.nan)
-            columns.append(Column("Pr(>Chi)", p_values, Role.P_VALUE))
+        elif test != "none":
+            columns += _likelihood_ratios(model, deviance, df)
     heading = f"Single term {kind}\n\nModel:\n{deparse(model.terms.formula.node)}"
-    return Anova(anova_table(["<none>", *labels], columns, ~np.isnan(df)), heading)
+    return AnovaTable(anova_table(["<none>", *labels], columns, ~np.isnan(df)), heading)

@@ -5,15 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+import pandas as pd
+
 from linmod.data import Variables, caller_scope
-from linmod.errors import LinmodError, check_choice, check_number
+from linmod.errors import LinmodError, check_number, matched
 from linmod.formula import Terms
 from linmod.inference import anova_table, equivalent_aic
 from linmod.language import Node, deparse
-from linmod.models import AnyFit, Model, Search, model_of
-from linmod.report import Section, format_number, round_decimals
+from linmod.models import AnyFit, Fit, Model, Search, model_of
+from linmod.report import Column, NumberTable, Role, Section, format_number, round_decimals
 from linmod.selection.single_terms import (
     Change,
+    Scope,
     addable,
     change_columns,
     changes,
@@ -29,7 +33,7 @@ from linmod.selection.single_terms import (
 
 def step(
     fit: AnyFit,
-    scope: str | Mapping[str, str] | None = None,
+    scope: Scope | Mapping[str, Scope] | None = None,
     *,
     direction: Literal["both", "backward", "forward"] | None = None,
     trace: bool = True,
@@ -43,9 +47,9 @@ def step(
     ----------
     fit : LinearModel
         The model to start from.
-    scope : str or mapping, optional
+    scope : str, fit or mapping, optional
         The largest model, such as ``"~ .^2"``, or ``{"lower": "~ x", "upper": "~ x * z"}``.
-        The default is the fit's own model.
+        A fit stands for its formula. The default is the fit's own model.
     direction : {"both", "backward", "forward"}, optional
         The default is "both" with a scope, and "backward" without.
     trace : bool
@@ -59,20 +63,26 @@ def step(
 
     Returns
     -------
-    LinearModel
+    fit
+        Its ``.path`` lists the steps.
 
     Examples
     --------
     >>> step(lm("mpg ~ .", mtcars), trace=False).formula
     'mpg ~ wt + qsec + am'
     """
-    check_choice("direction", direction, (None, "both", "backward", "forward"))
+    direction = matched("direction", direction, (None, "both", "backward", "forward"))
     check_number("k", k)
     check_number("steps", steps)
     direction = direction or ("backward" if scope is None else "both")
     model = model_of(fit)
     if model.score.misfit == -math.inf:
         raise LinmodError("The fit is exact, so its AIC is minus infinity and cannot be improved.")
+    if math.isnan(model.score.misfit) or model.score.misfit == math.inf:
+        raise LinmodError(
+            "The fit has no likelihood, and so no AIC for step to compare. Choose terms by "
+            'drop1(fit, test="F").'
+        )
     warn_of_nonsense(model)
     lower, upper = _bounds(model.terms, scope)
     upper = None if direction == "backward" else upper
@@ -81,7 +91,7 @@ def step(
     last = search.finish(walk.run(model.terms, int(steps)))
     if trace:
         print("\n".join(part if isinstance(part, str) else part.text() for part in walk.trace))
-    return type(fit)(last)
+    return type(fit)(last, walk.table())
 
 
 def _absent(terms: Terms, upper: Terms) -> list[Node]:
@@ -90,14 +100,16 @@ def _absent(terms: Terms, upper: Terms) -> list[Node]:
 
 
 def _bounds(
-    terms: Terms, scope: str | Mapping[str, str] | None
+    terms: Terms, scope: Scope | Mapping[str, Scope] | None
 ) -> tuple[set[frozenset[str]], Terms | None]:
     """The terms that must stay, and the largest model if any may be added."""
     if scope is None:
         return set(), terms
-    bounds = {"upper": scope} if isinstance(scope, str) else scope
+    bounds = {"upper": scope} if isinstance(scope, str | Fit) else scope
     if not isinstance(bounds, Mapping) or not set(bounds) <= {"lower", "upper"}:
-        raise LinmodError('scope must be a formula, or {"lower": formula, "upper": formula}.')
+        raise LinmodError(
+            'scope must be a formula or a fit, or {"lower": formula, "upper": formula}.'
+        )
     lower = scope_terms(terms, bounds.get("lower", "~ 1"))
     for pair in zip(lower.sets, lower.labels, strict=True):
         position(terms, *pair)
@@ -119,6 +131,19 @@ class _Walk:
     upper: Terms | None
     k: float
     trace: list[Section] = field(default_factory=list)
+    # The residual degrees of freedom, deviance and AIC of each model, and the moves between them.
+    path: list[tuple[int, float, float]] = field(default_factory=list)
+    moves: list[str] = field(default_factory=list)
+
+    def table(self) -> NumberTable:
+        df, deviance, aic = np.array(self.path).T
+        columns = [
+            Column("Step", np.array(["", *self.moves], dtype=object), Role.TEXT),
+            Column("Df", np.diff(df, prepend=np.nan)),
+            Column("Deviance", np.abs(np.diff(deviance, prepend=np.nan))),
+            *map(Column, ["Resid. Df", "Resid. Dev", "AIC"], [df, deviance, aic]),
+        ]
+        return NumberTable(pd.RangeIndex(1, len(df) + 1), columns)
 
     def run(self, terms: Terms, steps: int) -> Model:
         here = self.visit(terms, "Start")
@@ -132,7 +157,9 @@ class _Walk:
 
     def visit(self, terms: Terms, title: str) -> Model:
         model = self.search.model(terms)
-        aic = format_number(round_decimals([equivalent_aic(model, self.k).aic], 2)[0])
+        criterion = equivalent_aic(model, self.k).aic
+        self.path.append((model.estimation.df_residual, model.estimation.deviance, criterion))
+        aic = format_number(round_decimals([criterion], 2)[0])
         self.trace.append(f"{title}:  AIC={aic}\n{deparse(terms.formula.node)}\n")
         return model
 
@@ -143,25 +170,27 @@ class _Walk:
         moves = [("-", terms, at) for at in going]
         redundant = [at for at, x in zip(going, scores, strict=True) if x.rank == here.score.rank]
         if redundant:  # An aliased term goes at once, with no table.
+            self.moves.append(f"- {terms.labels[redundant[-1]]}")
             return moved(terms, "-", [terms.node(terms.terms[redundant[-1]])])
         rows = changes(here.score, scores, self.k) if going else []
         if upper is not None and (coming := addable(terms, upper)):
-            current, *others = with_each(self.search, terms, upper, coming)
+            current, *others = with_each(self.search, here, upper, coming)
             rows += changes(current, others, self.k)[bool(going) :]
             moves += [("+", upper, at) for at in coming]
         if not moves:
             return None
         labels = ["<none>", *(f"{sign} {among.labels[at]}" for sign, among, at in moves)]
-        if not (best := self.ranked(rows, labels)):
+        if not (best := self.ranked(here, rows, labels)):
             return None
         sign, among, at = moves[best - 1]
+        self.moves.append(labels[best])
         return moved(terms, sign, [among.node(among.terms[at])])
 
-    def ranked(self, rows: list[Change], labels: list[str]) -> int:
+    def ranked(self, here: Model, rows: list[Change], labels: list[str]) -> int:
         """The row of least AIC, among those that change the model. Row 0 is no change."""
         order = sorted(
             (at for at, row in enumerate(rows) if row.df != 0), key=lambda at: rows[at].aic
         )
-        columns = change_columns([rows[at] for at in order])
+        columns = change_columns(here, [rows[at] for at in order])
         self.trace.append(anova_table([labels[at] for at in order], columns))
         return order[0]

@@ -21,6 +21,7 @@ from linmod.rows.partitioned import tasks
 from linmod.rows.partitioned.learning import PartitionEvaluator, learn
 from linmod.rows.partitioned.quartiles import exact_quartiles
 from linmod.rows.partitioned.reader import Census, Reader, check_unchanged
+from linmod.rows.partitioned.tasks import each_partition, in_a_tree, run
 
 Result = TypeVar("Result")
 
@@ -78,6 +79,17 @@ class DaskRows:
 
     def check(self, signatures: ArrayLike) -> None:
         check_unchanged(self.census.signatures.sum(axis=0), np.sum(signatures, axis=0))
+
+    def total(
+        self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
+    ) -> Result:
+        def add_both(parts: list[tuple[Result, Floats]]) -> tuple[Result, Floats]:
+            return add([result for result, _ in parts]), np.sum([x for _, x in parts], axis=0)
+
+        parts = each_partition(partial(self.reader.apply, function), self.used)
+        result, signature = run([in_a_tree(add_both, parts)])[0]
+        self.check([signature])
+        return cast(Result, result)
 
     def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
         parts = tasks.run(tasks.each_partition(partial(self.reader.apply, function), self.used))

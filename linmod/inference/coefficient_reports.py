@@ -1,0 +1,93 @@
+"""What the summaries of all kinds of model share: the table of coefficients."""
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from linmod.inference.estimates import Estimates, coefficient_estimates, tidy_estimates
+from linmod.labels import labels
+from linmod.models import Estimation, HintsAtNames, Model, call_section
+from linmod.report import Correlations, NumberTable, Prose, Report, Section
+
+SUMMARY_DIGITS = 4
+
+
+class Coefficients(NamedTuple):
+    """The coefficients of one response, with no rows behind them."""
+
+    call: Prose
+    names: tuple[str, ...]
+    estimates: Estimates
+    estimation: Estimation
+
+    @classmethod
+    def of(cls, model: Model) -> "Coefficients":
+        estimates = coefficient_estimates(model.estimation)
+        return cls(call_section(model.spec), model.design.names, estimates, model.estimation)
+
+    def frame(self) -> pd.DataFrame:
+        table = NumberTable(self.names, self.estimates.columns()).frame()
+        return table if self.estimation.rank == len(table) else table.iloc[self.estimation.kept]
+
+    def tidy(self, level: float | None) -> pd.DataFrame:
+        limits = None if level is None else self.estimates.interval(level)
+        table = tidy_estimates(self.names, self.estimates, limits)
+        return table.dropna(subset="estimate", ignore_index=True)
+
+    def sections(self) -> list[Section]:
+        if not self.names:
+            return ["No Coefficients"]
+        aliased = len(self.names) - self.estimation.rank
+        note = f" ({aliased} not defined because of singularities)" if aliased else ""
+        return [f"Coefficients:{note}", self.estimates.table(self.names, SUMMARY_DIGITS)]
+
+
+class CoefficientReport(Report, HintsAtNames):
+    """The base of a model's summary."""
+
+    @property
+    @abstractmethod
+    def _first(self) -> Coefficients:
+        """Those of the only response, or of the first of several."""
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimates, standard errors, test statistics and p-values, without the aliased."""
+        return self._first.frame()
+
+    @property
+    def aliased(self) -> "pd.Series[bool]":
+        """Whether each coefficient is aliased."""
+        return pd.Series(self._first.estimation.aliased, labels(self._first.names))
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom, and the number of coefficients."""
+        estimation = self._first.estimation
+        return estimation.rank, estimation.df_residual, len(self._first.names)
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """(XᵀWX)⁻¹, for the coefficients that are not aliased."""
+        estimation = self._first.estimation
+        root = np.where(estimation.has_error[:, None], estimation.unscaled_root(), np.nan)
+        root, names = root[estimation.kept], labels(self._first.names)[estimation.kept]
+        return pd.DataFrame(root @ root.T, names, names.view())
+
+    @property
+    def correlation(self) -> pd.DataFrame:
+        """The correlations of the coefficients that are not aliased."""
+        covariance = self.cov_unscaled
+        scales = np.sqrt(np.diag(covariance))
+        scales *= 1 if self._first.estimation.dispersion > 0 else np.nan
+        return covariance.div(scales, axis=0).div(scales, axis=1)
+
+    def _correlations(self, wanted: bool) -> list[Section]:
+        if not (wanted and self._first.estimation.rank > 1):
+            return []
+        return ["", "Correlation of Coefficients:", Correlations.of(self.correlation)]
+
+    def _tidy(self, level: float | None) -> pd.DataFrame:
+        return self._first.tidy(level)

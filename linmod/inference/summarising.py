@@ -1,0 +1,104 @@
+"""`summary`, of each kind of fit and of the reports that have one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
+from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
+
+from linmod.errors import LinmodError
+from linmod.inference.glm_summaries import GlmSummary, generalized_summary
+from linmod.inference.summaries import Summary, linear_summary
+from linmod.models import Fit, Generalized, GeneralizedFit, any_model, linear_responses
+
+Shown = TypeVar("Shown", covariant=True)
+
+
+@runtime_checkable
+class HasSummary(Protocol[Shown]):
+    """A report with a summary of its own. It takes only the options that it has a use for."""
+
+    @property
+    def _summary(self) -> Callable[..., Shown]: ...
+
+
+@overload
+def summary(  # type: ignore[overload-overlap]
+    fit: GeneralizedFit, *, correlation: bool = False, dispersion: float | None = None
+) -> GlmSummary: ...
+@overload
+def summary(fit: Fit, *, correlation: bool = False) -> Summary: ...
+@overload
+def summary(
+    fit: HasSummary[Shown],
+    *,
+    infer: bool | Sequence[bool] | None = None,
+    level: float | None = None,
+    adjust: str | None = None,
+    type: Literal["link", "response"] | None = None,
+) -> Shown: ...
+def summary(
+    fit: Fit | HasSummary[Shown],
+    *,
+    correlation: bool = False,
+    dispersion: float | None = None,
+    infer: bool | Sequence[bool] | None = None,
+    level: float | None = None,
+    adjust: str | None = None,
+    type: Literal["link", "response"] | None = None,
+) -> Summary | GlmSummary | Shown:
+    """Summarise a fit or a report, as R's ``summary``.
+
+    Parameters
+    ----------
+    fit : fit or report
+        A fit, marginal means, contrasts or influence measures.
+    correlation : bool
+        Whether to print the correlations of the coefficients too.
+    dispersion : float, optional
+        For a glm, a known dispersion to use in place of its own.
+    infer, level, adjust, type
+        For means and contrasts: whether to show limits and tests, and as in `emmeans`.
+
+    Returns
+    -------
+    Summary, GlmSummary or report
+
+    Examples
+    --------
+    >>> summary(lm("dist ~ speed", cars))
+    <BLANKLINE>
+    Call:
+    lm(formula = dist ~ speed, data = cars)
+    <BLANKLINE>
+    Residuals:
+        Min      1Q  Median      3Q     Max
+    -29.069  -9.525  -2.272   9.215  43.201
+    <BLANKLINE>
+    Coefficients:
+                Estimate Std. Error t value Pr(>|t|)
+    (Intercept) -17.5791     6.7584  -2.601   0.0123 *
+    speed         3.9324     0.4155   9.464 1.49e-12 ***
+    ---
+    Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
+    <BLANKLINE>
+    Residual standard error: 15.38 on 48 degrees of freedom
+    Multiple R-squared:  0.6511,	Adjusted R-squared:  0.6438
+    F-statistic: 89.57 on 1 and 48 DF,  p-value: 1.49e-12
+    """
+    of_fits = {"correlation": correlation or None, "dispersion": dispersion}
+    of_reports = {"infer": infer, "level": level, "adjust": adjust, "type": type}
+    if not isinstance(fit, Fit) and isinstance(fit, HasSummary):
+        taken = signature(fit._summary).parameters
+        _refuse(fit, {name: x for name, x in (of_fits | of_reports).items() if name not in taken})
+        return fit._summary(**{name: x for name, x in of_reports.items() if name in taken})
+    model = any_model(fit)
+    if isinstance(model, Generalized):
+        _refuse(fit, of_reports)
+        return generalized_summary(model, correlation, dispersion)
+    _refuse(fit, of_reports | {"dispersion": dispersion})
+    return linear_summary(linear_responses(fit, "summary"), correlation)
+
+
+def _refuse(given: object, options: Mapping[str, object]) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise LinmodError(f"The summary of a {type(given).__name__} takes no {name}=.")

@@ -1,0 +1,253 @@
+"""The generalized linear model: its estimation, its rows and its submodels."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.data import Variables
+from linmod.errors import LinmodWarning, warn
+from linmod.formula import Terms
+from linmod.language import Formula, Node
+from linmod.lazy import lazy
+from linmod.models.candidates import Candidates
+from linmod.models.estimation import Estimation
+from linmod.models.fitted_rows import FittedRows
+from linmod.models.generalized.families import Gaussian, GlmFamily
+from linmod.models.generalized.fitting import (
+    check_counts,
+    estimation_of,
+    null_deviance_of,
+    separation_note,
+)
+from linmod.models.generalized.outcomes import Response, Survey, read_response
+from linmod.models.generalized.scoring import Control, Scoring, linear_predictors
+from linmod.models.linear import check_rows
+from linmod.models.model import Chooser, Model, Score, Search
+from linmod.models.specification import Specification
+from linmod.progress import counted
+from linmod.rows import Partition, Rows
+
+# R's glm asks less than lm of a column before it calls it aliased, since weights can be tiny.
+GLM_TOL = 1e-11
+
+
+class GeneralizedRows(FittedRows):
+    """As in R, the working weights are those of the last iteration, set at `before`."""
+
+    def __init__(
+        self,
+        spec: Specification,
+        estimation: Estimation,
+        partition: Partition,
+        response: Response,
+        before: Floats | None,
+    ) -> None:
+        super().__init__(spec, estimation, partition)
+        self.family, self.before, self.outcome = response.family, before, response.of(partition)
+
+    @lazy
+    def linear_predictor(self) -> Floats:
+        return _frozen(self.estimation.linear_predictor(self.partition))
+
+    @lazy
+    def fitted(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return _frozen(self.family.link.inverse(self.linear_predictor))
+
+    @lazy
+    def residuals(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return _frozen(self.family.working(self.outcome, self.linear_predictor, self.fitted)[0])
+
+    @lazy
+    def weights(self) -> Floats:
+        rows, family = self.partition, self.family
+        products = None if self.before is None else rows.times(self.before, 0 * self.before)
+        with np.errstate(all="ignore"):
+            eta = linear_predictors(family, self.outcome, products, rows.offset)
+            return _frozen(family.working(self.outcome, eta, family.link.inverse(eta))[1])
+
+    @property
+    def prior_weights(self) -> Floats:
+        return self.outcome.weighted(np.ones(self.partition.size))
+
+    @property
+    def response_residuals(self) -> Floats:
+        return self.outcome.y - self.fitted
+
+    @lazy
+    def weighted_residuals(self) -> Floats:
+        shares = self.outcome.weighted(self.family.unit_deviance(self.outcome.y, self.fitted))
+        roots = np.sqrt(np.maximum(shares, 0)) * bool(self.estimation.df_residual)
+        return _frozen(np.copysign(roots, self.response_residuals))
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        precisions = self.outcome.weighted(1 / self.family.variance(self.fitted))
+        return np.asarray(self.response_residuals * np.sqrt(precisions))
+
+
+def _frozen(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
+
+
+class History(NamedTuple):
+    """What the iterations leave besides the estimation. It holds no rows."""
+
+    response: Response
+    control: Control
+    survey: Survey
+    start: Floats | None
+    before: Floats | None
+    iterations: int
+    pearson: float
+    null_deviance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Generalized(Model):
+    history: History
+
+    kind = "generalized linear model"
+
+    @property
+    def family(self) -> GlmFamily:
+        return self.history.response.family
+
+    @property
+    def df_null(self) -> int:
+        return self.estimation.tally.observations - self.terms.intercept
+
+    @property
+    def diverging(self) -> list[str]:
+        """The names of the coefficients that have no finite estimate."""
+        estimation = self.estimation
+        return list(compress(self.design.names, ~(estimation.has_error | estimation.aliased)))
+
+    @property
+    def scoring(self) -> Scoring:
+        history = self.history
+        if self.rows.resident is not None:
+            self.rows.in_memory()  # The iterations do not check the rows again.
+        return Scoring(self.rows, history.response, history.control, history.survey)
+
+    @property
+    def numeric_rows(self) -> Rows:
+        return self.rows.changed(partial(_as_numbers, self.history.response))
+
+    def row_maker(self) -> Callable[[Partition], FittedRows]:
+        response, before = self.history.response, self.history.before
+        return partial(
+            GeneralizedRows, self.spec, self.estimation, response=response, before=before
+        )
+
+    def with_family(self, family: GlmFamily) -> Self:
+        """A model that will be refitted under another family."""
+        return replace(self, history=self.history._replace(response=Response(family), start=None))
+
+    def refit(self, written: Formula, rows: Rows) -> "Generalized":
+        start = self.history.start if rows.design.names == self.design.names else None
+        return fit_generalized(written, rows, self.family, self.history.control, start)
+
+    @property
+    def score(self) -> Score:
+        rank, (value, parameters) = self.estimation.rank, self.estimation.likelihood
+        return Score(rank, self.estimation.deviance, 2 * (parameters - rank - value))
+
+    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
+        return self.scores_within(self.scoring, submodels)
+
+    def scores_within(self, larger: Scoring, submodels: Sequence[Sequence[int]]) -> list[Score]:
+        """As in R, each misfit is this model's own, plus the change in scaled deviance."""
+        own, result = self.score, []
+        for columns in counted(submodels, "fits"):
+            design = larger.rows.design.keeping(set(columns))
+            if design.names == self.design.names:
+                result.append(own)
+                continue
+            found = larger.with_design(design).maximise()
+            change = self.scaled_change(own.deviance, found.point.deviance)
+            result.append(Score(found.rank, found.point.deviance, own.misfit + change))
+        return result
+
+    def scaled_change(self, old: float, new: float) -> float:
+        """The likelihood-ratio statistic between two deviances."""
+        with np.errstate(all="ignore"):
+            if isinstance(self.family, Gaussian):
+                return float(self.estimation.tally.rows * np.log(np.divide(new, old)))
+            return float(np.divide(new - old, self.estimation.dispersion))
+
+    def search(self, additions: Sequence[Node], scope: Variables) -> Search:
+        return _RefittingSearch(self, Candidates(self, additions, scope))
+
+
+def fit_generalized(
+    written: Formula, rows: Rows, family: GlmFamily, control: Control, start: Floats | None
+) -> Generalized:
+    check_rows(rows)
+    response = read_response(family, rows)
+    scoring, first = Scoring.begin(rows, response, control)
+    check_counts(scoring)
+    found = scoring.maximise(start, first if start is None else None)
+    if found.point.triangle is not None:
+        found = found._replace(point=scoring.closing(found.coefficients, found.before))
+    iterations = found.iterations if rows.design.names else 0
+    history = History(
+        response,
+        control,
+        scoring.survey,
+        start,
+        found.before,
+        iterations,
+        found.point.pearson,
+        null_deviance_of(scoring),
+    )
+    spec = Specification.of("glm", written, rows)
+    if start is None:  # A refit with other coefficients has lost it.
+        spec = replace(spec, arguments=spec.arguments.showing(start=None))
+    model = Generalized(spec, estimation_of(scoring, found), rows, history)
+    warn_of_separation(model)
+    return model
+
+
+def warn_of_separation(model: Generalized) -> None:
+    if model.estimation.divergent is not None:
+        warn(separation_note(model.diverging))
+
+
+def _as_numbers(response: Response, rows: Partition) -> Partition:
+    frame, outcome = rows.frame, response.of(rows)
+    y, weights = np.zeros((2, frame.table.size or 0))
+    at = slice(None) if frame.rows is None else frame.rows
+    y[at], weights[at] = outcome.y, outcome.weighted(np.ones(rows.size))
+    return Partition(rows.design, replace(frame.with_values({0: y}), weights=weights))
+
+
+class _RefittingSearch(Search):
+    """Each model has its own weights, so each is a fit of its own."""
+
+    def __init__(self, start: Generalized, candidates: Candidates) -> None:
+        self.start, self.candidates = start, candidates
+
+    def model(self, terms: Terms) -> Generalized:
+        if terms is self.start.terms:
+            return self.start
+        with warnings.catch_warnings(action="ignore", category=LinmodWarning):
+            return self.start.refit(terms.formula, self.candidates.rows_of(terms))
+
+    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
+        assert isinstance(here, Generalized)
+        rows = self.candidates.rows_of(terms)
+        return here.scores_within(replace(here.scoring, rows=rows), columns(rows.design))
+
+    def finish(self, model: Model) -> Model:
+        assert isinstance(model, Generalized)
+        warn_of_separation(model)
+        return model

@@ -1,0 +1,146 @@
+"""The response of a generalized linear model, in any of the forms that R takes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from linmod.data import Factor, Matrix
+from linmod.errors import DataError, some
+from linmod.language import Constant
+from linmod.models.generalized.families import Binomial, GlmFamily, Outcome, Totals
+from linmod.models.linear import check_numeric_response
+from linmod.report import format_number
+from linmod.rows import Partition, Rows, Tally, tally_weights
+
+
+@dataclass(frozen=True)
+class Response:
+    """How to read the response of any partition. A factor's `levels` are failure and success."""
+
+    family: GlmFamily
+    levels: tuple[str, ...] = ()
+
+    def of(self, rows: Partition) -> Outcome:
+        value = rows.frame.kept(rows.frame.values[0])
+        if isinstance(value, Factor) and self.levels:
+            return Outcome(value.lookup(x == self.levels[1] for x in value.levels), rows.weights)
+        y = np.asarray(rows.y, dtype=float)
+        if y.ndim == 1:
+            return Outcome(y, rows.weights)
+        trials = y[0] + y[1]
+        proportions = y[0] / np.where(trials > 0, trials, 1)
+        return Outcome(proportions, Outcome(y, rows.weights).weighted(trials), trials)
+
+    def checked(self, rows: Partition) -> Outcome:
+        """The same, or an error that shows a value which the family cannot have."""
+        family, name = self.family, rows.frame.terms.variables[0].text
+        if rows.responses == 2 and (rows.y < 0).any():
+            raise DataError(
+                f"{name} has a negative count. Its columns must be the successes and the "
+                "failures, as in cbind(y, n - y)."
+            )
+        outcome, (low, high) = self.of(rows), family.limits
+        y = outcome.y
+        if y.size and not (low < y.min() and y.max() < high):
+            wrong = (y < low) | (y > high) if family.counts else y <= low
+            if wrong.any():
+                at = int(wrong.argmax())
+                raise DataError(
+                    f"The response {name} is {format_number(y[at])} in row "
+                    f"{rows.frame.index[at]}, {_wanted(family)}"
+                )
+        return outcome
+
+
+def _wanted(family: GlmFamily) -> str:
+    if isinstance(family, Binomial):
+        return (
+            "but a binomial response lies between 0 and 1. For counts, write "
+            "cbind(successes, failures). For two codes, write factor(y)."
+        )
+    if family.counts:
+        return f"but the {family.name} family has no negative values."
+    return f"but the {family.name} family has only positive values: none is zero or negative."
+
+
+def read_response(family: GlmFamily, rows: Rows) -> Response:
+    value, name = rows.frame.values[0], rows.frame.terms.variables[0].text
+    is_binomial = isinstance(family, Binomial)
+    if isinstance(value, Matrix) and len(value.values) > 1 + is_binomial:
+        raise DataError(
+            f"The response {name} has {len(value.values)} columns. glm takes one, or for a "
+            "binomial family cbind(successes, failures)."
+        )
+    if not (is_binomial and isinstance(value, Factor)):
+        check_numeric_response(rows.frame)
+        return Response(family)
+    if value.origin == "logical":
+        return Response(family, value.levels)
+    used = rows.total(_used_levels, lambda parts: set().union(*parts))
+    levels = tuple(value.in_order(tuple(level for level in value.levels if level in used)))
+    if len(levels) != 2:
+        raise DataError(
+            f"The response {name} has {len(levels)} level{'s' * (len(levels) > 1)} "
+            f"({some(levels)}), and a binomial response needs two levels. Say which is the "
+            f"success, as in I({name} == {Constant(levels[-1]).text})."
+        )
+    return Response(family, levels)
+
+
+def _used_levels(rows: Partition) -> set[str]:
+    return set(rows.frame.factor(0).used_levels(rows.frame.rows))
+
+
+def rounded(outcome: Outcome) -> Outcome:
+    """Binomial counts as whole numbers, which is how R finds their likelihood."""
+    y, weights, trials = outcome
+    if weights is None:
+        return outcome._replace(y=np.round(y))
+    size = weights if trials is None else trials
+    whole = np.round(size)
+    shares = weights * whole / np.where(size > 0, size, 1)
+    return Outcome(np.round(size * y) / np.maximum(whole, 1), shares, whole)
+
+
+class Survey(NamedTuple):
+    """What some rows' response says by itself. `deviance` is about its own `mean`."""
+
+    totals: Totals
+    mean: float
+    deviance: float
+    is_whole: bool
+
+
+def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
+    tally = tally_weights(len(outcome.y), outcome.weights, omitted)
+    if outcome.weights is not None and not tally.least_weight:
+        outcome = outcome.within(outcome.weights > 0)
+    y, weights, trials = outcome
+    if not y.size:
+        return Survey(Totals(tally, 0, 0), 0, 0, True)
+    weight = len(y) if weights is None else float(weights.sum())
+    mean = outcome.total(y) / weight
+    varies = y.min() < y.max()
+    deviance = outcome.total(family.unit_deviance(y, np.array([mean]))) if varies else 0.0
+    is_whole = True
+    if family.known_dispersion:
+        counts = outcome.weighted(y) if trials is None else trials * y
+        counts = counts if isinstance(family, Binomial) else y
+        is_whole = bool(np.abs(counts - np.rint(counts)).max() <= 1e-3)
+    constant = math.nan if family.is_quasi else family.constant(outcome)
+    return Survey(Totals(tally, weight, constant), mean, deviance, is_whole)
+
+
+def pooled(family: GlmFamily, parts: Sequence[Survey]) -> Survey:
+    """A deviance splits between and within groups, as a sum of squares does."""
+    if len(parts) == 1:
+        return parts[0]
+    tallies, weights, constants = zip(*(part.totals for part in parts), strict=True)
+    totals = Totals(Tally.total(tallies), sum(weights), sum(constants))
+    groups = Outcome(np.array([part.mean for part in parts]), np.array(weights, dtype=float))
+    between = survey(replace(family, name="quasi"), groups)
+    within = sum(part.deviance for part in parts)
+    return Survey(totals, between.mean, within + between.deviance, all(x.is_whole for x in parts))

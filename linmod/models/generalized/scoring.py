@@ -1,0 +1,279 @@
+"""Fisher scoring: each iteration is one pass of weighted least squares on a working response.
+
+It starts and stops as R's does, since R's standard errors come from the last iteration's weights.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linmod.arrays import Flags, Floats
+from linmod.errors import DataError, check_number
+from linmod.formula import Design
+from linmod.language import Constant, Node
+from linmod.linalg import Triangle, coefficients_of, in_parallel, merge, spans
+from linmod.models.generalized.families import Binomial, GlmFamily, Outcome
+from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
+from linmod.rows import Partition, Reweighted, Rows
+
+# How many times a step may be halved, and how long to follow estimates that run off to infinity.
+_HALVINGS = 40
+_RUNAWAY_ITERATIONS = 100
+
+
+class Control(NamedTuple):
+    """Stop when the deviance changes by under `epsilon` of itself, or fail after `maxit`."""
+
+    epsilon: float = 1e-8
+    maxit: int = 25
+
+    def shown(self) -> dict[str, Node]:
+        """For the call, those that are not the defaults."""
+        given = zip(self._fields, self, Control(), strict=True)
+        return {name: Constant(float(value)) for name, value, usual in given if value != usual}
+
+
+def read_control(epsilon: float, maxit: int) -> Control:
+    check_number("epsilon", epsilon, 1e-16)
+    check_number("maxit", maxit, 1)
+    return Control(epsilon, maxit)
+
+
+class Point(NamedTuple):
+    """What a pass finds at some coefficients. The deviance is NaN if a mean is out of range."""
+
+    deviance: float
+    triangle: Triangle | None = None
+    # With no triangle: Pearson's statistic, and how many rows the last step sent towards infinity.
+    pearson: float = math.nan
+    runaways: int = 0
+
+    @classmethod
+    def total(cls, parts: Sequence["Point"]) -> "Point":
+        deviances, triangles, pearsons, runaways = zip(*parts, strict=True)
+        triangle = merge(triangles) if triangles[0] and math.isfinite(sum(deviances)) else None
+        return cls(sum(deviances), triangle, sum(pearsons), sum(runaways))
+
+
+class Estimate(NamedTuple):
+    """The end of the iterations. The last least-squares problem was set at `before`."""
+
+    coefficients: Floats
+    before: Floats | None
+    triangle: Triangle
+    rank: int
+    point: Point
+    iterations: int
+
+
+class Step(NamedTuple):
+    """The least-squares coefficients, with zero for the aliased."""
+
+    coefficients: Floats
+    rank: int
+
+
+class NotConverged(DataError):
+    """The iterations found no greatest likelihood."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """A generalized linear model's likelihood on some rows. Coefficients of None mean the start."""
+
+    rows: Rows
+    response: Response
+    control: Control
+    survey: Survey
+
+    @classmethod
+    def begin(cls, rows: Rows, response: Response, control: Control) -> tuple[Self, Point]:
+        """Check the response and set the first least-squares problem, in one pass."""
+
+        def total(parts: list[tuple[Survey, Point]]) -> tuple[Survey, Point]:
+            surveys, points = zip(*parts, strict=True)
+            return pooled(response.family, surveys), Point.total(points)
+
+        found, first = rows.total(partial(_first_pass, response), total)
+        return cls(rows, response, control, found), first
+
+    def with_design(self, design: Design) -> Self:
+        return replace(self, rows=self.rows.changed(partial(replace, design=design)))
+
+    def at(self, coefficients: Floats | None) -> Point:
+        """The deviance, and the triangle of the next iteration."""
+        return self.rows.total(partial(_working_problem, self.response, coefficients), Point.total)
+
+    def closing(self, coefficients: Floats, before: Floats | None) -> Point:
+        return self.rows.total(partial(_closing, self.response, coefficients, before), Point.total)
+
+    def least_squares(self, triangle: Triangle) -> Step:
+        size = self.survey.totals.tally.observations
+        return Step(*coefficients_of(triangle, self.rows.arguments.tol, size))
+
+    def maximise(
+        self,
+        start: Floats | None = None,
+        first: Point | None = None,
+        step: Callable[[Triangle], Step] | None = None,
+    ) -> Estimate:
+        """Iterate from `start`, whose pass may already be done. `step` may constrain the fit."""
+        here, point = start, first or self.at(start)
+        if not math.isfinite(point.deviance):
+            if start is not None:
+                raise NotConverged("start gives a mean that the family cannot have.")
+            point = self.at(here := self._flat())
+        for iteration in count(1):
+            if (triangle := point.triangle) is None:
+                raise self._failure("no coefficients were found that give valid means")
+            proposed, rank = (step or self.least_squares)(triangle)
+            before, old = here, point.deviance
+            here, point = self._advance(before, point, proposed)
+            if self._is_close(point.deviance, old):
+                if here is not proposed:
+                    raise self._failure("the likelihood is greatest at the edge of the valid means")
+                return Estimate(here, before, triangle, rank, point, iteration)
+            if iteration >= self.control.maxit:
+                self._check_runaway(iteration, here, before, point.deviance - old)
+            point = point if point.triangle else self.at(here)
+        raise AssertionError
+
+    def _is_close(self, new: float, old: float) -> bool:
+        return abs(new - old) < self.control.epsilon * (abs(new) + 0.1)
+
+    def _advance(self, here: Floats | None, old: Point, proposed: Floats) -> tuple[Floats, Point]:
+        """Halve a step that leaves the valid means, or overshoots so far that it may not return."""
+        assert old.triangle is not None
+        worst = math.inf if here is None else 2 * old.deviance + 1
+        gain = math.inf if here is None else _promised_gain(old.triangle, proposed - here)
+        # A step that will be the last needs no triangle.
+        is_last = self._is_close(old.deviance - gain, old.deviance)
+        point = self.closing(proposed, here) if is_last else self.at(proposed)
+        for _ in range(_HALVINGS):
+            if point.deviance < worst:
+                return proposed, point
+            proposed = (proposed + (self._flat() if here is None else here)) / 2
+            point = self.at(proposed)
+        raise self._failure("no step gives valid means")
+
+    def _flat(self) -> Floats:
+        """Coefficients that give every row the mean response, as nearly as the design can."""
+        with np.errstate(all="ignore"):
+            level = float(self.response.family.link.of(np.array([self.survey.mean]))[0])
+        if not math.isfinite(level):
+            raise self._failure("the link cannot give the mean of the response")
+        triangle = self.rows.total(partial(_constant_problem, level), merge)
+        return self.least_squares(triangle).coefficients
+
+    def _check_runaway(
+        self, iteration: int, here: Floats, before: Floats | None, change: float
+    ) -> None:
+        """Separation may need more iterations to show itself. Anything else has failed."""
+        is_patient = Control().maxit <= iteration < _RUNAWAY_ITERATIONS and change < 0
+        if not (is_patient and self.closing(here, before).runaways):
+            raise self._failure(
+                f"iteration {iteration} still changed the deviance by {change:.3g}",
+                "Raise maxit=" if change < 0 else "Give start=",
+            )
+
+    def _failure(self, cause: str, advice: str = "Give start=") -> NotConverged:
+        family = self.response.family
+        safe = "logit" if isinstance(family, Binomial) else "log"
+        other = f', or use link="{safe}"' if family.link.name != safe else ""
+        return NotConverged(f"The fit did not converge: {cause}. {advice}{other}.")
+
+
+def _promised_gain(triangle: Triangle, step: Floats) -> float:
+    """How far the deviance would fall if it were quadratic."""
+    effects = triangle.about(0.0)[:, :-1] @ step
+    return float(effects @ effects)
+
+
+def linear_predictors(
+    family: GlmFamily, outcome: Outcome, products: Floats | None, offset: Floats | None
+) -> Floats:
+    """η from X·β, or at the start if there are no coefficients yet."""
+    if products is None:
+        return family.link.of(family.start(outcome))
+    return products if offset is None else products + offset
+
+
+def _first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
+    family, outcome = response.family, response.checked(rows)
+
+    def of(span: slice) -> Survey:
+        return survey(family, outcome.within(span), 0 if span.start else rows.frame.omitted)
+
+    with np.errstate(all="ignore"):
+        found = pooled(family, in_parallel(of, spans(rows.size, 16)))
+    return found, _working_problem(response, None, rows)
+
+
+def _working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
+    family, whole, deviances = response.family, response.of(rows), {}
+
+    def working(span: slice, products: Floats | None) -> tuple[Floats, Floats]:
+        outcome, offset = whole.within(span), rows.offset_in(span)
+        eta = linear_predictors(family, outcome, products, offset)
+        mean = family.link.inverse(eta)
+        residuals, weights = family.working(outcome, eta, mean)
+        deviances[span.start] = _deviance(family, outcome, mean, residuals)
+        residuals += eta if offset is None else eta - offset
+        return residuals, weights
+
+    with np.errstate(all="ignore"):
+        triangle = Reweighted(rows, coefficients, working).triangle()
+    deviance = sum(deviances[start] for start in sorted(deviances))
+    return Point(deviance, triangle if math.isfinite(deviance) else None)
+
+
+def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floats) -> float:
+    is_valid = family.allows(mean) and (family.counts or np.isfinite(residuals).all())
+    return outcome.total(family.unit_deviance(outcome.y, mean)) if is_valid else math.nan
+
+
+def _constant_problem(level: float, rows: Partition) -> Triangle:
+    def working(span: slice, _: Floats | None) -> tuple[Floats, Floats]:
+        ones, offset = np.ones(span.stop - span.start), rows.offset_in(span)
+        return level * ones - (0 if offset is None else offset), ones
+
+    return Reweighted(rows, None, working).triangle()
+
+
+def _closing(response: Response, now: Floats, before: Floats | None, rows: Partition) -> Point:
+    family, whole = response.family, response.of(rows)
+    both = np.array([now] if before is None else [now, before]).T
+
+    def measure(span: slice, products: Floats) -> Point:
+        outcome, offset = whole.within(span), rows.offset_in(span)
+        eta = linear_predictors(family, outcome, products[0], offset)
+        old = linear_predictors(family, outcome, None if before is None else products[1], offset)
+        mean = family.link.inverse(eta)
+        residuals, _ = family.working(outcome, eta, mean)
+        aims, weights = family.working(outcome, old, family.link.inverse(old))
+        return Point(
+            _deviance(family, outcome, mean, residuals),
+            pearson=float((weights * residuals) @ residuals),
+            runaways=int(np.count_nonzero(running_off(family, outcome, eta - old, aims))),
+        )
+
+    with np.errstate(all="ignore"):
+        return Point.total(rows.products(both, np.zeros(len(now)), measure))
+
+
+def running_off(family: GlmFamily, outcome: Outcome, step: Floats, aims: Floats) -> Flags:
+    """Rows whose response only an infinite η can fit, and which a step takes half way to its aim.
+
+    The aims are the working residuals. If there is no such row, the least-squares residuals all
+    keep their signs, which proves that no direction separates the rows (Stiemke's lemma).
+    """
+    far = step / aims > 0.5
+    if not far.any():
+        return far
+    far &= np.isinf(family.link.of(outcome.y))
+    return far if outcome.weights is None else far & (outcome.weights > 0)
