@@ -7,9 +7,8 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.models import Fit, FittedRows, model_of
-from linmod.plots.canvas import label, panels
-from linmod.plots.histograms import chosen_coefficients
-from linmod.plots.marks import TREND, check_id_n, curve, largest, name_points, points
+from linmod.plots.canvas import chosen_panels, label, panels
+from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,26 +49,21 @@ def av_plots(
     ['wt | others', 'hp | others']
     """
     model = model_of(fit)
-    fitted, solution = model.in_memory(), model.estimation.solution
+    fitted = model.in_memory()
     rows = fitted.partition.observed
     check_id_n(id_n)
-    drawable = ~solution.aliased
-    if which is None and model.terms.intercept:
-        drawable[0] = False
-    chosen = chosen_coefficients(model.design.index, drawable, which)
+    first = model.terms.intercept if which is None else 0
+    drawable = [at for at in model.estimation.kept.tolist() if at >= first]
+    chosen = chosen_panels(model.design.names, drawable, which, "coefficient")
     result, places = panels(len(chosen), ax)
     residuals, index = fitted.residuals[rows], fitted.partition.frame.index[rows]
     for column, place in zip(chosen, places, strict=True):
-        x, slope = (
-            _left_by_others(fitted, column)[rows],
-            solution.with_aliased(solution.estimates)[column],
-        )
+        x, slope = _left_by_others(fitted, column)[rows], model.estimation.coefficients()[column]
         y = residuals + slope * x
         points(place, x, y)
         ends = np.array([x.min(), x.max()])
         curve(place, ends, slope * ends, TREND)
-        named = np.union1d(largest(np.abs(residuals), id_n), largest(np.abs(x - x.mean()), id_n))
-        name_points(place, x[named], y[named], index[named].tolist())
+        name_extremes(place, x, y, index, id_n, [residuals, x - x.mean()])
         response = model.spec.response.shown
         label(place, f"{model.design.names[column]} | others", f"{response} | others")
     return result

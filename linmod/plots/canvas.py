@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from linmod.errors import LinmodError
+from linmod.errors import LinmodError, did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +18,10 @@ BLUE, ORANGE = COLOURS[:2]
 INK, GREY = "#222222", "#777777"
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 DASHES = ("-", "--", "-.", (0, (1, 1)), (0, (5, 1, 1, 1, 1, 1)))
+
+# A line of reference, behind the data.
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--", "zorder": 0.8}
+DOTTED: dict[str, Any] = GUIDE | {"linestyle": ":"}
 
 MAX_PANELS = 36
 
@@ -76,6 +80,22 @@ def panels(count: int, ax: "Axes | None" = None) -> "tuple[Figure | Axes, list[A
     return figure, [_plain(figure.add_subplot(rows, columns, at + 1)) for at in range(count)]
 
 
+def chosen_panels(
+    names: Sequence[str], drawable: Sequence[int], which: object, kind: str
+) -> list[int]:
+    """The positions of the names that `which` picks, or of all that can be drawn."""
+    chosen = list(drawable) if which is None else []
+    for name in [] if which is None else np.atleast_1d(np.asarray(which, dtype=object)):
+        found = [at for at in drawable if names[at] == name]
+        if not found:
+            advice = did_you_mean(name, [names[at] for at in drawable])
+            raise LinmodError(f"There is no {kind} {name!r} to plot. {advice}")
+        chosen += found
+    if not chosen:
+        raise LinmodError(f"There are no {kind}s to plot.")
+    return chosen
+
+
 def _plain(ax: "Axes") -> "Axes":
     ax.spines[["top", "right"]].set_visible(False)
     return ax
@@ -99,6 +119,7 @@ def level_ticks(ax: "Axes", levels: Sequence[str], positions: Iterable[float] = 
     every = math.ceil(len(levels) / 30)
     places = (list(positions) or list(range(len(levels))))[::every]
     names = [literal(level) for level in levels[::every]]
+    ax.set_xlim(-0.6, len(levels) - 0.4)
     if len(names) * (max(map(len, names)) + 1) > 50:
         ax.set_xticks(places, names, rotation=45, ha="right", rotation_mode="anchor")
     else:

@@ -14,8 +14,8 @@ from linmod.describe import crossed
 from linmod.diagnostics import Influence
 from linmod.errors import LinmodError, check_choice, some, warn
 from linmod.models import Fit, FittedRows, model_of
-from linmod.plots.canvas import BLUE, GREY, label, level_ticks, literal, panels
-from linmod.plots.marks import TREND, check_id_n, curve, largest, name_points, points, segments
+from linmod.plots.canvas import BLUE, DOTTED, GREY, GUIDE, label, level_ticks, literal, panels
+from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points, segments
 from linmod.plots.smooth import lowess
 
 if TYPE_CHECKING:
@@ -26,8 +26,6 @@ DEFAULT_PANELS = (1, 2, 3, 5)
 MAX_CELLS = 10_000
 COOK_LEVELS = (0.5, 1.0)
 STANDARDISED = "Standardized residuals"
-_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--", "zorder": 0.8}
-_ZERO: dict[str, Any] = _GUIDE | {"linestyle": ":"}
 _NOTE: dict[str, Any] = {"color": GREY, "fontsize": "small", "textcoords": "offset points"}
 
 
@@ -82,12 +80,11 @@ class _Panels:
         curve(ax, *lowess(x, y), TREND)
 
     def name(self, ax: "Axes", x: Floats, y: Floats, extremity: Floats) -> None:
-        rows = largest(np.abs(extremity), self.id_n)
-        name_points(ax, x[rows], y[rows], self.index[rows].tolist())
+        name_extremes(ax, x, y, self.index, self.id_n, [extremity])
 
     def versus_fitted(self, ax: "Axes") -> None:
         self.cloud(ax, self.fitted, self.residuals)
-        ax.axhline(0, **_GUIDE)
+        ax.axhline(0, **GUIDE)
         self.name(ax, self.fitted, self.residuals, self.residuals)
         label(ax, "Fitted values", "Residuals", "Residuals vs Fitted")
 
@@ -101,7 +98,7 @@ class _Panels:
         low, high = np.quantile(y[order], [0.25, 0.75])
         slope = (high - low) / (2 * scipy.special.ndtri(0.75))
         ends = x[order[[0, -1]]]
-        ax.plot(ends, (low + high) / 2 + slope * ends, **_GUIDE)
+        ax.plot(ends, (low + high) / 2 + slope * ends, **GUIDE)
         self.name(ax, x, y, y)
         label(ax, "Theoretical Quantiles", STANDARDISED, "Q-Q Residuals")
 
@@ -122,8 +119,7 @@ class _Panels:
         segments(ax, x[starts], 0, np.fmax.reduceat(y, starts), BLUE, 1.5 if len(y) < 200 else 0.8)
         ax.set_ylim(bottom=0)
         ax.locator_params(axis="x", integer=True, nbins=5)
-        rows = largest(y, self.id_n)
-        name_points(ax, x[rows], y[rows], distances.index[rows].tolist())
+        name_extremes(ax, x, y, distances.index, self.id_n, [y])
         label(ax, "Obs. number", "Cook's distance", "Cook's distance")
 
     def leverage(self, ax: "Axes") -> None:
@@ -134,7 +130,7 @@ class _Panels:
             return
         x, y = self.hat, self.standardised
         self.cloud(ax, x, y)
-        ax.axhline(0, **_ZERO)
+        ax.axhline(0, **DOTTED)
         ax.set_xlim(0, min(1.08 * x[x < 1].max(), 1))
         ax.margins(y=0.1)
         ax.set_ylim(ax.get_ylim())  # The contours must not stretch the axis.
@@ -149,7 +145,7 @@ class _Panels:
         for level in COOK_LEVELS:
             height = np.sqrt(level * self.rank * (1 - hat) / hat)
             for y in (height, -height):
-                ax.plot(hat, y, **_GUIDE)
+                ax.plot(hat, y, **GUIDE)
                 if bottom < y[-1] < top:
                     ax.annotate(f"{level:g}", (hat[-1], y[-1]), (3, 0), va="center", **_NOTE)
         ax.annotate("- - Cook's distance", (0, 0), (4, 4), xycoords="axes fraction", **_NOTE)
@@ -169,9 +165,9 @@ class _Panels:
         name, first = next(iter(factors.items()))
         each = len(cells.labels) / len(first.levels)
         self.cloud(ax, x, y)
-        ax.axhline(0, **_ZERO)
-        ax.set_xlim(-0.5, len(cells.labels) - 0.5)
+        ax.axhline(0, **DOTTED)
         level_ticks(ax, first.levels, (np.arange(len(first.levels)) + 0.5) * each - 0.5)
+        ax.set_xlim(-0.5, len(cells.labels) - 0.5)
         self.name(ax, x, y, y)
         title = "Constant Leverage:\nResiduals vs Factor Levels"
         label(ax, f"Factor Level Combinations, by {name}", STANDARDISED, title)
@@ -185,7 +181,7 @@ class _Panels:
         for size in _round_numbers(np.nanmax(np.abs(self.standardised)))[1:]:
             slope = size**2 / self.rank
             end = min(right, top / slope)
-            ax.plot([0, end], [0, slope * end], **_GUIDE)
+            ax.plot([0, end], [0, slope * end], **GUIDE)
             shift = (3, -3) if end == right else (0, -9)
             ax.annotate(f"{size:g}", (end, slope * end), shift, annotation_clip=False, **_NOTE)
         ticks = _round_numbers(right / (1 + right))

@@ -75,9 +75,9 @@ def plot(
     if which is not None and isinstance(x, MarginalMeans | BoxCox):
         raise LinmodError("This plot has one panel, so which= has nothing to pick. Leave it out.")
     if isinstance(x, MarginalMeans):
-        return plot_means(x, ax=ax)
+        return plot_means(x, ax)
     if isinstance(x, BoxCox):
-        return plot_boxcox(x, ax=ax)
+        return plot_boxcox(x, ax)
     raise LinmodError(
         "plot takes a fit, a simulation, a bootstrap, marginal means or a Box-Cox profile, "
         f'not a {type(x).__name__}. For data, use scatter("y ~ x", data).'

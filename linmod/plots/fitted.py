@@ -20,7 +20,17 @@ from linmod.means import estimate_with_offset, read_at
 from linmod.models import Fit, Model, model_of
 from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, literal, style
 from linmod.plots.inputs import Inputs, as_data
-from linmod.plots.marks import TREND, coordinates, curve, key, plotted_groups, points, segments
+from linmod.plots.levels import Slot
+from linmod.plots.marks import (
+    TREND,
+    band,
+    coordinates,
+    curve,
+    key,
+    plotted_groups,
+    points,
+    segments,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -188,19 +198,16 @@ class _View:
             return coordinates(ax.xaxis, self.value)
         return self.factor.codes.astype(float)
 
-    @property
-    def width(self) -> float:
-        """The room that each group has at one level of a factor."""
-        return 0.7 / len(self.groups.labels)
+    def slot(self, group: int) -> Slot:
+        return Slot(group, len(self.groups.labels))
 
     def dodge(self, group: int) -> float:
-        return 0 if self.factor is None else (group + 0.5) * self.width - 0.35
+        return 0 if self.factor is None else self.slot(group).shift
 
     def annotate(self, ax: "Axes") -> None:
         label(ax, self.x or "Obs. number", self.model.spec.response.shown)
         if self.factor is not None:
             level_ticks(ax, self.factor.levels)
-            ax.set_xlim(-0.6, len(self.factor.levels) - 0.4)
         if caption := self.inputs.caption():
             caption = fill(shorten(caption, 180, placeholder=" ..."), 65)
             ax.set_title(literal(caption), fontsize="medium", color=GREY)
@@ -235,7 +242,10 @@ class _Path:
             self.x, self.repeats = coordinates(ax.xaxis, view.steps(rows)), 1
         else:
             centres = np.unique(view.factor.codes[rows])[:, None] + view.dodge(group)
-            self.x, self.repeats = (centres + view.width * np.array([-0.4, 0.4, np.nan])).ravel(), 3
+            self.x, self.repeats = (
+                (centres + view.slot(group).width * np.array([-0.4, 0.4, np.nan])).ravel(),
+                3,
+            )
 
     def along(self, heights: Any) -> Floats:
         return np.repeat(np.asarray(heights), self.repeats)
@@ -244,10 +254,4 @@ class _Path:
         return curve(self.ax, self.x, self.along(heights), look, width)
 
     def band(self, limits: pd.DataFrame, look: Style) -> Any:
-        """Shading behind the points, and its edges in front of them."""
-        for side in ("lwr", "upr"):
-            self.line(limits[side], look, 0.7)
-        low, high = self.along(limits["lwr"]), self.along(limits["upr"])
-        return self.ax.fill_between(
-            self.x, low, high, color=look.colour, alpha=0.15, linewidth=0, zorder=0.5
-        )
+        return band(self.ax, self.x, self.along(limits["lwr"]), self.along(limits["upr"]), look)

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Flags, Floats
-from linmod.errors import LinmodError, did_you_mean
-from linmod.plots.canvas import COLOURS, INK, ORANGE, label, legend, panels
+from linmod.arrays import Floats
+from linmod.plots.canvas import COLOURS, INK, ORANGE, chosen_panels, label, legend, panels
 from linmod.sampling import Bootstrap, SamplingDistribution
 
 if TYPE_CHECKING:
@@ -19,7 +18,8 @@ def plot_estimates(
     runs: SamplingDistribution | Bootstrap, which: object, ax: "Axes | None"
 ) -> "Figure | Axes":
     estimates = runs.estimates
-    chosen = chosen_coefficients(estimates.columns, estimates.notna().any().to_numpy(), which)
+    drawable = np.flatnonzero(estimates.notna().any()).tolist()
+    chosen = chosen_panels(list(estimates.columns), drawable, which, "coefficient")
     result, places = panels(len(chosen), ax)
     for at, place in zip(chosen, places, strict=True):
         _histogram(place, estimates.iloc[:, at].dropna().to_numpy())
@@ -31,21 +31,6 @@ def plot_estimates(
         if place is places[0]:
             legend(place, list(lines.values()), list(lines))
     return result
-
-
-def chosen_coefficients(names: pd.Index, drawable: Flags, which: object) -> list[int]:
-    """The positions of the coefficients that `which` names, or of all that can be drawn."""
-    known = [at for at in range(len(names)) if drawable[at]]
-    chosen = known if which is None else []
-    for name in [] if which is None else np.atleast_1d(np.asarray(which, dtype=object)):
-        found = [at for at in known if names[at] == name]
-        if not found:
-            advice = did_you_mean(name, names[known])
-            raise LinmodError(f"There is no coefficient {name!r} to plot. {advice}")
-        chosen += found
-    if not chosen:
-        raise LinmodError("There are no coefficients to plot.")
-    return chosen
 
 
 def _histogram(ax: "Axes", values: Floats) -> None:

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
@@ -57,11 +58,19 @@ def _one_of_each(cells: Integers, rows: Integers) -> tuple[Integers, Integers]:
     return chosen[counts > 0], counts[counts > 0]
 
 
-def distinct(x: Floats) -> Floats:
-    """The values, less any that would be drawn on top of another."""
-    if len(x) <= MAX_POINTS:
-        return x
-    return x[_one_of_each(_bins(x, 1000), np.arange(len(x)))[0]]
+def distinct(x: Floats) -> Integers:
+    """The positions of the values, less any that would be drawn on top of another."""
+    rows = np.arange(len(x))
+    return rows if len(x) <= MAX_POINTS else _one_of_each(_bins(x, 1000), rows)[0]
+
+
+def draw_rug(ax: "Axes", x: Floats | None, y: Floats, colour: str) -> None:
+    look: dict[str, Any] = {"color": colour, "linestyle": "", "markersize": 9, "alpha": 0.7}
+    y = y[distinct(y)]
+    ax.plot(np.zeros(len(y)), y, marker=1, transform=ax.get_yaxis_transform(), **look)
+    if x is not None:
+        x = x[distinct(x)]
+        ax.plot(x, np.zeros(len(x)), marker=2, transform=ax.get_xaxis_transform(), **look)
 
 
 def segments(
@@ -82,6 +91,13 @@ def curve(ax: "Axes", x: Floats, y: Floats, look: Style, width: float = 2) -> An
     )[0]
 
 
+def band(ax: "Axes", x: Floats, low: Floats, high: Floats, look: Style) -> Any:
+    """Shading behind the points, and its edges in front of them."""
+    for edge in (low, high):
+        curve(ax, x, edge, look, 0.7)
+    return ax.fill_between(x, low, high, color=look.colour, alpha=0.15, linewidth=0, zorder=0.5)
+
+
 def largest(values: Floats, count: int) -> Integers:
     """The positions of the greatest values, in falling order."""
     keys = np.where(np.isnan(values), np.inf, -values)
@@ -90,7 +106,15 @@ def largest(values: Floats, count: int) -> Integers:
     return top[~np.isnan(values[top])]
 
 
-def name_points(ax: "Axes", x: Floats, y: Floats, names: Sequence[object]) -> None:
+def name_extremes(
+    ax: "Axes", x: Floats, y: Floats, index: pd.Index, count: int, measures: Sequence[Floats]
+) -> None:
+    """Label the rows that are furthest from zero, so many by each measure."""
+    rows = np.unique(np.concatenate([largest(np.abs(each), count) for each in measures]))
+    _name_points(ax, x[rows], y[rows], index[rows].tolist())
+
+
+def _name_points(ax: "Axes", x: Floats, y: Floats, names: Sequence[object]) -> None:
     """Write each name beside its point, or on a leader if other named points are in the way."""
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # In points, as the offsets are.

@@ -7,37 +7,21 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.data import read
-from linmod.means import Means, check_means, level_names
-from linmod.plots import canvas
+from linmod.means import Means, level_names
+from linmod.plots.canvas import axes, label, legend, level_ticks, style
 from linmod.plots.marks import coordinates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def plot_means(means: Means, *, ax: "Axes | None" = None) -> "Axes":
+def plot_means(means: Means, ax: "Axes | None") -> "Axes":
     """Draw marginal means and their intervals, as ``emmip(..., CIs = TRUE)`` of R's emmeans.
 
     The first variable runs along the x axis, unless a covariate has several values. Each
     combination of the others gets a line, so two factors make an interaction plot.
-
-    Parameters
-    ----------
-    means : MarginalMeans
-    ax : matplotlib Axes, optional
-
-    Returns
-    -------
-    Axes
-
-    Examples
-    --------
-    >>> fit = lm("breaks ~ wool * tension", warpbreaks)
-    >>> ax = plot_means(emmeans(fit, "~ tension | wool"))
-    >>> ax.get_xlabel(), ax.get_legend().get_title().get_text()
-    ('tension', 'wool')
     """
-    labels, ax = check_means(means).labels, canvas.axes(ax)
+    labels, ax = means.labels, axes(ax)
     numeric = [name for name in means.covariates if labels[name].nunique() > 1]
     along = (numeric or list(labels.columns))[0]
     others = [name for name in labels.columns if name != along and labels[name].nunique() > 1]
@@ -53,16 +37,16 @@ def plot_means(means: Means, *, ax: "Axes | None" = None) -> "Axes":
     handles = []
     for trace in range(len(names)):
         rows = np.flatnonzero(traces == trace)
-        rows, style = rows[np.argsort(x[rows])], canvas.style(trace)
-        dashes = style.dashes if others or numeric else "none"
-        ax.vlines(x[rows], lower[rows], upper[rows], color=style.colour, linewidth=1.5)
+        rows, look = rows[np.argsort(x[rows])], style(trace)
+        dashes = look.dashes if others or numeric else "none"
+        ax.vlines(x[rows], lower[rows], upper[rows], color=look.colour, linewidth=1.5)
         handles += ax.plot(
-            x[rows], value[rows], color=style.colour, marker=style.marker, linestyle=dashes
+            x[rows], value[rows], color=look.colour, marker=look.marker, linestyle=dashes
         )
     if others:
-        canvas.legend(ax, handles, names, ", ".join(others))
+        legend(ax, handles, names, ", ".join(others))
     x_label = along if means.levels.get(along) != ["overall"] else ""
-    canvas.label(ax, x_label, f"{_quantity(means)}, with {100 * means.level:g}% interval")
+    label(ax, x_label, f"{_quantity(means)}, with {100 * means.level:g}% interval")
     return ax
 
 
@@ -77,8 +61,7 @@ def _combinations(labels: pd.DataFrame) -> tuple[Floats, list[str]]:
 def _places(ax: "Axes", column: pd.DataFrame) -> Floats:
     """Name a factor's levels along the x axis, and give each row's place there."""
     codes, levels = _combinations(column)
-    canvas.level_ticks(ax, levels)
-    ax.set_xlim(-0.5, len(levels) - 0.5)
+    level_ticks(ax, levels)
     return codes
 
 

@@ -1,22 +1,20 @@
 """A picture of the data before any model: a scatter plot, or box plots."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Data, Factor, Logical, Value, Variables, as_factor, missing, numbers, take
-from linmod.describe import FormulaParts, Groups
-from linmod.errors import DataError, FormulaError, LinmodError, warn
+from linmod.describe import FormulaParts
+from linmod.errors import DataError, FormulaError, warn
 from linmod.language import Node
-from linmod.plots.canvas import GREY, INK, Style, axes, label, level_ticks, style
-from linmod.plots.marks import TREND, coordinates, curve, distinct, key, plotted_groups, points
+from linmod.plots.canvas import GUIDE, Style, axes, label, level_ticks, style
+from linmod.plots.levels import Slot, boxes, check_boxes
+from linmod.plots.marks import TREND, coordinates, curve, draw_rug, key, plotted_groups, points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-MAX_BOXES = 300
-_MEAN: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1, "zorder": 0.8}
 
 
 def scatter(
@@ -65,27 +63,25 @@ def scatter(
     groups = plotted_groups(by, len(numbers(y_value)), "Group by fewer, as cut(x, 4) does.")
     if isinstance(x_value, Factor):
         x_value = x_value.with_levels(x_value.used_levels())
-        if len(x_value.levels) > MAX_BOXES:
-            raise LinmodError(f"{right.text} has {len(x_value.levels):,} levels: too many boxes.")
+        check_boxes(right.text, x_value)
     ax = axes(ax)
     y = coordinates(ax.yaxis, y_value)
     x = x_value if isinstance(x_value, Factor) else coordinates(ax.xaxis, x_value)
     for at, rows in enumerate(groups.members()):
         if isinstance(x, Factor):
-            _boxes(ax, Groups(len(y[rows]), x.codes[rows], x.levels), y[rows], groups, at, line)
+            boxes(ax, take(x, np.arange(len(y))[rows]), y[rows], Slot(at, len(groups.labels)), line)
         else:
             points(ax, x[rows], y[rows], style(at), len(y))
             if line:
                 _least_squares_line(ax, x[rows], y[rows], style(at) if by else TREND)
         if rug:
-            _rug(ax, None if isinstance(x, Factor) else x[rows], y[rows], style(at).colour)
+            draw_rug(ax, None if isinstance(x, Factor) else x[rows], y[rows], style(at).colour)
     if means:
-        ax.axhline(y.mean(), **_MEAN)
+        ax.axhline(y.mean(), **GUIDE)
     if isinstance(x, Factor):
         level_ticks(ax, x.levels)
-        ax.set_xlim(-0.6, len(x.levels) - 0.4)
     elif means:
-        ax.axvline(x.mean(), **_MEAN)
+        ax.axvline(x.mean(), **GUIDE)
     label(ax, right.shown, left.shown)
     key(ax, groups, lines=line and not isinstance(x, Factor))
     return ax
@@ -116,38 +112,3 @@ def _least_squares_line(ax: "Axes", x: Floats, y: Floats, look: Style) -> None:
         slope = deviations @ (y - y.mean()) / (deviations @ deviations)
         heights = y.mean() + slope * (ends - x.mean())
         curve(ax, ends, heights, look)
-
-
-def _rug(ax: "Axes", x: Floats | None, y: Floats, colour: str) -> None:
-    look: dict[str, Any] = {"color": colour, "linestyle": "", "markersize": 9, "alpha": 0.7}
-    y = distinct(y)
-    ax.plot(np.zeros(len(y)), y, marker=1, transform=ax.get_yaxis_transform(), **look)
-    if x is not None:
-        x = distinct(x)
-        ax.plot(x, np.zeros(len(x)), marker=2, transform=ax.get_xaxis_transform(), **look)
-
-
-def _boxes(ax: "Axes", levels: Groups, y: Floats, groups: Groups, at: int, means: bool) -> None:
-    """One group's boxes. Whiskers reach the last values within 1.5 IQR of the quartiles."""
-    from matplotlib.cbook import boxplot_stats
-
-    look, width = style(at), 0.7 / len(groups.labels)
-    places = np.flatnonzero(levels.counts) - 0.35 + (at + 0.5) * width
-    boxes = boxplot_stats([part for rows in levels.members() if len(part := y[rows])])
-    ax.bxp(
-        boxes,
-        places,
-        widths=0.85 * width,
-        patch_artist=True,
-        showfliers=False,
-        showcaps=False,
-        manage_ticks=False,
-        boxprops={"facecolor": (look.colour, 0.25), "edgecolor": look.colour},
-        whiskerprops={"color": look.colour},
-        medianprops={"color": INK, "linewidth": 2},
-    )
-    outliers = [box["fliers"] for box in boxes]
-    points(ax, np.repeat(places, list(map(len, outliers))), np.concatenate(outliers), look)
-    if means:
-        centres = [box["mean"] for box in boxes]
-        ax.plot(places, centres, linestyle="", marker=look.marker, color=INK, markerfacecolor="w")

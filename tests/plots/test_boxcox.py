@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from linmod import LinmodError, boxcox, datasets, lm
-from linmod.plots.boxcox import plot_boxcox
+from linmod import boxcox, datasets, lm, plot
 
 
 @pytest.fixture
@@ -12,7 +11,7 @@ def fit():
 
 def test_the_curve_peaks_at_the_best_power_and_the_limits_are_marked(fit):
     profile = boxcox(fit, lambdas=[-1, 2])
-    curve, best, cutoff, *limits = plot_boxcox(profile).lines
+    curve, best, cutoff, *limits = plot(profile).lines
     x, y = curve.get_data()
     assert x[y.argmax()] == best.get_xdata()[0] == profile.best
     np.testing.assert_allclose(y[[0, -1]], profile.table["logLik"])
@@ -21,9 +20,4 @@ def test_the_curve_peaks_at_the_best_power_and_the_limits_are_marked(fit):
 
 
 def test_a_limit_beyond_the_range_is_not_drawn(fit):
-    assert len(plot_boxcox(boxcox(fit, lambdas=[0.4, 2])).lines) == 4
-
-
-def test_a_fit_is_not_a_profile(fit):
-    with pytest.raises(LinmodError, match="result of boxcox"):
-        plot_boxcox(fit)
+    assert len(plot(boxcox(fit, lambdas=[0.4, 2])).lines) == 4

@@ -4,7 +4,6 @@ import pytest
 from means import answers
 
 from linmod import LinmodError, emmeans, emtrends, lm, plot
-from linmod.plots.means import plot_means
 
 
 def texts(items):
@@ -14,7 +13,7 @@ def texts(items):
 def test_one_factor_has_points_and_intervals(d, plt):
     means = emmeans(lm("log(y) ~ g + x", d), "~ g", type="response", level=0.9)
     given = plt.subplots()[1]
-    ax = plot_means(means, ax=given)
+    ax = plot(means, ax=given)
     assert ax is given and ax.get_legend() is None
     assert texts(ax.get_xticklabels()) == ["high", "low", "Mid"]
     assert "90%" in ax.get_ylabel()
@@ -26,29 +25,27 @@ def test_one_factor_has_points_and_intervals(d, plt):
 @pytest.mark.parametrize("spec", ["~ g * h", "pairwise ~ g | h"])
 def test_two_factors_have_a_line_for_each_level_of_the_second(spec):
     means = emmeans(lm("y ~ g * h", answers.gap()), spec)
-    ax = plot_means(means)
+    ax = plot(means)
     assert texts(ax.get_legend().get_texts()) == ["p", "q"]
     drawn = np.concatenate([line.get_ydata() for line in ax.lines])
     np.testing.assert_allclose(drawn, means.table["emmean"])
 
 
 def test_a_covariate_runs_along_the_axis_in_order(d):
-    ax = plot_means(emmeans(lm("y ~ g * x", d), "~ g | x", at={"x": [8, 2, 3]}))
+    ax = plot(emmeans(lm("y ~ g * x", d), "~ g | x", at={"x": [8, 2, 3]}))
     assert (ax.get_xlabel(), len(ax.lines)) == ("x", 3)
     np.testing.assert_allclose(ax.lines[1].get_xdata(), [2, 3, 8])
 
 
-def test_slopes_are_named_and_other_things_refused(d):
+def test_slopes_are_named(d):
     fit = lm("y ~ g * x", d)
-    assert plot_means(emtrends(fit, "~ 1", "x")).get_ylabel().startswith("Slope of x")
-    with pytest.raises(LinmodError, match="result of emmeans"):
-        plot_means(fit)
+    assert plot(emtrends(fit, "~ 1", "x")).get_ylabel().startswith("Slope of x")
 
 
 def test_dates_keep_their_distances(d):
     d = d.assign(t=pd.date_range("2020-01-01", periods=len(d)))
     means = emmeans(lm("y ~ g + t", d), "~ g | t", at={"t": d.t.iloc[[0, 1, 11]]})
-    np.testing.assert_allclose(np.diff(plot_means(means).lines[0].get_xdata()), [1, 10])
+    np.testing.assert_allclose(np.diff(plot(means).lines[0].get_xdata()), [1, 10])
 
 
 def test_an_odd_name_has_no_backticks_and_which_is_refused(d):

@@ -1,0 +1,63 @@
+"""What is drawn over the levels of a factor."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.data import Factor
+from linmod.describe import Groups
+from linmod.errors import LinmodError
+from linmod.plots.canvas import INK, style
+from linmod.plots.marks import points
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_BOXES = 300
+
+
+class Slot(NamedTuple):
+    """One group's place at each level, which `groups` share side by side."""
+
+    group: int = 0
+    groups: int = 1
+
+    @property
+    def width(self) -> float:
+        return 0.7 / self.groups
+
+    @property
+    def shift(self) -> float:
+        return (self.group + 0.5) * self.width - 0.35
+
+
+def check_boxes(name: str, factor: Factor) -> None:
+    if len(factor.levels) > MAX_BOXES:
+        raise LinmodError(f"{name} has {len(factor.levels):,} levels: too many boxes.")
+
+
+def boxes(ax: "Axes", x: Factor, y: Floats, slot: Slot, means: bool = False) -> None:
+    """One group's boxes. Whiskers reach the last values within 1.5 IQR of the quartiles."""
+    from matplotlib.cbook import boxplot_stats
+
+    look, levels = style(slot.group), Groups(len(y), x.codes, x.levels)
+    places = np.flatnonzero(levels.counts) + slot.shift
+    found = boxplot_stats([part for rows in levels.members() if len(part := y[rows])])
+    ax.bxp(
+        found,
+        places,
+        widths=0.85 * slot.width,
+        patch_artist=True,
+        showfliers=False,
+        showcaps=False,
+        manage_ticks=False,
+        boxprops={"facecolor": (look.colour, 0.25), "edgecolor": look.colour},
+        whiskerprops={"color": look.colour},
+        medianprops={"color": INK, "linewidth": 2},
+    )
+    outliers = [box["fliers"] for box in found]
+    points(ax, np.repeat(places, list(map(len, outliers))), np.concatenate(outliers), look)
+    if means:
+        centres = [box["mean"] for box in found]
+        ax.plot(places, centres, linestyle="", marker=look.marker, color=INK, markerfacecolor="w")
