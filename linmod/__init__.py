@@ -45,7 +45,18 @@ from linmod.inference import (
     vcov,
 )
 from linmod.means import cld, contrast, emmeans, emtrends, pairs, tukey_hsd
-from linmod.plots import av_plots, plot, plot_fit, plot_sse, scatter
+from linmod.plots import (
+    av_plots,
+    cr_plots,
+    influence_plot,
+    plot,
+    plot_fit,
+    plot_sse,
+    qq_plot,
+    residual_plots,
+    scatter,
+    termplot,
+)
 from linmod.sampling import bootstrap, sampling_distribution, simulate
 from linmod.selection import add1, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
@@ -76,6 +87,7 @@ __all__ = [
     "cor",
     "cov",
     "covratio",
+    "cr_plots",
     "datasets",
     "deviance",
     "df_residual",
@@ -93,6 +105,7 @@ __all__ = [
     "hat_matrix",
     "hatvalues",
     "influence_measures",
+    "influence_plot",
     "linear_hypothesis",
     "lm",
     "log_lik",
@@ -106,6 +119,8 @@ __all__ = [
     "plot_fit",
     "plot_sse",
     "predict",
+    "qq_plot",
+    "residual_plots",
     "residuals",
     "rstandard",
     "rstudent",
@@ -118,6 +133,7 @@ __all__ = [
     "sse",
     "step",
     "summary",
+    "termplot",
     "tidy",
     "tukey_hsd",
     "update",

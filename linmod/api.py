@@ -41,7 +41,17 @@ from linmod.inference import (
 from linmod.language import parse_formula
 from linmod.means import emmeans, emtrends, tukey_hsd
 from linmod.models import Fit, fit_linear
-from linmod.plots import av_plots, plot, plot_fit, plot_sse
+from linmod.plots import (
+    av_plots,
+    cr_plots,
+    influence_plot,
+    plot,
+    plot_fit,
+    plot_sse,
+    qq_plot,
+    residual_plots,
+    termplot,
+)
 from linmod.rows import read_rows
 from linmod.sampling import bootstrap, simulate
 from linmod.selection import add1, drop1, step, update
@@ -98,6 +108,11 @@ class LinearModel(Fit):
     plot_fit = plot_fit
     plot_sse = plot_sse
     av_plots = av_plots
+    termplot = termplot
+    cr_plots = cr_plots
+    residual_plots = residual_plots
+    qq_plot = qq_plot
+    influence_plot = influence_plot
     emmeans = emmeans
     emtrends = emtrends
     tukey_hsd = tukey_hsd

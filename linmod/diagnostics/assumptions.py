@@ -15,6 +15,7 @@ from linmod.data import caller_scope, missing, name_of, numbers, read
 from linmod.distributions import probability_negative
 from linmod.errors import DataError, LinmodError, check_choice
 from linmod.formula import Design, build_design
+from linmod.inference import is_perfect
 from linmod.linalg import Triangle, merge, reveal_rank
 from linmod.models import Fit, FittedRows, Linear, linear_model
 from linmod.report import (
@@ -265,9 +266,7 @@ def _with_residuals(fit: Fit, verb: str) -> Linear:
     model = linear_model(fit, verb)
     if not model.solution.rss:
         raise LinmodError("The fit passes through every point, so it has no residuals to test.")
-    # Against the explained variation, since a large mean alone leaves the residuals sound.
-    effects = model.solution.effects[int(model.terms.intercept) :]
-    if model.solution.rss < 1e-24 * (effects @ effects):
+    if is_perfect(model):
         raise LinmodError(
             "The fit is essentially perfect, so its residuals are only rounding errors. "
             "Check whether the response was computed from the predictors."

@@ -21,7 +21,7 @@ from linmod.errors import DataError, LinmodError, check_level, warn
 from linmod.lazy import lazy
 from linmod.linalg import Triangle, in_parallel, merge, spans, triangle_of
 from linmod.models import Fit, Linear, linear_model
-from linmod.report import Report, Section, format_number
+from linmod.report import OnePanel, Report, Section, format_number
 from linmod.rows import Partition
 
 # With this many nodes, this far apart in λ·log(y), interpolation keeps about 12 digits.
@@ -55,7 +55,7 @@ class Profile(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoxCox(Report):
+class BoxCox(Report, OnePanel):
     """A Box-Cox profile. ``.table`` has ``logLik`` at each ``lambda`` that was asked for."""
 
     table: pd.DataFrame

@@ -11,7 +11,7 @@ from linmod.inference.estimates import (
     two_sided,
     upper_f,
 )
-from linmod.inference.explained import goodness, warn_if_perfect
+from linmod.inference.explained import goodness, is_perfect, warn_if_perfect
 from linmod.inference.extractors import (
     coef,
     design_rows,

@@ -39,6 +39,13 @@ def goodness(model: Linear) -> Goodness:
     return Goodness(r_squared, adjusted, FStatistic(ratio, model_df, df))
 
 
+def is_perfect(model: Linear) -> bool:
+    """Whether the residuals are at most rounding errors."""
+    # Against the explained variation, since a large mean alone leaves the residuals sound.
+    effects = model.solution.effects[int(model.terms.intercept) :]
+    return bool(model.solution.rss <= 1e-24 * (effects @ effects))
+
+
 def warn_if_perfect(model: Linear) -> None:
     effects, estimation = model.solution.effects, model.estimation
     if estimation.dispersion < 1e-30 * float(effects.dot(effects)) / estimation.tally.rows:

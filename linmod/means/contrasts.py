@@ -17,7 +17,7 @@ from linmod.means.adjust import METHODS, Adjustment, Family, Method
 from linmod.means.grid import without_noise
 from linmod.means.reports import EstimateReport, Means, check_means, estimate_with_offset
 from linmod.models import Estimation
-from linmod.report import Column
+from linmod.report import Column, OnePanel
 
 PAIRWISE = ("pairwise", "revpairwise")
 MAX_COMPARISONS = 2_000_000
@@ -25,7 +25,7 @@ _FEWER = 'Compare within groups, as in "~ a | b", or pick fewer levels with at=.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Contrasts(EstimateReport):
+class Contrasts(EstimateReport, OnePanel):
     """Contrasts of means, with tests, or after `confint` with intervals, in ``.table``."""
 
     adjustment: Adjustment

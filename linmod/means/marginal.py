@@ -19,14 +19,14 @@ from linmod.means.predictors import read_at
 from linmod.means.reports import Means, estimate_with_offset
 from linmod.means.scales import Scale, scale_of, scale_to_undo
 from linmod.models import Fit, model_of
-from linmod.report import Prose, Section
+from linmod.report import OnePanel, Prose, Section
 
 # emmeans takes a slope over this share of the covariate's range.
 _STEP = 0.001
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarginalMeans(Means):
+class MarginalMeans(Means, OnePanel):
     """Marginal means or slopes, with their numbers in ``.table``."""
 
     paired: Contrasts | None = None

@@ -17,11 +17,20 @@ from linmod.means.adjust import Adjustment, Family
 from linmod.means.contrasts import check_pairs, differences
 from linmod.means.grid import Grid, factor_grid
 from linmod.models import Fit, Model, model_of
-from linmod.report import Column, NumberTable, Prose, Report, Role, Section, format_numbers
+from linmod.report import (
+    Column,
+    NamedPanels,
+    NumberTable,
+    Prose,
+    Report,
+    Role,
+    Section,
+    format_numbers,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TukeyHSD(Report):
+class TukeyHSD(Report, NamedPanels):
     """A table of differences for each term: ``result["g"]``. ``.table`` stacks them all."""
 
     _differences: Mapping[str, "_Differences"]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from importlib import import_module
+from textwrap import fill, shorten
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -53,11 +55,20 @@ def pyplot() -> Any:
     return plt
 
 
-def axes(ax: "Axes | None" = None) -> "Axes":
-    """The user's Axes, left in their own style, or else those of a new figure."""
+def new_figure(width: float, height: float) -> "Figure":
     plt = pyplot()
+    figure_class = import_module("linmod.plots.notebook").PlotFigure
+    figure: Figure = plt.figure(
+        figsize=(width, height), layout="constrained", FigureClass=figure_class
+    )
+    return figure
+
+
+def axes(ax: "Axes | None" = None, height: float = 0) -> "Axes":
+    """The user's Axes, left in their own style, or else those of a new figure."""
     if ax is None:
-        return _plain(plt.figure(figsize=(6.4, 4.4), layout="constrained").add_subplot())
+        return _plain(new_figure(6.4, max(height, 4.4)).add_subplot())
+    pyplot()
     from matplotlib.axes import Axes
 
     if not isinstance(ax, Axes):
@@ -65,19 +76,39 @@ def axes(ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def panels(count: int, ax: "Axes | None" = None) -> "tuple[Figure | Axes, list[Axes]]":
+def panels(
+    count: int,
+    ax: "Axes | None",
+    option: str = "which",
+    *,
+    height: float = 3.5,
+    share_x: bool = False,
+    share_y: bool = False,
+) -> "tuple[Figure | Axes, list[Axes]]":
     """What a plot of so many panels returns, and the panels. One alone is returned as Axes."""
     if count == 1:
-        ax = axes(ax)
+        ax = axes(ax, height)
         return ax, [ax]
     if ax is not None:
-        raise LinmodError(f"ax= takes one panel, and this plot has {count}. Pick one with which=.")
-    if count > MAX_PANELS:
-        raise LinmodError(f"{count:,} panels would be too many to read. Pick some with which=.")
+        raise LinmodError(
+            f"ax= takes one panel, and this plot has {count}. Pick one with {option}=."
+        )
+    check_panels(count, option)
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
-    figure = pyplot().figure(figsize=(4.4 * columns, 3.5 * rows), layout="constrained")
-    return figure, [_plain(figure.add_subplot(rows, columns, at + 1)) for at in range(count)]
+    figure = new_figure(4.4 * columns, height * rows)
+    places = [_plain(figure.add_subplot(rows, columns, at + 1)) for at in range(count)]
+    for place in places[1:]:
+        if share_x:
+            place.sharex(places[0])
+        if share_y:
+            place.sharey(places[0])
+    return figure, places
+
+
+def check_panels(count: int, option: str) -> None:
+    if count > MAX_PANELS:
+        raise LinmodError(f"{count:,} panels would be too many to read. Pick some with {option}=.")
 
 
 def chosen_panels(
@@ -108,10 +139,21 @@ def literal(text: object) -> str:
 
 def label(ax: "Axes", x: str, y: str, title: str = "") -> None:
     """Name the axes, and the panel if there is a `title`."""
-    ax.set_xlabel(literal(x), fontsize="large")
-    ax.set_ylabel(literal(y), fontsize="large")
+    ax.set_xlabel(literal(fill(x, 48, break_long_words=False)), fontsize="large")
+    ax.set_ylabel(literal(fill(y, 36, break_long_words=False)), fontsize="large")
     if title:
         ax.set_title(literal(title))
+
+
+def caption(place: "Figure | Axes", text: str) -> None:
+    """A grey note over a panel, or over all of a figure's."""
+    from matplotlib.figure import Figure
+
+    if text:
+        write = place.suptitle if isinstance(place, Figure) else place.set_title
+        write(
+            literal(fill(shorten(text, 180, placeholder=" ..."), 65)), fontsize="medium", color=GREY
+        )
 
 
 def level_ticks(ax: "Axes", levels: Sequence[str], positions: Iterable[float] = ()) -> None:
@@ -126,20 +168,24 @@ def level_ticks(ax: "Axes", levels: Sequence[str], positions: Iterable[float] = 
         ax.set_xticks(places, names)
 
 
-def legend(ax: "Axes", handles: Sequence[Any], names: Sequence[str], title: str = "") -> None:
+def legend(
+    place: "Figure | Axes", handles: Sequence[Any], names: Sequence[str], title: str = ""
+) -> None:
     """A key. A handle may be a tuple of artists, which are overlaid."""
+    from matplotlib.figure import Figure
+
     # A key goes beside the panel if it is long, or if it would be likely to hide some points.
-    drawn = sum(np.shape(each.get_offsets())[0] for each in ax.collections)
-    crowded = len(names) > 6 or drawn > 300
-    key = ax.legend(
+    where: dict[str, Any] = {"loc": "best", "edgecolor": "0.85"}
+    if isinstance(place, Figure):
+        where = {"loc": "outside right center", "frameon": False}
+    elif len(names) > 6 or sum(np.shape(x.get_offsets())[0] for x in place.collections) > 300:
+        where = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    key = place.legend(
         handles,
         ["?"] * len(names),  # matplotlib would drop a name that starts with an underscore.
         title=literal(title) or None,
-        loc="upper left" if crowded else "best",
-        bbox_to_anchor=(1, 1) if crowded else None,
         ncols=math.ceil(len(names) / 16),
-        frameon=not crowded,
-        edgecolor="0.85",
+        **where,
     )
     for text, name in zip(key.get_texts(), names, strict=True):
         text.set_text(literal(name))

@@ -11,10 +11,10 @@ import scipy
 from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.describe import crossed
-from linmod.diagnostics import Influence
-from linmod.errors import LinmodError, check_choice, some, warn
+from linmod.errors import check_choice
 from linmod.models import Fit, FittedRows, model_of
 from linmod.plots.canvas import BLUE, DOTTED, GREY, GUIDE, label, level_ticks, literal, panels
+from linmod.plots.cases import Cases, plotting_positions
 from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points, segments
 from linmod.plots.smooth import lowess
 
@@ -63,17 +63,8 @@ class _Panels:
         self.frame, self.rank = rows.partition.frame, rows.estimation.rank
         self.index = self.frame.index[self.rows]
         self.residuals, self.fitted = rows.residuals[self.rows], rows.fitted[self.rows]
-        if set(chosen) == {1}:
-            return
-        if not (rows.estimation.deviance and self.residuals.any() and self.rank):
-            cause = "passes through every point" if self.rank else "has no coefficients"
-            raise LinmodError(f"The fit {cause}, so only which=1 can be drawn.")
-        self.influence = each = Influence(rows)
-        self.hat = each.hat[self.rows]
-        self.standardised = each.standardised()[self.rows]
-        self.distance = each.cooks_distance()[self.rows]
-        if (self.hat == 1).any():
-            warn(f"Rows of leverage 1 are not plotted: {some(self.index[self.hat == 1])}.")
+        if set(chosen) != {1}:
+            self.cases = Cases(rows)
 
     def cloud(self, ax: "Axes", x: Floats, y: Floats) -> None:
         points(ax, x, y)
@@ -89,11 +80,9 @@ class _Panels:
         label(ax, "Fitted values", "Residuals", "Residuals vs Fitted")
 
     def qq(self, ax: "Axes") -> None:
-        y = self.standardised
-        size = int(np.isfinite(y).sum())
-        shift = 3 / 8 if size <= 10 else 1 / 2  # R's ppoints.
-        order, x = np.argsort(y)[:size], np.full(len(y), np.nan)
-        x[order] = scipy.special.ndtri((np.arange(1, size + 1) - shift) / (size + 1 - 2 * shift))
+        y = self.cases.standardised
+        (order, probabilities), x = plotting_positions(y), np.full(len(y), np.nan)
+        x[order] = scipy.special.ndtri(probabilities)
         points(ax, x, y)
         low, high = np.quantile(y[order], [0.25, 0.75])
         slope = (high - low) / (2 * scipy.special.ndtri(0.75))
@@ -103,7 +92,7 @@ class _Panels:
         label(ax, "Theoretical Quantiles", STANDARDISED, "Q-Q Residuals")
 
     def scale(self, ax: "Axes") -> None:
-        y = np.sqrt(np.abs(self.standardised))
+        y = np.sqrt(np.abs(self.cases.standardised))
         self.cloud(ax, self.fitted, y)
         ax.set_ylim(bottom=0)
         self.name(ax, self.fitted, y, y)
@@ -111,7 +100,9 @@ class _Panels:
 
     def cook(self, ax: "Axes") -> None:
         # As in R, rows that na_action="exclude" set aside keep their numbers.
-        distances = self.all_rows.labelled(self.influence.cooks_distance(), observed_only=True)
+        distances = self.all_rows.labelled(
+            self.cases.influence.cooks_distance(), observed_only=True
+        )
         y = distances.to_numpy()
         x = np.arange(1.0, len(y) + 1)
         # Of the strokes that would fall on one another, only the tallest can be seen.
@@ -125,10 +116,10 @@ class _Panels:
     def leverage(self, ax: "Axes") -> None:
         factors = self.factors()
         cells = prod(len(factor.levels) for factor in factors.values())
-        if 1 < cells <= MAX_CELLS and np.ptp(self.hat) <= 1e-10 * self.hat.mean():
+        if 1 < cells <= MAX_CELLS and np.ptp(self.cases.hat) <= 1e-10 * self.cases.hat.mean():
             self.factor_levels(ax, factors)
             return
-        x, y = self.hat, self.standardised
+        x, y = self.cases.hat, self.cases.standardised
         self.cloud(ax, x, y)
         ax.axhline(0, **DOTTED)
         ax.set_xlim(0, min(1.08 * x[x < 1].max(), 1))
@@ -136,7 +127,7 @@ class _Panels:
         ax.set_ylim(ax.get_ylim())  # The contours must not stretch the axis.
         ax.locator_params(axis="x", nbins=6)
         self.cook_contours(ax)
-        self.name(ax, x, y, self.distance)
+        self.name(ax, x, y, self.cases.distance)
         label(ax, "Leverage", STANDARDISED, "Residuals vs Leverage")
 
     def cook_contours(self, ax: "Axes") -> None:
@@ -161,7 +152,7 @@ class _Panels:
     def factor_levels(self, ax: "Axes", factors: dict[str, Factor]) -> None:
         """In a balanced design all the leverages are equal, so R shows the cells instead."""
         cells = crossed(dict(reversed(factors.items())), self.frame.size)
-        x, y = np.asarray(cells.codes, dtype=float)[self.rows], self.standardised
+        x, y = np.asarray(cells.codes, dtype=float)[self.rows], self.cases.standardised
         name, first = next(iter(factors.items()))
         each = len(cells.labels) / len(first.levels)
         self.cloud(ax, x, y)
@@ -173,12 +164,12 @@ class _Panels:
         label(ax, f"Factor Level Combinations, by {name}", STANDARDISED, title)
 
     def cook_leverage(self, ax: "Axes") -> None:
-        hat, y = np.where(self.hat < 1, self.hat, np.nan), self.distance
+        hat, y = np.where(self.cases.hat < 1, self.cases.hat, np.nan), self.cases.distance
         x = hat / (1 - hat)
         self.cloud(ax, x, y)
         right, top = 1.06 * np.nanmax(x), 1.1 * np.nanmax(y)
         # On this scale, the rows that share a standardised residual lie on a ray.
-        for size in _round_numbers(np.nanmax(np.abs(self.standardised)))[1:]:
+        for size in _round_numbers(np.nanmax(np.abs(self.cases.standardised)))[1:]:
             slope = size**2 / self.rank
             end = min(right, top / slope)
             ax.plot([0, end], [0, slope * end], **GUIDE)

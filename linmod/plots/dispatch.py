@@ -5,24 +5,32 @@ from typing import TYPE_CHECKING, overload
 
 from linmod.diagnostics import BoxCox
 from linmod.errors import LinmodError
-from linmod.means import MarginalMeans
+from linmod.means import Contrasts, MarginalMeans, TukeyHSD
 from linmod.models import Fit
 from linmod.plots.boxcox import plot_boxcox
+from linmod.plots.comparisons import plot_contrasts, plot_tukey
 from linmod.plots.diagnostics import plot_diagnostics
 from linmod.plots.histograms import plot_estimates
 from linmod.plots.means import plot_means
-from linmod.report import Report
+from linmod.report import NamedPanels, OnePanel, Report, draw_panel, draw_panels
 from linmod.sampling import Bootstrap, SamplingDistribution
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+draw_panel.register(BoxCox, plot_boxcox)
+draw_panel.register(Contrasts, plot_contrasts)
+draw_panel.register(MarginalMeans, plot_means)
+draw_panels.register(Bootstrap, plot_estimates)
+draw_panels.register(SamplingDistribution, plot_estimates)
+draw_panels.register(TukeyHSD, plot_tukey)
+
 
 @overload
 def plot(x: Report, *, which: int | str, id_n: int = 3, ax: "Axes | None" = None) -> "Axes": ...
 @overload
-def plot(x: MarginalMeans | BoxCox, *, ax: "Axes | None" = None) -> "Axes": ...
+def plot(x: MarginalMeans | Contrasts | BoxCox, *, ax: "Axes | None" = None) -> "Axes": ...
 @overload
 def plot(x: Fit, *, id_n: int = 3) -> "Figure": ...
 @overload
@@ -45,11 +53,13 @@ def plot(
     Parameters
     ----------
     x : LinearModel or result
-        A fit, or what `sampling_distribution`, `bootstrap`, `emmeans` or `boxcox` returned.
+        A fit, or what `sampling_distribution`, `bootstrap`, `emmeans`, `pairs`, `contrast`,
+        `tukey_hsd` or `boxcox` returned. Each has a method ``.plot()`` too.
     which : int, str or a list of them, optional
         For a fit, R's panels: 1 residuals against fitted values, 2 normal Q-Q, 3 scale and
         location, 4 Cook's distances, 5 residuals against leverage, 6 Cook's distance against
-        leverage. The default is 1, 2, 3 and 5. For a simulation, the names of coefficients.
+        leverage. The default is 1, 2, 3 and 5. For a simulation, the names of coefficients,
+        and for `tukey_hsd` those of terms.
     id_n : int
         How many of a fit's most extreme rows to label with their index.
     ax : matplotlib Axes, optional
@@ -70,15 +80,15 @@ def plot(
     """
     if isinstance(x, Fit):
         return plot_diagnostics(x, which, id_n, ax)
-    if isinstance(x, SamplingDistribution | Bootstrap):
-        return plot_estimates(x, which, ax)
-    if which is not None and isinstance(x, MarginalMeans | BoxCox):
-        raise LinmodError("This plot has one panel, so which= has nothing to pick. Leave it out.")
-    if isinstance(x, MarginalMeans):
-        return plot_means(x, ax)
-    if isinstance(x, BoxCox):
-        return plot_boxcox(x, ax)
+    if isinstance(x, NamedPanels):
+        return draw_panels(x, which, ax)
+    if isinstance(x, OnePanel):
+        if which is not None:
+            raise LinmodError(
+                "This plot has one panel, so which= has nothing to pick. Leave it out."
+            )
+        return draw_panel(x, ax)
     raise LinmodError(
-        "plot takes a fit, a simulation, a bootstrap, marginal means or a Box-Cox profile, "
-        f'not a {type(x).__name__}. For data, use scatter("y ~ x", data).'
+        "plot takes a fit, a simulation, a bootstrap, marginal means, their comparisons or a "
+        f'Box-Cox profile, not a {type(x).__name__}. For data, use scatter("y ~ x", data).'
     )

@@ -34,18 +34,19 @@ from linmod.means import (
     reference_grid,
 )
 from linmod.models import Model
+from linmod.plots.carriers import observed_rows
 from linmod.report import format_number
 
 
 class Inputs:
     """The variables that place each point, on the `rows` whose weight is not zero.
 
-    `values` has x and the factors that make the groups. The grid's other predictors are `held`.
+    `values` has x and the factors that make the groups. Those with several values in `at` are
+    `varied`, and the grid's other predictors are `held`.
     """
 
     def __init__(self, model: Model, x: str | None, at: Mapping[str, object]) -> None:
-        partition = model.rows.in_memory()
-        self.rows = np.arange(partition.size)[partition.observed]
+        self.rows = observed_rows(model.rows.in_memory())
         self.x = x = _default_x(model, at) if x is None else x
         self.grid = grid = _grid(model, x, at)
         self.model = model.also_reading("x", [Name(x or "")], caller_scope())
@@ -59,7 +60,17 @@ class Inputs:
             for name, value in self.values.items()
             if name in (*factors, *self.by) or isinstance(value, Factor)
         }
-        self.held = {name: p for name, p in grid.predictors.items() if name not in self.values}
+        self.varied = {x: grid.predictors[x] for x in at if grid.predictors[x].size > 1}
+        drawn = {*self.values, *self.varied}
+        self.held = {name: each for name, each in grid.predictors.items() if name not in drawn}
+        self.along = np.arange(1.0, len(self.rows) + 1) if x is None else self.values[x]
+        self.x_factor = self.factors.get(x or "")
+
+    @property
+    def holds_any(self) -> bool:
+        """Whether a row's fitted value can lie off its curve."""
+        covariates = [each for each in self.varied.values() if not each.is_factor]
+        return bool(self.held or covariates) or "offset" in self.model.spec.arguments.extras
 
     def node(self, name: str) -> Node:
         """The x axis may show a column that the model leaves out."""
@@ -76,12 +87,11 @@ class Inputs:
             )
         return take(value, self.rows)
 
-    def averages(self, steps: Value, row: int) -> Floats:
-        """L, with its offset, at these steps along x in the group that has this row."""
+    def averages(self, steps: Value, own: Mapping[str, Value]) -> Floats:
+        """L, with its offset, at these steps along x and at one stratum's own values."""
         along = self.x or ""
-        own = {name: take(self.values[name], np.array([row])) for name in self.by}
         chosen = {
-            name: Predictor(Name(name), x, False) for name, x in (own | {along: steps}).items()
+            name: Predictor(Name(name), x, False) for name, x in {**own, along: steps}.items()
         }
         # Only what is averaged over can be nested, and the data say nothing between values of x.
         nests = {
@@ -105,7 +115,7 @@ class Inputs:
 
     def caption(self) -> str:
         """Where the other variables are held, and which are averaged over."""
-        spelt = {name: f"{name} = {_spelt(each.values)}" for name, each in self.held.items()}
+        spelt = {name: f"{name} = {spelt_value(each.values)}" for name, each in self.held.items()}
         fixed = [spelt[name] for name, each in self.held.items() if each.size == 1]
         if "offset" in self.model.spec.arguments.extras:
             fixed.append(f"offset = {format_number(mean_given_offset(self.model), 4)}")
@@ -134,11 +144,7 @@ def _grid(model: Model, x: str | None, at: Mapping[str, object]) -> Grid:
         raise LinmodError(f"x must name a variable, not {x!r}.")
     if x in at:
         raise LinmodError(f"at= names {x!r}, which is along the x axis. Choose another x.")
-    grid = reference_grid(model, at, [] if x is None else [x])
-    for name in at:
-        if grid.predictors[name].size != 1:
-            raise LinmodError(f"at= takes one value for {name}. For more, draw again on the ax.")
-    return grid
+    return reference_grid(model, at, [] if x is None else [x])
 
 
 def _with_missing_level(factor: Factor) -> Factor:
@@ -155,7 +161,7 @@ def as_data(columns: Mapping[str, Value], size: int) -> pd.DataFrame:
     return pd.DataFrame({name: to_pandas(x) for name, x in full.items()}, pd.RangeIndex(size))
 
 
-def _spelt(value: Value) -> str:
+def spelt_value(value: Value) -> str:
     """One value or two, for a caption."""
     if isinstance(value, Matrix):
         return "its mean"

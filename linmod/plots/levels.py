@@ -1,15 +1,15 @@
 """What is drawn over the levels of a factor."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.data import Factor
 from linmod.describe import Groups
 from linmod.errors import LinmodError
-from linmod.plots.canvas import INK, style
-from linmod.plots.marks import points
+from linmod.plots.canvas import INK, Style, style
+from linmod.plots.marks import band, curve, points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,3 +61,21 @@ def boxes(ax: "Axes", x: Factor, y: Floats, slot: Slot, means: bool = False) -> 
     if means:
         centres = [box["mean"] for box in found]
         ax.plot(places, centres, linestyle="", marker=look.marker, color=INK, markerfacecolor="w")
+
+
+class Track(NamedTuple):
+    """Where a curve runs. Over a factor, it is a short level stroke at each level."""
+
+    x: Floats
+    repeats: int = 1
+
+    @classmethod
+    def over_levels(cls, levels: Floats | Integers, slot: Slot) -> "Track":
+        stroke = slot.shift + slot.width * np.array([-0.4, 0.4, np.nan])
+        return cls((levels[:, None] + stroke).ravel(), 3)
+
+    def line(self, ax: "Axes", heights: Floats, look: Style) -> Any:
+        return curve(ax, self.x, heights.repeat(self.repeats), look)
+
+    def band(self, ax: "Axes", low: Floats, high: Floats, look: Style) -> Any:
+        return band(ax, self.x, low.repeat(self.repeats), high.repeat(self.repeats), look)

@@ -16,11 +16,13 @@ from linmod.plots.canvas import INK, ORANGE, Style, legend, literal, pyplot, sty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Beyond this many points, those that share a cell of a fine grid are drawn as one.
 MAX_POINTS = 5000
 GRID = 150
 MAX_GROUPS = 32
+CURVE_POINTS = 200
 # The curve through points that are all of one group.
 TREND = Style(ORANGE, "", "-")
 
@@ -61,13 +63,16 @@ def _one_of_each(cells: Integers, rows: Integers) -> tuple[Integers, Integers]:
 def distinct(x: Floats) -> Integers:
     """The positions of the values, less any that would be drawn on top of another."""
     rows = np.arange(len(x))
-    return rows if len(x) <= MAX_POINTS else _one_of_each(_bins(x, 1000), rows)[0]
+    if len(x) <= MAX_POINTS:
+        return rows
+    return np.union1d(_one_of_each(_bins(x, 1000), rows)[0], [x.argmin(), x.argmax()])
 
 
-def draw_rug(ax: "Axes", x: Floats | None, y: Floats, colour: str) -> None:
+def draw_rug(ax: "Axes", x: Floats | None, y: Floats | None, colour: str) -> None:
     look: dict[str, Any] = {"color": colour, "linestyle": "", "markersize": 9, "alpha": 0.7}
-    y = y[distinct(y)]
-    ax.plot(np.zeros(len(y)), y, marker=1, transform=ax.get_yaxis_transform(), **look)
+    if y is not None:
+        y = y[distinct(y)]
+        ax.plot(np.zeros(len(y)), y, marker=1, transform=ax.get_yaxis_transform(), **look)
     if x is not None:
         x = x[distinct(x)]
         ax.plot(x, np.zeros(len(x)), marker=2, transform=ax.get_xaxis_transform(), **look)
@@ -110,6 +115,8 @@ def name_extremes(
     ax: "Axes", x: Floats, y: Floats, index: pd.Index, count: int, measures: Sequence[Floats]
 ) -> None:
     """Label the rows that are furthest from zero, so many by each measure."""
+    if not count:
+        return
     rows = np.unique(np.concatenate([largest(np.abs(each), count) for each in measures]))
     _name_points(ax, x[rows], y[rows], index[rows].tolist())
 
@@ -162,27 +169,33 @@ def coordinates(axis: Any, value: Value) -> Floats:
     return np.asarray(days + dates.date2num(np.datetime64("1970-01-01")))
 
 
-def plotted_groups(factors: dict[str, Factor], size: int, advice: str) -> Groups:
+def plotted_groups(
+    factors: dict[str, Factor], size: int, advice: str, most: int = MAX_GROUPS
+) -> Groups:
     """The combinations of levels that occur, if they are few enough to tell apart."""
     groups = crossed(factors, size, ", ")
     if groups.codes is None:
         return groups
     used = np.flatnonzero(groups.counts)
-    if len(used) > MAX_GROUPS:
+    if len(used) > most:
         raise LinmodError(
-            f"{groups.name} makes {len(used):,} groups, and a plot can tell {MAX_GROUPS} apart. "
-            + advice
+            f"{groups.name} makes {len(used):,} groups, and a plot can tell {most} apart. " + advice
         )
     codes = (np.cumsum(groups.counts > 0) - 1)[groups.codes]
     return Groups(size, codes, tuple(groups.labels[at] for at in used), groups.name)
 
 
-def key(ax: "Axes", groups: Groups, lines: bool, others: dict[str, Any] | None = None) -> None:
-    """A legend of the groups, if there are any, and then of some `others`."""
-    named = [] if groups.codes is None else list(groups.labels)
+def key(
+    place: "Figure | Axes",
+    named: Sequence[str],
+    title: str,
+    lines: bool,
+    others: dict[str, Any] | None = None,
+) -> None:
+    """A legend of the groups, if any are `named`, and then of some `others`."""
     handles = [
         pyplot().Line2D([], [], color=colour, marker=marker, linestyle=dashes if lines else "")
         for colour, marker, dashes in map(style, range(len(named)))
     ]
     if named or others:
-        legend(ax, [*handles, *(others or {}).values()], [*named, *(others or {})], groups.name)
+        legend(place, [*handles, *(others or {}).values()], [*named, *(others or {})], title)

@@ -50,11 +50,14 @@ def plot_means(means: Means, ax: "Axes | None") -> "Axes":
     return ax
 
 
+def row_labels(labels: pd.DataFrame) -> list[str]:
+    columns = [level_names(column) for _, column in labels.items()]
+    return [", ".join(row) for row in zip(*columns, strict=True)] or [""] * len(labels)
+
+
 def _combinations(labels: pd.DataFrame) -> tuple[Floats, list[str]]:
     """Which line each row is on, and the lines' names."""
-    columns = [level_names(column) for _, column in labels.items()]
-    rows = [", ".join(row) for row in zip(*columns, strict=True)] or [""] * len(labels)
-    codes, names = pd.factorize(pd.Index(rows))
+    codes, names = pd.factorize(pd.Index(row_labels(labels)))
     return codes.astype(np.float64), names.tolist()
 
 

@@ -83,7 +83,7 @@ def scatter(
     elif means:
         ax.axvline(x.mean(), **GUIDE)
     label(ax, right.shown, left.shown)
-    key(ax, groups, lines=line and not isinstance(x, Factor))
+    key(ax, groups.labels if by else (), groups.name, lines=line and not isinstance(x, Factor))
     return ax
 
 

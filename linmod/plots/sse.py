@@ -9,7 +9,7 @@ from linmod.arrays import Floats
 from linmod.describe import sse
 from linmod.errors import LinmodError
 from linmod.models import Fit, Linear, linear_model
-from linmod.plots.canvas import INK, ORANGE, axes, label, legend, pyplot
+from linmod.plots.canvas import INK, ORANGE, axes, label, legend, new_figure, pyplot
 from linmod.report import format_number
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def _shades(count: int) -> Any:
 
 def _surface(ax: Any, first: Floats, second: Floats, heights: Floats) -> Any:
     if ax is None:
-        ax = pyplot().figure(figsize=(6.4, 5.2), layout="constrained").add_subplot(projection="3d")
+        ax = new_figure(6.4, 5.2).add_subplot(projection="3d")
     elif axes(ax).name != "3d":
         raise LinmodError('A surface needs 3D axes: figure.add_subplot(projection="3d").')
     ax.plot_surface(first, second, heights, cmap="viridis", alpha=0.8, linewidth=0)

@@ -20,7 +20,7 @@ from linmod.language import names_in, parse_formula
 from linmod.lazy import lazy
 from linmod.linalg import Solution, Triangle, fold, solve, tall_spans, triangle_of
 from linmod.models import Fit, linear_model
-from linmod.report import NumberTable, Report, Section, format_number
+from linmod.report import NamedPanels, NumberTable, Report, Section, format_number
 from linmod.rows import Partition
 from linmod.sampling.runs import (
     Seed,
@@ -36,7 +36,7 @@ Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SamplingDistribution(Report):
+class SamplingDistribution(Report, NamedPanels):
     """What `sampling_distribution` finds.
 
     Attributes

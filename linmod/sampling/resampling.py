@@ -12,7 +12,7 @@ from linmod.inference import percentages
 from linmod.lazy import lazy
 from linmod.linalg import Triangle, fold, in_parallel, solve, spans, tall_spans, triangle_of
 from linmod.models import Fit, FittedRows, leverages, linear_model
-from linmod.report import NumberTable, TableReport
+from linmod.report import NamedPanels, NumberTable, TableReport
 from linmod.sampling.runs import (
     Seed,
     batches,
@@ -29,7 +29,7 @@ _WEAK = 1e-4
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Bootstrap(TableReport):
+class Bootstrap(TableReport, NamedPanels):
     """What `bootstrap` finds.
 
     Attributes

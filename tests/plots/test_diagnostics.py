@@ -1,14 +1,10 @@
 import numpy as np
 import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
+from plots.drawn import labelled_rows
 
 from linmod import LinmodError, LinmodWarning, av_plots, bootstrap, lm, plot, sampling_distribution
 from linmod.plots.smooth import lowess
-
-
-def labelled_rows(ax):
-    """The rows that a panel names, counted from 1 as in R."""
-    return sorted(int(t.get_text()) + 1 for t in ax.texts if t.get_color() == "#222222")
 
 
 def assert_panel(ax, number, wanted):

@@ -11,7 +11,7 @@ from linmod import LinmodError, emmeans, lm, plot_fit, plot_sse
 @pytest.mark.parametrize("name", FITS)
 def test_curves_and_bands_are_predictions(name):
     fit = fit_of(name)
-    ax = plot_fit(fit, interval="confidence", level=0.9)
+    ax = plot_fit(fit, interval="confidence", level=0.9, partial_resid=False)
     used = DATA.loc[fit.rstandard().dropna().index]
     by = next((g for g in "gh" if fit.formula.endswith(g)), np.zeros(len(used)))
     groups = [part for _, part in used.groupby(by)]
@@ -74,7 +74,8 @@ def test_variables_from_the_scope_and_dates(formula):
         ({"x": "xx"}, "Did you mean 'x'"),
         ({"interval": "both"}, "interval"),
         ({"at": {"w": 1}}, "not a factor or covariate"),
-        ({"at": {"g": ["a", "b"]}}, "one value"),
+        ({"by": "x"}, "by= takes a factor"),
+        ({"at": {"x": range(99)}, "x": "z"}, "297 curves"),
         ({"at": {"g": "d"}}, "no level 'd'"),
         ({"truth": [1]}, "coefficient"),
     ],
