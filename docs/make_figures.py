@@ -1,7 +1,7 @@
 """Redraw the figures in docs/figures/ by running the code of the pages that show them.
 
     python docs/make_figures.py                      # every page
-    python docs/make_figures.py docs/teaching.md     # some pages
+    python docs/make_figures.py docs/plots.md        # some pages
 
 A page's `>>>` examples run in order. Wherever the page has an image line such as
 

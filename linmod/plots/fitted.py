@@ -1,11 +1,12 @@
 """The data with the fitted curve."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
+from linmod.data import take
 from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import Interval
 from linmod.means import read_at
@@ -95,47 +96,68 @@ def plot_fit(
     if not is_determined:
         warn("The fit is rank-deficient, and what it cannot determine of a curve is not drawn.")
     is_partial = partial_resid and is_determined and inputs.holds_any
-    bands = [None if interval == "none" else c.limits(interval, level, weights) for c in curves]
-    truths = [None if truth is None else each.true_heights(truth) for each in curves]
-    clouds = [_cloud(each, is_partial) for each in curves]
+    layers = [
+        _Layer(
+            each,
+            *_cloud(each, is_partial),
+            None if interval == "none" else each.limits(interval, level, weights),
+            None if truth is None else each.true_heights(truth),
+        )
+        for each in curves
+    ]
     if ax is not None and len(split.labels) > 1:
         raise LinmodError("ax= takes one panel. Leave out by=, and the curves will share it.")
 
     result, places = panels(len(split.labels), ax, share_x=True, share_y=True)
-    across, others = [_positions(place, inputs) for place in places], {}
-    for number, each in enumerate(curves):
-        place, slot = places[split.codes[number]], Slot(lines.codes[number], len(lines.labels))
-        xs = across[split.codes[number]][each.stratum.rows]
-        if inputs.x_factor is None:
-            track = Track(coordinates(place.xaxis, each.steps))
-        else:
-            track, xs = Track.over_levels(each.levels, slot), xs + slot.shift
-        centres, y = clouds[number]
-        drawn = points(place, xs, y, style(slot.group), len(inputs.rows))
-        if residuals:
-            segments(
-                place,
-                xs[drawn],
-                centres[drawn],
-                y[drawn],
-                GREY,
-                0.8 if len(inputs.rows) < 500 else 0.1,
-            )
-        look = style(slot.group) if lines.names else TREND
-        line = track.line(place, each.estimates.value, look)
-        if truth is not None and not lines.names:
-            others["Fitted"] = line
-        if (limits := bands[number]) is not None:
-            others.setdefault(f"{100 * level:g}% {interval}", track.band(place, *limits, look))
-        if (heights := truths[number]) is not None:
-            others["True"] = track.line(place, heights, Style(INK, "", ":"))
+    others: dict[str, Any] = {}
+    for layer, line, panel in zip(layers, lines.codes, split.codes, strict=True):
+        place, slot = places[panel], Slot(line, len(lines.labels))
+        layer.draw_points(place, slot, residuals)
+        look = style(line) if lines.names else None
+        listed = layer.draw_curves(place, slot, look, f"{100 * level:g}% {interval}")
+        others = others or listed
     response = inputs.model.spec.response.shown + " (partial residuals)" * is_partial
-    for number, place in enumerate(places):
-        label(place, inputs.x or "Obs. number", response, split.title(number))
+    for panel, place in enumerate(places):
+        label(place, inputs.x or "Obs. number", response, split.title(panel))
     caption(result, inputs.caption())
     names = [", ".join(each) for each in lines.labels] if lines.names else []
     key(result, names, ", ".join(lines.names), lines=True, others=others)
     return result
+
+
+class _Layer(NamedTuple):
+    """All that is drawn for one stratum. A residual runs from its centre to its y."""
+
+    curve: FittedCurve
+    centres: Floats
+    y: Floats
+    limits: tuple[Floats, Floats] | None
+    truth: Floats | None
+
+    def draw_points(self, ax: "Axes", slot: Slot, residuals: bool) -> None:
+        inputs = self.curve.inputs
+        along = take(inputs.x_factor or inputs.along, self.curve.stratum.rows)
+        x = Carrier("", along).positions(ax) + (slot.shift if inputs.x_factor else 0)
+        drawn = points(ax, x, self.y, style(slot.group), len(inputs.rows))
+        if residuals:
+            width = 0.8 if len(inputs.rows) < 500 else 0.1
+            segments(ax, x[drawn], self.centres[drawn], self.y[drawn], GREY, width)
+
+    def draw_curves(
+        self, ax: "Axes", slot: Slot, look: Style | None, band_name: str
+    ) -> dict[str, Any]:
+        """Draw in a group's `look`, if there are groups, and give what else the key must list."""
+        if self.curve.inputs.x_factor:
+            track = Track.over_levels(self.curve.levels, slot)
+        else:
+            track = Track(coordinates(ax.xaxis, self.curve.steps))
+        line = track.line(ax, self.curve.estimates.value, look or TREND)
+        listed = {"Fitted": line} if self.truth is not None and not look else {}
+        if self.limits is not None:
+            listed[band_name] = track.band(ax, *self.limits, look or TREND)
+        if self.truth is not None:
+            listed["True"] = track.line(ax, self.truth, Style(INK, "", ":"))
+        return listed
 
 
 def _cloud(curve: FittedCurve, is_partial: bool) -> tuple[Floats, Floats]:
@@ -145,7 +167,3 @@ def _cloud(curve: FittedCurve, is_partial: bool) -> tuple[Floats, Floats]:
         centres = curve.at_rows()
         return centres, centres + fitted.residuals[rows]
     return fitted.fitted[rows], fitted.partition.y[rows]
-
-
-def _positions(ax: "Axes", inputs: Inputs) -> Floats:
-    return Carrier("", inputs.x_factor or inputs.along).positions(ax)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats, Integers
-from linmod.errors import LinmodError, check_level
+from linmod.errors import LinmodError, check_level, some
 from linmod.models import Fit, Model, linear_model, model_of
 from linmod.plots.canvas import BLUE, DOTTED, GUIDE, axes, caption, label
 from linmod.plots.cases import Cases, plotting_positions
@@ -67,8 +67,7 @@ def qq_plot(
     check_level(level, "envelope")
     check_id_n(id_n)
     model = linear_model(fit, "qq_plot")
-    cases = _studentised_cases(model)
-    y = cases.influence.studentised()[cases.rows]
+    cases, y = _studentised(model)
     df = model.estimation.df_residual - 1
     order, probabilities = plotting_positions(y)
     x = np.full(len(y), np.nan)
@@ -112,8 +111,8 @@ def influence_plot(fit: Fit, *, id_n: int = 2, ax: "Axes | None" = None) -> "Axe
     ['Chrysler Imperial', 'Lincoln Continental', 'Maserati Bora', 'Toyota Corolla']
     """
     check_id_n(id_n)
-    cases = _studentised_cases(model_of(fit))
-    y, distance = cases.influence.studentised()[cases.rows], cases.distance
+    cases, y = _studentised(model_of(fit))
+    distance = cases.distance
     x = np.where(np.isnan(y), np.nan, cases.hat)
     ax = axes(ax)
     circled = largest(distance, _MAX_CIRCLES)
@@ -139,13 +138,20 @@ def influence_plot(fit: Fit, *, id_n: int = 2, ax: "Axes | None" = None) -> "Axe
     return ax
 
 
-def _studentised_cases(model: Model) -> Cases:
+def _studentised(model: Model) -> tuple[Cases, Floats]:
     if model.estimation.df_residual < 2:
         raise LinmodError(
             "Studentised residuals need two residual degrees of freedom. "
             "Fit fewer terms, or more rows."
         )
-    return Cases(model.in_memory())
+    cases = Cases(model.in_memory())
+    y = cases.influence.studentised()[cases.rows]
+    if (infinite := np.isnan(y) & (cases.hat < 1)).any():
+        raise LinmodError(
+            f"Without row {some(cases.index[infinite])} the fit is exact, so its studentised "
+            "residual is infinite. plot(fit) shows standardised ones."
+        )
+    return cases, y
 
 
 def _ranks(probabilities: Floats) -> Integers:

@@ -67,6 +67,7 @@ def test_many_rows_keep_their_outlier(draw):
         (lambda: qq_plot(lm("y ~ x", DATA), envelope=95), "envelope"),
         (lambda: qq_plot(lm("y ~ x", DATA), nsim=0), "nsim"),
         (lambda: qq_plot(lm("y ~ x", DATA[:3])), "two residual degrees"),
+        (lambda: qq_plot(lm("y ~ 1", {"y": [0, 0, 0, 4]})), "row '3' the fit is exact"),
         (lambda: influence_plot(lm("y ~ 0", DATA)), "no coefficients"),
     ],
 )
