@@ -43,7 +43,17 @@ def test_shared_verbs_use_its_own_dispersion_and_distribution(fits, d):
     )
 
 
-@pytest.mark.parametrize("verb", ["summary", "anova", "boxcox", "dwtest", "bptest", "plot_sse"])
+@pytest.mark.parametrize(
+    "verb", ["summary", "anova", "boxcox", "dwtest", "bptest", "plot_sse", "qq_plot"]
+)
 def test_verbs_of_least_squares_refuse_it_by_name(fits, verb):
     with pytest.raises(LinmodError, match=f"{verb} .* model of known variance"):
         getattr(linmod, verb)(fits[0])
+
+
+@pytest.mark.parametrize("verb", ["termplot", "cr_plots", "residual_plots"])
+def test_plots_of_terms_serve_it_without_the_tests_of_least_squares(fits, verb):
+    pytest.importorskip("matplotlib")
+    known, linear = (getattr(linmod, verb)(fit).axes[0] for fit in fits)
+    np.testing.assert_allclose(*(ax.collections[0].get_offsets() for ax in (known, linear)))
+    assert not known.get_title()
