@@ -10,7 +10,8 @@ PATIENCE = 1.0
 
 def is_watched() -> bool:
     """Whether this is a terminal or a notebook, and not a log file."""
-    return sys.stderr is not None and ("ipykernel" in sys.modules or sys.stderr.isatty())
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    return sys.stderr is not None and (in_notebook or sys.stderr.isatty())
 
 
 def tracked(spans: Iterable[slice], total: int, unit: str) -> Iterator[slice]:

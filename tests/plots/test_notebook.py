@@ -46,6 +46,7 @@ def test_a_notebook_shows_each_plot_once(monkeypatch):
         "termplot(fit)\ncr_plots(fit)": 2,
         "display(termplot(fit))": 1,
         "import matplotlib.pyplot as plt\ntermplot(fit)\nplt.show()": 1,
+        "from linmod.progress import is_watched\nassert is_watched()": 0,
         "assert not plt.get_fignums()": 0,
     }
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, wanted)))

@@ -15,7 +15,7 @@ def shown_test(ax):
 
 
 def assert_test(ax, case):
-    """The t of the added square. With weights or no intercept, car's statistic is not quite that."""
+    """The t of the added square. With weights or no intercept, car's statistic differs."""
     assert_close(shown_test(ax)[0], case["added"], 5e-4)
     if case["fit"] not in ("weighted", "zero_weights", "no_intercept"):
         assert_close(shown_test(ax), case["car"], 5e-3)
