@@ -58,7 +58,17 @@ from linmod.models import (
     read_control,
     read_start,
 )
-from linmod.plots import av_plots, plot, plot_fit, plot_sse
+from linmod.plots import (
+    av_plots,
+    cr_plots,
+    influence_plot,
+    plot,
+    plot_fit,
+    plot_sse,
+    qq_plot,
+    residual_plots,
+    termplot,
+)
 from linmod.rows import read_rows
 from linmod.sampling import bootstrap, simulate
 from linmod.selection import add1, drop1, step, update
@@ -115,6 +125,11 @@ class _Verbs(Fit):
     plot_fit = plot_fit
     plot_sse = plot_sse
     av_plots = av_plots
+    termplot = termplot
+    cr_plots = cr_plots
+    residual_plots = residual_plots
+    qq_plot = qq_plot
+    influence_plot = influence_plot
     emmeans = emmeans
     emtrends = emtrends
     tukey_hsd = tukey_hsd

@@ -11,11 +11,11 @@ import scipy
 from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.describe import crossed
-from linmod.diagnostics import Influence
-from linmod.errors import LinmodError, check_choice, some, warn
+from linmod.errors import check_choice
 from linmod.models import Fit, FittedRows, model_of
-from linmod.plots.canvas import BLUE, GREY, label, level_ticks, literal, panels
-from linmod.plots.marks import TREND, check_id_n, curve, largest, name_points, points, segments
+from linmod.plots.canvas import BLUE, DOTTED, GREY, GUIDE, label, level_ticks, literal, panels
+from linmod.plots.cases import Cases, plotting_positions
+from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points, segments
 from linmod.plots.smooth import lowess
 
 if TYPE_CHECKING:
@@ -26,8 +26,6 @@ DEFAULT_PANELS = (1, 2, 3, 5)
 MAX_CELLS = 10_000
 COOK_LEVELS = (0.5, 1.0)
 STANDARDISED = "Standardized residuals"
-_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 1, "linestyle": "--", "zorder": 0.8}
-_ZERO: dict[str, Any] = _GUIDE | {"linestyle": ":"}
 _NOTE: dict[str, Any] = {"color": GREY, "fontsize": "small", "textcoords": "offset points"}
 
 
@@ -65,48 +63,36 @@ class _Panels:
         self.frame, self.rank = rows.partition.frame, rows.estimation.rank
         self.index = self.frame.index[self.rows]
         self.residuals, self.fitted = rows.residuals[self.rows], rows.fitted[self.rows]
-        if set(chosen) == {1}:
-            return
-        if not (rows.estimation.deviance and self.residuals.any() and self.rank):
-            cause = "passes through every point" if self.rank else "has no coefficients"
-            raise LinmodError(f"The fit {cause}, so only which=1 can be drawn.")
-        self.influence = each = Influence(rows)
-        self.hat = each.hat[self.rows]
-        self.standardised = each.standardised()[self.rows]
-        self.distance = each.cooks_distance()[self.rows]
-        if (self.hat == 1).any():
-            warn(f"Rows of leverage 1 are not plotted: {some(self.index[self.hat == 1])}.")
+        if set(chosen) != {1}:
+            self.cases = Cases(rows)
 
     def cloud(self, ax: "Axes", x: Floats, y: Floats) -> None:
         points(ax, x, y)
         curve(ax, *lowess(x, y), TREND)
 
     def name(self, ax: "Axes", x: Floats, y: Floats, extremity: Floats) -> None:
-        rows = largest(np.abs(extremity), self.id_n)
-        name_points(ax, x[rows], y[rows], self.index[rows].tolist())
+        name_extremes(ax, x, y, self.index, self.id_n, [extremity])
 
     def versus_fitted(self, ax: "Axes") -> None:
         self.cloud(ax, self.fitted, self.residuals)
-        ax.axhline(0, **_GUIDE)
+        ax.axhline(0, **GUIDE)
         self.name(ax, self.fitted, self.residuals, self.residuals)
         label(ax, "Fitted values", "Residuals", "Residuals vs Fitted")
 
     def qq(self, ax: "Axes") -> None:
-        y = self.standardised
-        size = int(np.isfinite(y).sum())
-        shift = 3 / 8 if size <= 10 else 1 / 2  # R's ppoints.
-        order, x = np.argsort(y)[:size], np.full(len(y), np.nan)
-        x[order] = scipy.special.ndtri((np.arange(1, size + 1) - shift) / (size + 1 - 2 * shift))
+        y = self.cases.standardised
+        (order, probabilities), x = plotting_positions(y), np.full(len(y), np.nan)
+        x[order] = scipy.special.ndtri(probabilities)
         points(ax, x, y)
         low, high = np.quantile(y[order], [0.25, 0.75])
         slope = (high - low) / (2 * scipy.special.ndtri(0.75))
         ends = x[order[[0, -1]]]
-        ax.plot(ends, (low + high) / 2 + slope * ends, **_GUIDE)
+        ax.plot(ends, (low + high) / 2 + slope * ends, **GUIDE)
         self.name(ax, x, y, y)
         label(ax, "Theoretical Quantiles", STANDARDISED, "Q-Q Residuals")
 
     def scale(self, ax: "Axes") -> None:
-        y = np.sqrt(np.abs(self.standardised))
+        y = np.sqrt(np.abs(self.cases.standardised))
         self.cloud(ax, self.fitted, y)
         ax.set_ylim(bottom=0)
         self.name(ax, self.fitted, y, y)
@@ -114,7 +100,9 @@ class _Panels:
 
     def cook(self, ax: "Axes") -> None:
         # As in R, rows that na_action="exclude" set aside keep their numbers.
-        distances = self.all_rows.labelled(self.influence.cooks_distance(), observed_only=True)
+        distances = self.all_rows.labelled(
+            self.cases.influence.cooks_distance(), observed_only=True
+        )
         y = distances.to_numpy()
         x = np.arange(1.0, len(y) + 1)
         # Of the strokes that would fall on one another, only the tallest can be seen.
@@ -122,25 +110,24 @@ class _Panels:
         segments(ax, x[starts], 0, np.fmax.reduceat(y, starts), BLUE, 1.5 if len(y) < 200 else 0.8)
         ax.set_ylim(bottom=0)
         ax.locator_params(axis="x", integer=True, nbins=5)
-        rows = largest(y, self.id_n)
-        name_points(ax, x[rows], y[rows], distances.index[rows].tolist())
+        name_extremes(ax, x, y, distances.index, self.id_n, [y])
         label(ax, "Obs. number", "Cook's distance", "Cook's distance")
 
     def leverage(self, ax: "Axes") -> None:
         factors = self.factors()
         cells = prod(len(factor.levels) for factor in factors.values())
-        if 1 < cells <= MAX_CELLS and np.ptp(self.hat) <= 1e-10 * self.hat.mean():
+        if 1 < cells <= MAX_CELLS and np.ptp(self.cases.hat) <= 1e-10 * self.cases.hat.mean():
             self.factor_levels(ax, factors)
             return
-        x, y = self.hat, self.standardised
+        x, y = self.cases.hat, self.cases.standardised
         self.cloud(ax, x, y)
-        ax.axhline(0, **_ZERO)
+        ax.axhline(0, **DOTTED)
         ax.set_xlim(0, min(1.08 * x[x < 1].max(), 1))
         ax.margins(y=0.1)
         ax.set_ylim(ax.get_ylim())  # The contours must not stretch the axis.
         ax.locator_params(axis="x", nbins=6)
         self.cook_contours(ax)
-        self.name(ax, x, y, self.distance)
+        self.name(ax, x, y, self.cases.distance)
         label(ax, "Leverage", STANDARDISED, "Residuals vs Leverage")
 
     def cook_contours(self, ax: "Axes") -> None:
@@ -149,7 +136,7 @@ class _Panels:
         for level in COOK_LEVELS:
             height = np.sqrt(level * self.rank * (1 - hat) / hat)
             for y in (height, -height):
-                ax.plot(hat, y, **_GUIDE)
+                ax.plot(hat, y, **GUIDE)
                 if bottom < y[-1] < top:
                     ax.annotate(f"{level:g}", (hat[-1], y[-1]), (3, 0), va="center", **_NOTE)
         ax.annotate("- - Cook's distance", (0, 0), (4, 4), xycoords="axes fraction", **_NOTE)
@@ -165,27 +152,27 @@ class _Panels:
     def factor_levels(self, ax: "Axes", factors: dict[str, Factor]) -> None:
         """In a balanced design all the leverages are equal, so R shows the cells instead."""
         cells = crossed(dict(reversed(factors.items())), self.frame.size)
-        x, y = np.asarray(cells.codes, dtype=float)[self.rows], self.standardised
+        x, y = np.asarray(cells.codes, dtype=float)[self.rows], self.cases.standardised
         name, first = next(iter(factors.items()))
         each = len(cells.labels) / len(first.levels)
         self.cloud(ax, x, y)
-        ax.axhline(0, **_ZERO)
-        ax.set_xlim(-0.5, len(cells.labels) - 0.5)
+        ax.axhline(0, **DOTTED)
         level_ticks(ax, first.levels, (np.arange(len(first.levels)) + 0.5) * each - 0.5)
+        ax.set_xlim(-0.5, len(cells.labels) - 0.5)
         self.name(ax, x, y, y)
         title = "Constant Leverage:\nResiduals vs Factor Levels"
         label(ax, f"Factor Level Combinations, by {name}", STANDARDISED, title)
 
     def cook_leverage(self, ax: "Axes") -> None:
-        hat, y = np.where(self.hat < 1, self.hat, np.nan), self.distance
+        hat, y = np.where(self.cases.hat < 1, self.cases.hat, np.nan), self.cases.distance
         x = hat / (1 - hat)
         self.cloud(ax, x, y)
         right, top = 1.06 * np.nanmax(x), 1.1 * np.nanmax(y)
         # On this scale, the rows that share a standardised residual lie on a ray.
-        for size in _round_numbers(np.nanmax(np.abs(self.standardised)))[1:]:
+        for size in _round_numbers(np.nanmax(np.abs(self.cases.standardised)))[1:]:
             slope = size**2 / self.rank
             end = min(right, top / slope)
-            ax.plot([0, end], [0, slope * end], **_GUIDE)
+            ax.plot([0, end], [0, slope * end], **GUIDE)
             shift = (3, -3) if end == right else (0, -9)
             ax.annotate(f"{size:g}", (end, slope * end), shift, annotation_clip=False, **_NOTE)
         ticks = _round_numbers(right / (1 + right))

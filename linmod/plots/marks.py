@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
@@ -15,11 +16,13 @@ from linmod.plots.canvas import INK, ORANGE, Style, legend, literal, pyplot, sty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Beyond this many points, those that share a cell of a fine grid are drawn as one.
 MAX_POINTS = 5000
 GRID = 150
 MAX_GROUPS = 32
+CURVE_POINTS = 200
 # The curve through points that are all of one group.
 TREND = Style(ORANGE, "", "-")
 
@@ -57,11 +60,22 @@ def _one_of_each(cells: Integers, rows: Integers) -> tuple[Integers, Integers]:
     return chosen[counts > 0], counts[counts > 0]
 
 
-def distinct(x: Floats) -> Floats:
-    """The values, less any that would be drawn on top of another."""
+def distinct(x: Floats) -> Integers:
+    """The positions of the values, less any that would be drawn on top of another."""
+    rows = np.arange(len(x))
     if len(x) <= MAX_POINTS:
-        return x
-    return x[_one_of_each(_bins(x, 1000), np.arange(len(x)))[0]]
+        return rows
+    return np.union1d(_one_of_each(_bins(x, 1000), rows)[0], [x.argmin(), x.argmax()])
+
+
+def draw_rug(ax: "Axes", x: Floats | None, y: Floats | None, colour: str) -> None:
+    look: dict[str, Any] = {"color": colour, "linestyle": "", "markersize": 9, "alpha": 0.7}
+    if y is not None:
+        y = y[distinct(y)]
+        ax.plot(np.zeros(len(y)), y, marker=1, transform=ax.get_yaxis_transform(), **look)
+    if x is not None:
+        x = x[distinct(x)]
+        ax.plot(x, np.zeros(len(x)), marker=2, transform=ax.get_xaxis_transform(), **look)
 
 
 def segments(
@@ -82,6 +96,13 @@ def curve(ax: "Axes", x: Floats, y: Floats, look: Style, width: float = 2) -> An
     )[0]
 
 
+def band(ax: "Axes", x: Floats, low: Floats, high: Floats, look: Style) -> Any:
+    """Shading behind the points, and its edges in front of them."""
+    for edge in (low, high):
+        curve(ax, x, edge, look, 0.7)
+    return ax.fill_between(x, low, high, color=look.colour, alpha=0.15, linewidth=0, zorder=0.5)
+
+
 def largest(values: Floats, count: int) -> Integers:
     """The positions of the greatest values, in falling order."""
     keys = np.where(np.isnan(values), np.inf, -values)
@@ -90,7 +111,17 @@ def largest(values: Floats, count: int) -> Integers:
     return top[~np.isnan(values[top])]
 
 
-def name_points(ax: "Axes", x: Floats, y: Floats, names: Sequence[object]) -> None:
+def name_extremes(
+    ax: "Axes", x: Floats, y: Floats, index: pd.Index, count: int, measures: Sequence[Floats]
+) -> None:
+    """Label the rows that are furthest from zero, so many by each measure."""
+    if not count:
+        return
+    rows = np.unique(np.concatenate([largest(np.abs(each), count) for each in measures]))
+    _name_points(ax, x[rows], y[rows], index[rows].tolist())
+
+
+def _name_points(ax: "Axes", x: Floats, y: Floats, names: Sequence[object]) -> None:
     """Write each name beside its point, or on a leader if other named points are in the way."""
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # In points, as the offsets are.
@@ -138,27 +169,33 @@ def coordinates(axis: Any, value: Value) -> Floats:
     return np.asarray(days + dates.date2num(np.datetime64("1970-01-01")))
 
 
-def plotted_groups(factors: dict[str, Factor], size: int, advice: str) -> Groups:
+def plotted_groups(
+    factors: dict[str, Factor], size: int, advice: str, most: int = MAX_GROUPS
+) -> Groups:
     """The combinations of levels that occur, if they are few enough to tell apart."""
     groups = crossed(factors, size, ", ")
     if groups.codes is None:
         return groups
     used = np.flatnonzero(groups.counts)
-    if len(used) > MAX_GROUPS:
+    if len(used) > most:
         raise LinmodError(
-            f"{groups.name} makes {len(used):,} groups, and a plot can tell {MAX_GROUPS} apart. "
-            + advice
+            f"{groups.name} makes {len(used):,} groups, and a plot can tell {most} apart. " + advice
         )
     codes = (np.cumsum(groups.counts > 0) - 1)[groups.codes]
     return Groups(size, codes, tuple(groups.labels[at] for at in used), groups.name)
 
 
-def key(ax: "Axes", groups: Groups, lines: bool, others: dict[str, Any] | None = None) -> None:
-    """A legend of the groups, if there are any, and then of some `others`."""
-    named = [] if groups.codes is None else list(groups.labels)
+def key(
+    place: "Figure | Axes",
+    named: Sequence[str],
+    title: str,
+    lines: bool,
+    others: dict[str, Any] | None = None,
+) -> None:
+    """A legend of the groups, if any are `named`, and then of some `others`."""
     handles = [
         pyplot().Line2D([], [], color=colour, marker=marker, linestyle=dashes if lines else "")
         for colour, marker, dashes in map(style, range(len(named)))
     ]
     if named or others:
-        legend(ax, [*handles, *(others or {}).values()], [*named, *(others or {})], groups.name)
+        legend(place, [*handles, *(others or {}).values()], [*named, *(others or {})], title)
