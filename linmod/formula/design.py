@@ -121,6 +121,7 @@ class Design:
                     raise DataError(
                         f"{name} has a level that the fit never saw: {some(sorted(unseen))}. "
                         + did_you_mean(min(unseen), shape.names)
+                        + ' For NaN in such rows, give predict unseen="nan".'
                     )
                 changed[at] = value.with_levels(shape.names)
         return frame.with_values(changed)

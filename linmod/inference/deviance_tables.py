@@ -95,7 +95,8 @@ def _adjusted(model: Generalized, kind: int, by_f: bool) -> AnovaTable:
 
 
 def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
-    residual_df, pearson = model.estimation.df_residual, model.history.pearson
+    residual_df = model.estimation.df_residual
+    pearson = sum(model.collect(lambda rows: float(np.square(rows.pearson_residuals).sum())))
     with np.errstate(all="ignore"):
         ratios = np.append(explained / df * residual_df / pearson, np.nan)
     df = np.append(df, residual_df)

@@ -1,5 +1,6 @@
 """Confidence intervals for coefficients, marginal means and contrasts."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol, TypeVar, overload, runtime_checkable
 
@@ -89,7 +90,10 @@ def coefficient_limits(
     fit: Fit, estimates: Estimates, chosen: Sequence[int], level: float, by_likelihood: bool
 ) -> Floats:
     """Lower and upper limits. A linear model's likelihood gives the same as its estimates do."""
-    wald, model = np.array(estimates.interval(level))[:, chosen], model_of(fit)
+    model = model_of(fit)
+    if isinstance(model, Generalized):  # R's Wald limits are normal for every family.
+        estimates = estimates._replace(df=math.inf)
+    wald = np.array(estimates.interval(level))[:, chosen]
     if not (by_likelihood and isinstance(model, Generalized)):
         return wald
     limits = [profile_limits(model, at, level) for at in counted(chosen, "coefficients")]

@@ -42,7 +42,8 @@ def _inside(probability: Floats) -> Floats:
 
 
 def _logistic(eta: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(np.maximum(-eta, -36.0), 36.0)))
+    odds_against: Floats = np.exp(np.minimum(np.maximum(-eta, -36.0), 36.0))
+    return 1 / (1 + odds_against)
 
 
 def _normal_density(eta: Floats, _: Floats) -> Floats:

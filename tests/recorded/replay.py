@@ -17,6 +17,10 @@ def _lm(d, **arguments):
     return linmod.lm(data=d, **arguments)
 
 
+def _glm(d, **arguments):
+    return linmod.glm(data=d, **arguments)
+
+
 def _predict_new(fit, **options):
     d = awkward.frame()
     return linmod.predict(fit, d[d["g"] != "low"].head(8), **options)
@@ -24,9 +28,11 @@ def _predict_new(fit, **options):
 
 STEPS = {
     "lm": _lm,
+    "glm": _glm,
     "predict_new": _predict_new,
     "anova_with_update": lambda fit, formula: linmod.anova(fit, linmod.update(fit, formula)),
     "column": lambda data, name, size: data[name].head(size),
+    "attribute": lambda fit, name: getattr(fit, name),
     "table": lambda report: report.table,
     "select": lambda result, key: result[key],
     "drop_labels": lambda table: table.iloc[:, 1:],

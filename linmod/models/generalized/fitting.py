@@ -60,8 +60,10 @@ def null_deviance_of(scoring: Scoring) -> float:
     null = scoring.with_design(design.keeping(range(design.terms.intercept)))
     try:
         return null.maximise().point.deviance
-    except NotConverged:  # As with no intercept and the inverse link, where every mean is infinite.
-        return math.nan
+    except NotConverged:  # With no intercept, η = 0 may give a mean that the family cannot have.
+        return (
+            math.inf if scoring.response.family.counts and not null.rows.design.names else math.nan
+        )
 
 
 def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
@@ -70,6 +72,9 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
     df = tally.observations - solution.rank
     known, estimated = family.known_dispersion, found.point.pearson / df if df else math.nan
     parameters = solution.rank + (not family.counts)
+    divergent = divergent_directions(scoring, found, solution.kept)
+    if divergent is None and not found.converged:
+        raise scoring.unfinished(found.iterations)
     return Estimation(
         solution,
         tally,
@@ -79,7 +84,7 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
         found.point.deviance,
         Likelihood(_log_likelihood(scoring, found), parameters),
         family.link,
-        divergent_directions(scoring, found, solution.kept),
+        divergent,
     )
 
 

@@ -107,7 +107,6 @@ class History(NamedTuple):
     start: Floats | None
     before: Floats | None
     iterations: int
-    pearson: float
     null_deviance: float
 
 
@@ -206,7 +205,6 @@ def fit_generalized(
         start,
         found.before,
         iterations,
-        found.point.pearson,
         null_deviance_of(scoring),
     )
     spec = Specification.of("glm", written, rows)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from linmod.data import Factor, Matrix
+from linmod.data import Factor, Logical, Matrix
 from linmod.errors import DataError, some
 from linmod.language import Constant
 from linmod.models.generalized.families import Binomial, GlmFamily, Outcome, Totals
@@ -74,6 +74,8 @@ def read_response(family: GlmFamily, rows: Rows) -> Response:
             f"The response {name} has {len(value.values)} columns. glm takes one, or for a "
             "binomial family cbind(successes, failures)."
         )
+    if is_binomial and isinstance(value, Logical):
+        return Response(family, ("FALSE", "TRUE"))
     if not (is_binomial and isinstance(value, Factor)):
         check_numeric_response(rows.frame)
         return Response(family)

@@ -68,8 +68,8 @@ class _Profile:
         return self.known[value][0]
 
     def start(self, value: float) -> Floats | None:
-        """From the nearest fit so far. Under separation that has weights too small to move."""
-        if self.estimation.divergent is not None:
+        """From the nearest fit so far. On the way back from infinity, its weights are too small."""
+        if self.diverges and value / (self.estimate or 1) < 1:
             return None
         nearest = min(self.known, key=lambda known: abs(known - value))
         return np.asarray(self.known[nearest][1] + (value - nearest) * self.line)

@@ -21,9 +21,10 @@ from linmod.models.generalized.families import Binomial, GlmFamily, Outcome
 from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
 from linmod.rows import Partition, Reweighted, Rows
 
-# How many times a step may be halved, and how long to follow estimates that run off to infinity.
 _HALVINGS = 40
-_RUNAWAY_ITERATIONS = 100
+_EARLY = 5
+# Estimates that run off to infinity are followed this long, or until the deviance falls so little.
+_RUNAWAY_ITERATIONS, _SETTLED = 100, 1e-4
 
 
 class Control(NamedTuple):
@@ -69,6 +70,8 @@ class Estimate(NamedTuple):
     rank: int
     point: Point
     iterations: int
+    # If not, it stopped because some rows were running off, as under separation.
+    converged: bool
 
 
 class Step(NamedTuple):
@@ -133,33 +136,39 @@ class Scoring:
                 raise self._failure("no coefficients were found that give valid means")
             proposed, rank = (step or self.least_squares)(triangle)
             before, old = here, point.deviance
-            here, point = self._advance(before, point, proposed)
-            if self._is_close(point.deviance, old):
-                if here is not proposed:
-                    raise self._failure("the likelihood is greatest at the edge of the valid means")
-                return Estimate(here, before, triangle, rank, point, iteration)
-            if iteration >= self.control.maxit:
-                self._check_runaway(iteration, here, before, point.deviance - old)
+            here, point = self._advance(before, point, proposed, iteration)
+            is_close = here is proposed and self._is_close(point.deviance, old)
+            if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
+                return Estimate(here, before, triangle, rank, point, iteration, is_close)
             point = point if point.triangle else self.at(here)
         raise AssertionError
 
     def _is_close(self, new: float, old: float) -> bool:
         return abs(new - old) < self.control.epsilon * (abs(new) + 0.1)
 
-    def _advance(self, here: Floats | None, old: Point, proposed: Floats) -> tuple[Floats, Point]:
-        """Halve a step that leaves the valid means, or overshoots so far that it may not return."""
+    def _advance(
+        self, here: Floats | None, old: Point, proposed: Floats, iteration: int
+    ) -> tuple[Floats, Point]:
+        """Halve a step that leaves the valid means, or that overshoots.
+
+        R lets the deviance rise. An early rise is allowed here too, so that the path is R's.
+        """
         assert old.triangle is not None
-        worst = math.inf if here is None else 2 * old.deviance + 1
+        worst = 2 * old.deviance + 1 if iteration <= _EARLY else old.deviance
         gain = math.inf if here is None else _promised_gain(old.triangle, proposed - here)
         # A step that will be the last needs no triangle.
         is_last = self._is_close(old.deviance - gain, old.deviance)
         point = self.closing(proposed, here) if is_last else self.at(proposed)
+        is_valid = math.isfinite(point.deviance)
         for _ in range(_HALVINGS):
-            if point.deviance < worst:
+            is_close = self._is_close(point.deviance, old.deviance)
+            if is_close and not is_valid:
+                break
+            if is_close or point.deviance < (math.inf if here is None else worst):
                 return proposed, point
             proposed = (proposed + (self._flat() if here is None else here)) / 2
             point = self.at(proposed)
-        raise self._failure("no step gives valid means")
+        raise self._failure("the likelihood is greatest at the edge of the valid means")
 
     def _flat(self) -> Floats:
         """Coefficients that give every row the mean response, as nearly as the design can."""
@@ -170,16 +179,20 @@ class Scoring:
         triangle = self.rows.total(partial(_constant_problem, level), merge)
         return self.least_squares(triangle).coefficients
 
-    def _check_runaway(
+    def _has_run_off(
         self, iteration: int, here: Floats, before: Floats | None, change: float
-    ) -> None:
-        """Separation may need more iterations to show itself. Anything else has failed."""
+    ) -> bool:
+        """Past `maxit` the fit has failed, unless it is still on its way to separation."""
+        if iteration < self.control.maxit:
+            return False
         is_patient = Control().maxit <= iteration < _RUNAWAY_ITERATIONS and change < 0
         if not (is_patient and self.closing(here, before).runaways):
-            raise self._failure(
-                f"iteration {iteration} still changed the deviance by {change:.3g}",
-                "Raise maxit=" if change < 0 else "Give start=",
-            )
+            raise self.unfinished(iteration)
+        return -change < _SETTLED
+
+    def unfinished(self, iterations: int) -> NotConverged:
+        cause = f"the deviance was still changing after {iterations} iterations"
+        return self._failure(cause, "Raise maxit=")
 
     def _failure(self, cause: str, advice: str = "Give start=") -> NotConverged:
         family = self.response.family
