@@ -2,7 +2,19 @@
 
 from linmod import datasets
 from linmod.api import GeneralizedLinearModel, LinearModel, glm, lm
-from linmod.describe import cor, cov, favstats, hat_matrix, mean, median, sd, sse, var
+from linmod.describe import (
+    cor,
+    cov,
+    favstats,
+    hat_matrix,
+    iqr,
+    mean,
+    median,
+    quantile,
+    sd,
+    sse,
+    var,
+)
 from linmod.diagnostics import (
     boxcox,
     bptest,
@@ -119,6 +131,7 @@ __all__ = [
     "hatvalues",
     "influence_measures",
     "influence_plot",
+    "iqr",
     "linear_hypothesis",
     "lm",
     "log_lik",
@@ -133,6 +146,7 @@ __all__ = [
     "plot_sse",
     "predict",
     "qq_plot",
+    "quantile",
     "resid",
     "residual_plots",
     "residuals",

@@ -19,6 +19,15 @@ def analysis(data: pd.DataFrame) -> None:
     assert_type(fit.step().update("~ . - x"), lm.LinearModel)
     assert_type(fit.plot(), Figure)
     assert_type(lm.mean("y ~ g", data), "float | pd.Series[float]")
+    assert_type(lm.mean(data["y"], trim=0.1), float)
+    assert_type(lm.sd([1, 2.5]), float)
+    assert_type(lm.median(data["y"].to_numpy()), float)
+    assert_type(lm.mean(data), "pd.Series[float]")
+    assert_type(lm.quantile(data["y"], [0.1, 0.9]), "pd.Series[float]")
+    assert_type(lm.cor(data["x"], data["y"], method="kendall"), float)
+    assert_type(lm.cor(data, use="pairwise"), pd.DataFrame)
+    assert_type(lm.cor(data, data["y"]), pd.DataFrame)
+    assert_type(lm.var(data), pd.DataFrame)
 
 
 def mistakes(fit: lm.LinearModel) -> None:

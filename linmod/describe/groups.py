@@ -17,6 +17,15 @@ from linmod.linalg import interpolate, quartile_ranks
 
 MAX_GROUPS = 2_000_000
 
+_QUANTILE_SHIFTS = {
+    3: (-0.5, 0.0),
+    5: (0.5, 0.0),
+    6: (0.0, 1.0),
+    7: (1.0, -1.0),
+    8: (1 / 3, 1 / 3),
+    9: (3 / 8, 1 / 4),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -95,6 +104,31 @@ class Groups:
         result[np.isnan(result[:, 4])] = np.nan  # A missing value sorts last.
         return result
 
+    @np.errstate(all="ignore")
+    def quantiles(self, x: Floats, probs: Floats, rule: int) -> Floats:
+        """By one of Hyndman and Fan's (1996) nine rules: a row for each group."""
+        result = np.full((len(self.labels), len(probs)), np.nan)
+        filled = self.counts > 0
+        sizes = self.counts[filled, None]
+        ends, ordered = np.cumsum(sizes)[:, None], self._sorted(x)
+        rank, share = _quantile_places(sizes, probs, rule)
+        below, above = (
+            ordered[ends - sizes + np.clip(at, 0, sizes - 1)] for at in (rank - 1, rank)
+        )
+        between = np.where(share == 1, above, (1 - share) * below + share * above)
+        found = np.where((share == 0) | (below == above), below, between)
+        result[filled] = np.where(np.isnan(ordered[ends - 1]), np.nan, found)
+        return result
+
+    def trimmed_means(self, x: Floats, trim: float) -> Floats:
+        """The means without a share of the values at each end. A half leaves the median."""
+        cut = np.minimum(np.floor(self.counts * trim), (self.counts - 1) // 2)
+        codes = np.repeat(np.arange(len(self.labels)), self.counts)
+        ranks = np.arange(self.size) - (np.cumsum(self.counts) - self.counts)[codes]
+        ordered = self._sorted(x)
+        kept = np.isnan(ordered) | ((ranks >= cut[codes]) & (ranks < (self.counts - cut)[codes]))
+        return Groups(self.size, codes, self.labels).of(kept).means(ordered[kept])
+
     def _sorted(self, x: Floats) -> Floats:
         """The values, sorted within each group, one group after another."""
         if self.codes is None:
@@ -107,6 +141,20 @@ class Groups:
         for start, end in zip([0, *ends], ends, strict=False):
             result[start:end].sort()
         return result
+
+
+def _quantile_places(sizes: Integers, probs: Floats, rule: int) -> tuple[Integers, Floats]:
+    """The rank, from 1, of the value below each quantile, and the share of the value above."""
+    # The paper's m is a + b·p.
+    a, b = _QUANTILE_SHIFTS.get(rule, (0, 0))
+    places = sizes * probs + (a + b * probs)
+    if rule > 3:  # Rounding error must not give a share to a neighbour, which may be infinite.
+        nearest = np.round(places)
+        places = np.where(np.abs(places - nearest) <= 4 * np.spacing(nearest), nearest, places)
+    rank, share = np.floor(places).astype(np.intp), places % 1
+    if rule <= 3:
+        share = np.where(share > 0, 1.0, rank % 2 if rule == 3 else (rule - 1) / 2)
+    return rank, share
 
 
 def crossed(factors: Mapping[str, Factor], size: int, joint: str = ".") -> Groups:

@@ -1,79 +1,76 @@
-"""Summaries of a variable, overall or by group, written as formulas as in R's mosaic."""
+"""Summaries of a variable: of its values as in R, or by formula and group as in R's mosaic."""
 
-from typing import TypeAlias, cast
+from collections.abc import Callable
+from typing import Literal, TypeAlias, get_args, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from linmod.arrays import Flags, Floats
-from linmod.data import Data, Times, Value, Variables, numbers
-from linmod.describe.groups import Groups, crossed
-from linmod.describe.variables import FormulaParts
-from linmod.errors import DataError, warn
-from linmod.language import Node
+from linmod.arrays import Floats
+from linmod.data import Data, Times, Variables
+from linmod.describe.samples import ByGroup, Frame, Sample, Vector, each_variable, is_frame
+from linmod.errors import DataError, LinmodError, check_choice, check_number
+from linmod.report import format_number
 
-# One number, or a Series if the formula has groups, which a type checker cannot know.
-ByGroup: TypeAlias = "float | pd.Series[float]"
+QuantileType: TypeAlias = Literal[1, 2, 3, 4, 5, 6, 7, 8, 9]
 
 _FAVOURITES = ("min", "Q1", "median", "Q3", "max", "mean", "sd", "n", "missing")
+_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
-class _Sample:
-    """Some numeric columns and their groups, without the rows that are in no group."""
-
-    def __init__(self, read: FormulaParts, nodes: list[Node], by: list[Node], na_rm: bool) -> None:
-        self.nodes = nodes
-        self.values: list[Value] = [read.numeric(node) for node in nodes]
-        self.columns = [numbers(value) for value in self.values]
-        self.groups = crossed(read.factors(by), len(self.columns[0]))
-        if self.groups.codes is not None:
-            self.keep(self.groups.codes >= 0)
-        self.all_rows: Groups = self.groups
-        if na_rm:
-            self.keep(~np.logical_or.reduce([np.isnan(column) for column in self.columns]))
-
-    def keep(self, rows: Flags) -> None:
-        if not rows.all():
-            self.columns = [column[rows] for column in self.columns]
-            self.groups = self.groups.of(rows)
-
-    def result(self, values: Floats | pd.DatetimeIndex) -> ByGroup:
-        if self.groups.codes is None:
-            return float(values[0]) if isinstance(values, np.ndarray) else cast(float, values[0])
-        return cast("pd.Series[float]", pd.Series(values, self.groups.index))
-
-    def location(self, values: Floats) -> ByGroup:
-        """The mean or median of dates is a date."""
-        first = self.values[0]
-        if isinstance(first, Times):
-            return self.result(Times(values, first.unit, first.zone).timestamps())
-        return self.result(values)
+def _summarise(
+    statistic: Callable[[Sample], ByGroup],
+    x: object,
+    data: object,
+    na_rm: bool,
+    env: Variables | None,
+) -> ByGroup:
+    samples = each_variable(x, data, na_rm, env)
+    if not is_frame(x):
+        return statistic(_only(samples))
+    return pd.Series([statistic(each) for each in samples], [each.names[0] for each in samples])
 
 
-def _single(formula: str, data: object, na_rm: bool, env: Variables | None) -> _Sample:
-    read = FormulaParts(formula, data, env)
-    if read.left is None:
-        return _Sample(read, [read.right], read.given, na_rm)
-    return _Sample(read, [read.left], [read.right, *read.given], na_rm)
+def _only(samples: list[Sample]) -> Sample:
+    if len(samples) > 1:
+        raise DataError(f"One column is needed, not {len(samples)}. Pass a frame for several.")
+    return samples[0]
 
 
-def _pair(formula: str, data: object, na_rm: bool, env: Variables | None) -> _Sample:
-    read = FormulaParts(formula, data, env)
-    return _Sample(read, list(read.both_sides()), read.given, na_rm)
-
-
+@overload
 def mean(
-    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+    formula: str,
+    data: Data | None = None,
+    *,
+    trim: float = 0,
+    na_rm: bool = False,
+    env: Variables | None = None,
+) -> ByGroup: ...
+@overload
+def mean(x: Vector, /, *, trim: float = 0, na_rm: bool = False) -> float: ...
+@overload
+def mean(x: Frame, /, *, trim: float = 0, na_rm: bool = False) -> "pd.Series[float]": ...
+def mean(
+    formula: str | Vector | Frame,
+    data: Data | None = None,
+    *,
+    trim: float = 0,
+    na_rm: bool = False,
+    env: Variables | None = None,
 ) -> ByGroup:
     """The mean of a variable, overall or by group, as mosaic's ``mean``.
 
     Parameters
     ----------
-    formula : str
+    formula : str, Series, array, list or frame
         ``"~ y"`` for one number. ``"y ~ g"``, ``"~ y | g"``, ``"y ~ a + b"`` or ``"y ~ a | b"``
-        for one in each group. `y` may be any arithmetic expression.
+        for one in each group. `y` may be any arithmetic expression. Or the values
+        themselves, as in R's ``mean``: a frame gives a result for each column.
     data : frame or mapping, optional
         As in `lm`. A variable that is not in it comes from the caller's scope.
+    trim : float
+        The share of the values to leave out at each end, up to 0.5.
     na_rm : bool
         Whether to leave out missing values of `y`, which otherwise give NaN. A row whose group
         is missing is always left out.
@@ -95,13 +92,34 @@ def mean(
     2    75.57
     3    71.00
     dtype: float64
+    >>> mean([1, 2, 3, 4, 100], trim=0.2)
+    3.0
     """
-    sample = _single(formula, data, na_rm, env)
-    return sample.location(sample.groups.means(*sample.columns))
+    check_number("trim", trim)
+    if trim > 0.5:
+        raise LinmodError(f"trim is the share cut from each end, at most 0.5, not {trim!r}.")
+
+    def statistic(sample: Sample) -> ByGroup:
+        groups, x = sample.groups, sample.columns[0]
+        return sample.location(groups.trimmed_means(x, trim) if trim else groups.means(x))
+
+    return _summarise(statistic, formula, data, na_rm, env)
 
 
+@overload
 def median(
     formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup: ...
+@overload
+def median(x: Vector, /, *, na_rm: bool = False) -> float: ...
+@overload
+def median(x: Frame, /, *, na_rm: bool = False) -> "pd.Series[float]": ...
+def median(
+    formula: str | Vector | Frame,
+    data: Data | None = None,
+    *,
+    na_rm: bool = False,
+    env: Variables | None = None,
 ) -> ByGroup:
     """The median of a variable, overall or by group, as mosaic's ``median``.
 
@@ -119,35 +137,27 @@ def median(
     >>> median("breaks ~ tension", warpbreaks).to_dict()
     {'L': 29.5, 'M': 27.0, 'H': 20.5}
     """
-    sample = _single(formula, data, na_rm, env)
-    return sample.location(sample.groups.quartiles(*sample.columns)[:, 2])
+
+    def statistic(sample: Sample) -> ByGroup:
+        return sample.location(sample.groups.quartiles(*sample.columns)[:, 2])
+
+    return _summarise(statistic, formula, data, na_rm, env)
 
 
-def var(
-    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
-) -> ByGroup:
-    """The variance, with divisor n − 1, overall or by group, as mosaic's ``var``.
-
-    Parameters
-    ----------
-    formula, data, na_rm, env
-        As in `mean`.
-
-    Returns
-    -------
-    float or Series
-
-    Examples
-    --------
-    >>> round(var("~ log(Minutes)", computer_repair), 4)
-    0.3751
-    """
-    sample = _single(formula, data, na_rm, env)
-    return sample.result(sample.groups.variances(*sample.columns))
-
-
+@overload
 def sd(
     formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
+) -> ByGroup: ...
+@overload
+def sd(x: Vector, /, *, na_rm: bool = False) -> float: ...
+@overload
+def sd(x: Frame, /, *, na_rm: bool = False) -> "pd.Series[float]": ...
+def sd(
+    formula: str | Vector | Frame,
+    data: Data | None = None,
+    *,
+    na_rm: bool = False,
+    env: Variables | None = None,
 ) -> ByGroup:
     """The standard deviation, with divisor n − 1, overall or by group, as mosaic's ``sd``.
 
@@ -167,11 +177,138 @@ def sd(
     >>> round(sd("~ Ozone", airquality, na_rm=True), 2)
     32.99
     """
-    return var(formula, data, na_rm=na_rm, env=env) ** 0.5
+
+    def statistic(sample: Sample) -> ByGroup:
+        return sample.result(np.sqrt(sample.groups.variances(*sample.columns)))
+
+    return _summarise(statistic, formula, data, na_rm, env)
+
+
+@overload
+def quantile(
+    formula: str,
+    data: Data | None = None,
+    *,
+    probs: ArrayLike = ...,
+    type: QuantileType = 7,
+    na_rm: bool = False,
+    env: Variables | None = None,
+) -> "pd.Series[float] | pd.DataFrame": ...
+@overload
+def quantile(
+    x: Vector, /, probs: ArrayLike = ..., *, type: QuantileType = 7, na_rm: bool = False
+) -> "pd.Series[float]": ...
+@overload
+def quantile(
+    x: Frame, /, probs: ArrayLike = ..., *, type: QuantileType = 7, na_rm: bool = False
+) -> pd.DataFrame: ...
+def quantile(  # type: ignore[misc]  # After values, `probs` may come in the place of `data`.
+    formula: str | Vector | Frame,
+    data: Data | ArrayLike | None = None,
+    *,
+    probs: ArrayLike | None = None,
+    type: QuantileType = 7,
+    na_rm: bool = False,
+    env: Variables | None = None,
+) -> "pd.Series[float] | pd.DataFrame":
+    """Sample quantiles, overall or by group, as R's ``quantile``.
+
+    Parameters
+    ----------
+    formula, data, na_rm, env
+        As in `mean`.
+    probs : float or list
+        By default the extremes and quartiles. After values, it may be the second argument.
+    type : int
+        Which of R's nine rules to use.
+
+    Returns
+    -------
+    Series or DataFrame
+        A frame has a row for each group, or for each column given.
+
+    Examples
+    --------
+    >>> quantile(cars.dist, [0.1, 0.975]).round(3).to_dict()
+    {'10%': 15.8, '97.5%': 92.775}
+    """
+    check_choice("type", type, get_args(QuantileType))
+    if not isinstance(formula, str) and probs is None:
+        shares, data = _read_probs(data), None
+    else:
+        shares = _read_probs(probs)
+    names = [f"{format_number(100 * p)}%" for p in shares]
+    samples = each_variable(formula, data, na_rm, env)
+    rows = []
+    for sample in samples:
+        found = sample.groups.quantiles(sample.columns[0], shares, type)
+        rows.append([sample.location(column) for column in found.T])
+    if is_frame(formula):
+        return pd.DataFrame(rows, [each.names[0] for each in samples], names)
+    if _only(samples).groups.codes is None:
+        return pd.Series(rows[0], names)
+    return pd.DataFrame(dict(enumerate(rows[0]))).set_axis(names, axis=1)
+
+
+def _read_probs(probs: object) -> Floats:
+    shares = np.ravel(np.asarray(_QUARTILES if probs is None else probs))
+    if shares.dtype.kind not in "iuf" or not shares.size or not (abs(shares - 0.5) <= 0.5).all():
+        raise LinmodError(f"probs must lie between 0 and 1, such as [0.1, 0.9], not {probs!r:.60}.")
+    return shares.astype(float)
+
+
+@overload
+def iqr(
+    formula: str,
+    data: Data | None = None,
+    *,
+    type: QuantileType = 7,
+    na_rm: bool = False,
+    env: Variables | None = None,
+) -> ByGroup: ...
+@overload
+def iqr(x: Vector, /, *, type: QuantileType = 7, na_rm: bool = False) -> float: ...
+@overload
+def iqr(x: Frame, /, *, type: QuantileType = 7, na_rm: bool = False) -> "pd.Series[float]": ...
+def iqr(
+    formula: str | Vector | Frame,
+    data: Data | None = None,
+    *,
+    type: QuantileType = 7,
+    na_rm: bool = False,
+    env: Variables | None = None,
+) -> ByGroup:
+    """The interquartile range, overall or by group, as R's ``IQR``.
+
+    Parameters
+    ----------
+    formula, data, type, na_rm, env
+        As in `quantile`.
+
+    Returns
+    -------
+    float or Series
+
+    Examples
+    --------
+    >>> iqr(cars.dist)
+    30.0
+    """
+    check_choice("type", type, get_args(QuantileType))
+
+    def statistic(sample: Sample) -> ByGroup:
+        lower, upper = sample.groups.quantiles(sample.columns[0], np.array([0.25, 0.75]), type).T
+        return sample.result(upper - lower)
+
+    return _summarise(statistic, formula, data, na_rm, env)
 
 
 def favstats(
-    formula: str, data: Data | None = None, *, na_rm: bool = True, env: Variables | None = None
+    formula: str | Vector | Frame,
+    data: Data | None = None,
+    *,
+    na_rm: bool = True,
+    env: Variables | None = None,
 ) -> pd.DataFrame:
     """The five-number summary, mean, SD and counts, as mosaic's ``favstats``.
 
@@ -185,7 +322,8 @@ def favstats(
     Returns
     -------
     DataFrame
-        A row for each group. Quartiles follow R's default rule (type 7).
+        A row for each group, or each column of a frame.
+        Quartiles follow R's default rule (type 7).
 
     Examples
     --------
@@ -196,9 +334,16 @@ def favstats(
     2       71.0  73.50    76.0  77.5  80.0  75.57  3.10  7        0
     3       66.0  69.00    71.0  73.0  77.0  71.00  3.67  9        0
     """
-    sample = _single(formula, data, True, env)
+    samples = each_variable(formula, data, True, env)
+    if not is_frame(formula):
+        return _favourites(_only(samples), na_rm)
+    table = pd.concat([_favourites(each, na_rm) for each in samples])
+    return table.set_axis([each.names[0] for each in samples])
+
+
+def _favourites(sample: Sample, na_rm: bool) -> pd.DataFrame:
     if isinstance(sample.values[0], Times):
-        name = sample.nodes[0].text
+        name = sample.names[0]
         raise DataError(f"favstats needs numbers, and {name} holds dates. Use as.numeric({name}).")
     groups, x = sample.groups, sample.columns[0]
     absent = sample.all_rows.counts - groups.counts
@@ -207,67 +352,3 @@ def favstats(
         found[:, absent > 0] = np.nan
     columns = dict(zip(_FAVOURITES, [*found, groups.counts, absent], strict=True))
     return pd.DataFrame(columns, groups.index)
-
-
-def cov(
-    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
-) -> ByGroup:
-    """The covariance of the two sides of a formula, as mosaic's ``cov``.
-
-    Parameters
-    ----------
-    formula : str
-        ``"y ~ x"``, with an arithmetic expression on each side, or ``"y ~ x | g"`` by group.
-    data, env
-        As in `mean`.
-    na_rm : bool
-        Whether to use only the complete pairs, as R's ``use = "complete.obs"``.
-
-    Returns
-    -------
-    float or Series
-
-    Examples
-    --------
-    >>> cov("60*sleepBefore ~ 60*sleep2Before", exam_sleep)
-    9900.0
-    """
-    sample = _pair(formula, data, na_rm, env)
-    groups = sample.groups
-    return sample.result(groups.mean_products(*map(groups.deviations, sample.columns)))
-
-
-def cor(
-    formula: str, data: Data | None = None, *, na_rm: bool = False, env: Variables | None = None
-) -> ByGroup:
-    """Pearson's correlation of the two sides of a formula, as mosaic's ``cor``.
-
-    Parameters
-    ----------
-    formula, data, na_rm, env
-        As in `cov`.
-
-    Returns
-    -------
-    float or Series
-        NaN, with a warning, where either side is constant.
-
-    Examples
-    --------
-    >>> round(cor("Minutes ~ Units", computer_repair), 4)
-    0.9937
-    """
-    sample = _pair(formula, data, na_rm, env)
-    groups = sample.groups
-    y, x = (_rescaled(groups.deviations(column)) for column in sample.columns)
-    scales = np.sqrt(groups.mean_products(y, y)) * np.sqrt(groups.mean_products(x, x))
-    if (scales == 0).any():
-        warn("A standard deviation is zero, so the correlation is NaN.")
-    with np.errstate(all="ignore"):
-        return sample.result(np.clip(groups.mean_products(y, x) / scales, -1, 1))
-
-
-def _rescaled(deviations: Floats) -> Floats:
-    """In units where their squares neither overflow nor vanish. A power of two loses nothing."""
-    power = np.frexp(np.fmax.reduce(deviations, initial=0))[1]
-    return np.ldexp(deviations, -power) if abs(power) > 100 else deviations

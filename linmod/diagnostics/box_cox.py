@@ -21,7 +21,7 @@ from linmod.errors import DataError, LinmodError, check_level, warn
 from linmod.lazy import lazy
 from linmod.linalg import Triangle, in_parallel, merge, spans, triangle_of
 from linmod.models import Fit, Linear, linear_model
-from linmod.report import OnePanel, Report, Section, format_number
+from linmod.report import Column, NumberTable, OnePanel, Prose, Report, Section, format_number
 from linmod.rows import Partition
 
 # With this many nodes, this far apart in λ·log(y), interpolation keeps about 12 digits.
@@ -95,14 +95,20 @@ class BoxCox(Report, OnePanel):
         return min(power - low, high - power) <= 1e-5 * (high - low)
 
     def _layout(self) -> list[Section]:
-        heading = f"Box-Cox transformation of {self.response}\n\nBest lambda: {self.best:.3f}"
+        title = f"Box-Cox transformation of {self.response}\n"
+        best, level = f"Best lambda: {self.best:.3f}", f"{100 * self.level:g}%"
         if math.isnan(self.cutoff):
-            return [f"{heading}, at the end of the range"]
+            return [title, f"{best}, at the end of the range"]
         lower, upper = (
             f"{side} {format_number(end)}" if math.isnan(limit) else f"{limit:.3f}"
             for limit, side, end in zip(self.interval, ("below", "above"), self.ends, strict=True)
         )
-        return [heading, f"{100 * self.level:g}% interval: {lower} to {upper}"]
+        text = f"{best}\n{level} interval: {lower} to {upper}"
+        if np.isnan(self.interval).any():
+            return [title, text]
+        names = "Best lambda", f"Lower {level}", f"Upper {level}"
+        columns = map(Column, names, np.array([self.best, *self.interval])[:, None])
+        return [title, Prose(text, NumberTable(pd.RangeIndex(1), list(columns)))]
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         return self.table.copy()

@@ -1,6 +1,7 @@
 """All the influence measures in one table, with the rows that stand out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -12,11 +13,22 @@ from linmod.arrays import Flags
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError
 from linmod.models import Fit, model_of
-from linmod.report import Column, NumberTable, TableReport, abbreviate, format_numbers, matrix
+from linmod.report import (
+    Column,
+    NumberTable,
+    Role,
+    Section,
+    TableReport,
+    abbreviate,
+    format_numbers,
+    matrix,
+    round_decimals,
+)
 
 # R prints at most this many cells of a table.
 _MAX_PRINT = 99_999
 _OMITTED = " [ reached 'max' / getOption(\"max.print\") -- omitted {} rows ]"
+_LEGEND = "A star marks a measure that is past its cut-off."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -24,6 +36,54 @@ class InfluenceMeasures(TableReport):
     """The measures are in ``.table``, and ``.is_influential`` marks those past R's cut-offs."""
 
     is_influential: pd.DataFrame
+    _call: str
+
+    def summary(self) -> TableReport:
+        """Only the rows that stand out, with a star on each measure that does, as R's ``summary``.
+
+        Examples
+        --------
+        >>> influence_measures(lm("dist ~ speed", cars)).summary().table.index.tolist()
+        [0, 1, 22, 48, 49]
+        """
+        flags = self.is_influential.to_numpy()
+        rows = np.flatnonzero(flags.any(axis=1))
+        columns = [x._replace(values=x.values[rows]) for x in self._numbers.columns]
+        numbers = _Outstanding(self._numbers.index[rows], columns, flags=flags[rows])
+        heading = f"Potentially influential observations of\n\t {self._call} :"
+        return TableReport(numbers, heading + ("\n" if len(rows) else ""))
+
+    def _summary(self) -> TableReport:
+        return self.summary()
+
+    def _notebook_layout(self) -> list[Section]:
+        found = self.summary()
+        counts = f"{len(found.table):,} of {len(self.is_influential):,} rows stand out."
+        return [*found._layout(), "", f"{counts} Every row is in .table."]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Outstanding(NumberTable):
+    """Measures to two decimals, all in one format, with `flags` for those past their cut-offs."""
+
+    flags: Flags
+
+    def text(self) -> str:
+        if not len(self.rows):
+            return "NONE"
+        shown = slice(_MAX_PRINT // len(self.columns))
+        values = np.array([x.values[shown] for x in self.columns])
+        cells = format_numbers(round_decimals(values.ravel(), 2).tolist())
+        numbers = np.reshape([_as_nan(cell) for cell in cells], values.shape)
+        starred = np.char.add(numbers, np.where(self.flags[shown].T, "_*", ""))
+        text = matrix(self.rows[shown], self.names, starred.tolist(), right=False)
+        return text + _omitted(len(self.rows) - values.shape[1])
+
+    def marked(self) -> tuple[Sequence[Column], str]:
+        columns = []
+        for column, flags in zip(self.columns, self.flags.T, strict=True):
+            columns += [column, _stars("", flags)] if flags.any() else [column]
+        return columns, _LEGEND if len(self.rows) else "NONE"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,8 +95,22 @@ class _Starred(NumberTable):
         stars, hat = np.where(self.starred[shown], "*", " ").tolist(), self.columns[-1].values
         cells = [_cells(x.values[shown].tolist(), hat[shown].tolist()) for x in self.columns]
         text = matrix(self.rows[shown], [*_legal(self.names), "inf"], [*cells, stars])
-        hidden = len(self.rows) - len(stars)
-        return text + (f"\n{_OMITTED.format(hidden)}" if hidden else "")
+        return text + _omitted(len(self.rows) - len(stars))
+
+    def marked(self) -> tuple[Sequence[Column], str]:
+        return [*self.columns, _stars("inf", self.starred)], _LEGEND
+
+
+def _stars(name: str, flags: Flags) -> Column:
+    return Column(name, np.where(flags, "*", ""), Role.TEXT)
+
+
+def _omitted(rows: int) -> str:
+    return f"\n{_OMITTED.format(rows)}" if rows else ""
+
+
+def _as_nan(cell: str) -> str:
+    return cell.replace(" NA", "NA").replace("NA", "NaN")
 
 
 def _legal(names: list[str]) -> list[str]:
@@ -54,7 +128,7 @@ def _legal(names: list[str]) -> list[str]:
 def _cells(column: list[float], hat: list[float]) -> list[str]:
     """R prints NA in a row that was set aside, and NaN where a measure is not defined."""
     pairs = zip(format_numbers(column, 3), hat, strict=True)
-    return [cell.replace(" NA", "NA").replace("NA", "NaN") if h else cell for cell, h in pairs]
+    return [_as_nan(cell) if h else cell for cell, h in pairs]
 
 
 def influence_measures(fit: Fit) -> InfluenceMeasures:
@@ -67,6 +141,7 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     Returns
     -------
     InfluenceMeasures
+        Its ``.summary()`` has only the starred rows, and is what a notebook shows.
 
     Examples
     --------
@@ -110,4 +185,6 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     numbers = _Starred(
         table.index, list(map(Column, columns, table.to_numpy().T)), starred=np.any(beyond, axis=0)
     )
-    return InfluenceMeasures(numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags)
+    return InfluenceMeasures(
+        numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags, _call=call
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
 from math import prod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -41,7 +41,9 @@ class TukeyHSD(Report, NamedPanels):
     def table(self) -> pd.DataFrame:
         return pd.concat({term: self[term] for term in self}, names=["term", "contrast"])
 
-    def __getitem__(self, term: str) -> pd.DataFrame:
+    def __getitem__(self, term: str) -> "pd.DataFrame | Any":
+        if term not in list(self) and term in list(self.table.columns):
+            return super().__getitem__(term)
         _check_term(term, list(self))
         return self._differences[term].table(self.level).frame()
 

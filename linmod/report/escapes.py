@@ -6,23 +6,22 @@ import unicodedata
 
 
 def escape_markdown(text: str) -> str:
-    r"""Text for a table cell, or for the middle of a line.
+    r"""Text for a table cell, or for the middle of a line. Only what could be markup is escaped.
 
-    >>> print(escape_markdown("Pr(>|t|) of a*b"))
-    Pr(>\|t\|) of a\*b
+    >>> print(escape_markdown("Pr(>|t|) of a*b, I(x^2) and body_mass in (0,5]"))
+    Pr(>\|t\|) of a\*b, I(x^2) and body_mass in (0,5]
     """
-    # A sign with a blank on each side opens nothing, so `y ~ x` and `< 2e-16` stay readable.
-    return re.sub(
-        r"[\\`*_|&$^\[\]{\n]|<(?! )|(?<! )~|~(?! )",
-        lambda match: _MARKDOWN.get(match[0], "\\" + match[0]),
-        _printable(text),
-    )
+    return _MARKUP.sub(_literal, _printable(text))
+
+
+def _literal(match: re.Match[str]) -> str:
+    return match["harmless"] or _MARKDOWN.get(match[0], "\\" + match[0])
 
 
 def markdown_line(text: str) -> str:
-    """A whole line, whose start must not open a heading, list, quotation or rule."""
-    opening = r"^(\d+(?=[.)](?:\s|$))|(?=[-+#>=:]))(.)"
-    return re.sub(opening, lambda m: f"{m[1]}&#{ord(m[2])};", escape_markdown(text))
+    """A whole line, whose start must not open a heading, list, quotation, rule or definition."""
+    line = re.sub(r"^(\[.*)\]:", r"\1\\]:", escape_markdown(text))
+    return re.sub(r"^(\d+(?=[.)](?:\s|$))|(?=[-+*#>=:~]))", r"\1\\", line)
 
 
 def escape_html(text: str) -> str:
@@ -55,13 +54,23 @@ def _if_unicode_engine(match: re.Match[str]) -> str:
     return rf"\ifdefined\Umathcode{{}}{match[0]}\else{{}}{codes}\fi{{}}"
 
 
-# Entities serve where some dialect ignores a backslash, or reads it as the start of mathematics.
-_MARKDOWN = {
-    "\n": "<br>",
-    "<": "&lt;",
-    "&": "&amp;",
-    **{sign: f"&#{ord(sign)};" for sign in "\\$^~[]"},
-}
+_MARKUP = re.compile(
+    r"""
+    (?P<harmless>
+        (?<![^ ]) (?:\*{1,3}|~) (?![^ ])    # between blanks, these open nothing
+      | (?<=[^\W_]) _ (?=[^\W_])            # nor does an underscore within a word
+    )
+    | [\\`*_|~${@\n]
+    | <(?=[A-Za-z/!?]) | &(?=\#?\w+;)       # a tag or an entity
+    | \](?=[(\[])                           # a link or an image
+    | :(?=//) | (?<=[wW]{3})\.              # a bare address
+    | \^(?=\[|[^ ^]*\^) | (?<=\[)\^         # Pandoc's superscripts, and footnotes
+    """,
+    re.VERBOSE,
+)
+
+# Entities serve where some dialect ignores a backslash, or reads two as the start of mathematics.
+_MARKDOWN = {"\n": "<br>", "<": "&lt;", "&": "&amp;", "\\": "&#92;"}
 
 
 _GREEK_NAMES = (

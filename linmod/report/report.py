@@ -2,26 +2,37 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import pandas as pd
 
+from linmod.errors import LinmodError, did_you_mean, some
 from linmod.lazy import lazy
-from linmod.report.escapes import escape_html, escape_latex, escape_markdown, markdown_line
-from linmod.report.numbers import format_number, format_numbers, format_p_values
-from linmod.report.tables import Column, NumberTable, Role
+from linmod.report.exports import Document
+from linmod.report.tables import NumberTable
+from linmod.report.text_tables import TextTable, abridged, as_text
 
-_DIGITS = 4
+_MOST_DECIMALS = 20
+
+# The most that a notebook shows: of a table, of paragraphs and tables, and of plain text.
+_MOST_ROWS, _MOST_COLUMNS = 100, 30
+_MOST_PARTS = 60
+_MOST_LINES = 300
+
+
+class _Printer(Protocol):
+    def text(self, text: str, /) -> None: ...
 
 
 class Prose(NamedTuple):
     """Text that R lays out for a terminal, and what stands for it in an export."""
 
     printed: str
-    exported: str | NumberTable
+    exported: str | NumberTable | TextTable
 
     def text(self) -> str:
         return self.printed
@@ -40,38 +51,105 @@ class Report(ABC):
         """The report's lines and tables, in order."""
 
     def __repr__(self) -> str:
-        return "\n".join([x if isinstance(x, str) else x.text() for x in self._layout()])
+        return _printed(self._layout())
 
-    def to_markdown(self) -> str:
-        """The report as Markdown, with pipe tables."""
-        return "\n\n".join(
-            "  \n".join(map(markdown_line, part))  # Two blanks keep the line break.
-            if isinstance(part, list)
-            else _table(part, "pipe", escape_markdown)
-            for part in _parts(self._layout())
-        )
+    def __getitem__(self, column: str) -> "pd.Series[float] | Any":
+        """A column of ``.table``, as in ``anova(fit)["Pr(>F)"]``."""
+        table = getattr(self, "table", None)
+        if not isinstance(table, pd.DataFrame):
+            raise LinmodError(f"A {type(self).__name__} has no one table to take {column!r} from.")
+        if not isinstance(column, str):
+            raise LinmodError(
+                f"A report takes one column's name: {some(table.columns)}. "
+                "For rows, positions or several columns, index its .table."
+            )
+        if (count := list(table.columns).count(column)) > 1:
+            raise LinmodError(f"{count} columns are named {column!r}. Pick one with .table.iloc.")
+        if not count:
+            row = f"It is a row: use .table.loc[{column!r}]."
+            advice = row if column in table.index else did_you_mean(column, table.columns)
+            raise LinmodError(f"The table has no column {column!r}. {advice}")
+        return table[column].copy()
 
-    def to_latex(self) -> str:
-        """The report as a LaTeX fragment that needs no package."""
-        return "\n\n\\medskip\n".join(
-            "\\noindent " + "\\newline\n".join(map(escape_latex, part))
-            if isinstance(part, list)
-            else "\\noindent\n" + _table(part, "latex_raw", _latex_cell)
-            for part in _parts(self._layout())
-        )
+    __iter__: ClassVar[Any] = None  # Or Python would iterate by calling report[0].
 
-    def to_html(self) -> str:
-        """The report as an HTML fragment, which a notebook's MathJax leaves alone."""
-        body = "\n".join(
-            "<p>" + "<br>\n".join(map(escape_html, part)) + "</p>"
-            if isinstance(part, list)
-            else _table(part, "unsafehtml", escape_html)
-            for part in _parts(self._layout())
-        )
-        return f'<div class="linmod tex2jax_ignore mathjax_ignore">\n{body}\n</div>'
+    def to_markdown(
+        self, *, digits: int | None = None, caption: str | None = None, label: str | None = None
+    ) -> str:
+        """The report as Markdown, with pipe tables, as knitr's ``kable``.
+
+        Parameters
+        ----------
+        digits : int, optional
+            The decimals in the tables. By default each column has four significant digits.
+            P-values have at least three decimals, and a smaller one is written as ``<0.001``.
+        caption : str, optional
+            Plain text.
+        label : str, optional
+            A name for links and references, such as ``"tab:fit"``.
+        """
+        return self._document(digits, caption, label).markdown()
+
+    def to_latex(
+        self,
+        *,
+        digits: int | None = None,
+        caption: str | None = None,
+        label: str | None = None,
+        booktabs: bool = False,
+    ) -> str:
+        """The report as a LaTeX fragment that by default needs no package.
+
+        Parameters
+        ----------
+        digits, caption, label
+            As in `to_markdown`. A caption or a label makes a ``table`` float.
+        booktabs : bool
+            Whether to draw the rules of the booktabs package.
+        """
+        return self._document(digits, caption, label).latex(booktabs)
+
+    def to_html(
+        self, *, digits: int | None = None, caption: str | None = None, label: str | None = None
+    ) -> str:
+        """The report as an HTML fragment, which a notebook's MathJax leaves alone.
+
+        Parameters
+        ----------
+        digits, caption, label
+            As in `to_markdown`. The label is the fragment's ``id``.
+        """
+        return self._document(digits, caption, label).html()
+
+    def _document(self, digits: int | None, caption: str | None, label: str | None) -> Document:
+        is_count = isinstance(digits, Integral) and not isinstance(digits, bool)
+        if digits is not None and not (is_count and 0 <= digits <= _MOST_DECIMALS):
+            raise LinmodError(
+                f"digits must be a whole number from 0 to {_MOST_DECIMALS}, not {digits!r}."
+            )
+        parts = [x if isinstance(x, list) else as_text(x, digits) for x in _parts(self._layout())]
+        return Document(parts, caption, label)
+
+    def _notebook_layout(self) -> list[Section]:
+        """What a notebook shows, before it is cut to size."""
+        return self._layout()
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        every = list(_parts(self._notebook_layout()))
+        parts = [
+            _first_lines(x, _MOST_ROWS)
+            if isinstance(x, list)
+            else abridged(x, _MOST_ROWS, _MOST_COLUMNS)
+            for x in every[:_MOST_PARTS]
+        ]
+        if len(every) > _MOST_PARTS:
+            parts.append(["… and more, which to_html() has."])
+        return Document(parts).html()
+
+    def _repr_pretty_(self, printer: _Printer, cycle: bool) -> None:
+        """IPython's plain text, which a notebook stores beside the HTML."""
+        lines = _printed(self._notebook_layout()).split("\n")
+        printer.text("\n".join(_first_lines(lines, _MOST_LINES)))
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         """The last table, under broom's column names. `level` asks for confidence limits."""
@@ -97,7 +175,11 @@ class TableReport(Report):
         return [part for part in (self._heading, self._numbers, self._footer) if part]
 
 
-def _parts(sections: Iterable[Section]) -> Iterator[list[str] | NumberTable]:
+def _printed(sections: list[Section]) -> str:
+    return "\n".join([x if isinstance(x, str) else x.text() for x in sections])
+
+
+def _parts(sections: Iterable[Section]) -> Iterator[list[str] | NumberTable | TextTable]:
     """Each table, and each paragraph as a list of its lines. Empty ones are left out."""
     shown = (each.exported if isinstance(each, Prose) else each for each in sections)
     for is_text, run in groupby(shown, lambda each: isinstance(each, str)):
@@ -106,62 +188,9 @@ def _parts(sections: Iterable[Section]) -> Iterator[list[str] | NumberTable]:
                 if lines := [" ".join(x.split()) for x in paragraph.splitlines() if x.strip()]:
                     yield lines
         else:
-            yield from (x for x in run if isinstance(x, NumberTable) and x.columns)
+            yield from (x for x in run if not isinstance(x, str) and x.columns)
 
 
-def _table(table: NumberTable, style: str, escape: Callable[[str], str]) -> str:
-    from tabulate import tabulate
-
-    columns = [*_label_columns(table.index), *map(_column, table.columns)]
-    names, cells, alignments = zip(*columns, strict=True)
-    rows = [list(map(escape, row)) for row in zip(*cells, strict=True)]
-    return str(
-        tabulate(
-            rows or [[""] * len(names)],  # tabulate loses the columns of a table with no rows.
-            headers=list(map(escape, names)),
-            tablefmt=style,
-            colalign=alignments,
-            disable_numparse=True,
-        )
-    )
-
-
-def _label_columns(index: pd.Index) -> list[tuple[str, list[str], str]]:
-    """One column for each level of the row labels, unless they only count the rows."""
-    if isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (0, 1, None):
-        return []
-    levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    return [(_label(level.name), list(map(_label, level)), "left") for level in levels]
-
-
-def _column(column: Column) -> tuple[str, list[str], str]:
-    """A column's heading, cells and alignment."""
-    if column.role is Role.TEXT:
-        return column.name, list(map(_label, column.values)), "left"
-    return column.name, _number_cells(column.role, column.values.astype(float).tolist()), "right"
-
-
-def _number_cells(role: Role, numbers: list[float]) -> list[str]:
-    if role is Role.P_VALUE:
-        cells = format_p_values(numbers, _DIGITS - 1)
-    elif all(x.is_integer() and abs(x) < 1e15 for x in numbers if x == x):
-        cells = [str(int(x)) if x == x else "NA" for x in numbers]
-    else:
-        cells = format_numbers(numbers, _DIGITS)
-    return ["" if cell.endswith("NA") else cell.strip() for cell in cells]
-
-
-def _label(value: object) -> str:
-    if isinstance(value, tuple):
-        return " ".join(map(_label, value))
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    if isinstance(value, float):
-        return format_number(value) if value == value else ""
-    return str(value)
-
-
-def _latex_cell(text: str) -> str:
-    """After the `\\\\` that ends a row, LaTeX would take `[` or `*` for an option."""
-    cell = escape_latex(text)
-    return "{}" + cell if cell.lstrip().startswith(("[", "*")) else cell
+def _first_lines(lines: list[str], most: int) -> list[str]:
+    more = f"… and {len(lines) - most:,} more lines, which print() shows."
+    return lines if len(lines) <= most else [*lines[:most], more]

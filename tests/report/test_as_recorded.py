@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from recorded import records
 
-from linmod.report import layout, numbers, rounding, tables
+from linmod.report import layout, numbers, printers, rounding
 from linmod.report.collation import sort_key
 from linmod.report.tables import NumberTable, Role
 
@@ -87,7 +87,7 @@ def printed(kind, case, roles, digits):
 def test_coefficient_table():
     roles = Role.ESTIMATE, Role.STANDARD_ERROR, Role.STATISTIC, Role.P_VALUE
     for case in recorded("printCoefmat"):
-        assert printed(tables.CoefficientTable, case, roles, case["digits"]) == case["answer"]
+        assert printed(printers.CoefficientTable, case, roles, case["digits"]) == case["answer"]
 
 
 def test_anova_table():
@@ -96,12 +96,12 @@ def test_anova_table():
     known |= {"Cp": Role.STATISTIC}
     for case in recorded("anova"):
         roles = [known.get(name, Role.NUMBER) for name in case["columns"]]
-        assert printed(tables.TestTable, case, roles, 5) == case["answer"]
+        assert printed(printers.TestTable, case, roles, 5) == case["answer"]
 
 
 def test_correlation_triangle():
     for case in recorded("correlation"):
-        assert tables.Correlations.of(frame(case)).text() == case["answer"]
+        assert printers.Correlations.of(frame(case)).text() == case["answer"]
 
 
 @pytest.mark.parametrize("case", recorded("sort"), ids=lambda case: case["alphabet"])

@@ -4,11 +4,11 @@ import sys
 
 import pandas as pd
 
+from linmod.report import CoefficientTable, Role
 from linmod.report.collation import sort_key
 from linmod.report.layout import matrix, named_vector
 from linmod.report.numbers import format_number, format_numbers, format_p_values
 from linmod.report.rounding import signif, zapsmall
-from linmod.report.tables import CoefficientTable, Role
 
 
 def test_empty_vectors():

@@ -60,8 +60,8 @@ def test_each_column_has_its_own_format():
     roles = Role.DF, Role.NUMBER, Role.ESTIMATE, Role.P_VALUE, Role.TEXT
     assert cells(table, roles) == [
         list(table.columns),
-        ["100000", "", "-1.235", "&lt;2e-16", "007"],
-        ["", "12", "142.857", "0.0123", "1e5"],
+        ["100000", "", "-1.235", "<0.001", "007"],
+        ["", "12", "142.857", "0.012", "1e5"],
     ]
 
 
@@ -87,7 +87,7 @@ def test_paragraphs_keep_their_line_breaks():
     note = Note("\nCall:\nlm(y ~ x)\n\nEnd\n")
     assert note.to_markdown() == "Call:  \nlm(y ~ x)\n\nEnd"
     assert "<p>Call:<br>\nlm(y ~ x)</p>\n<p>End</p>" in note.to_html()
-    assert "Call:\\newline\nlm(y \\textasciitilde{} x)\n\n" in note.to_latex()
+    assert "Call:\\\\\nlm(y \\textasciitilde{} x)\n\n" in note.to_latex()
 
 
 @pytest.mark.parametrize(
@@ -95,11 +95,11 @@ def test_paragraphs_keep_their_line_breaks():
     [
         (escape_markdown, "*a*_b_|`c`", r"\*a\*\_b\_\|\`c\`"),
         (escape_markdown, "<none> &lt; < 2", "&lt;none> &amp;lt; < 2"),
-        (escape_markdown, "[a](b) $x$ ~y~", "&#91;a&#93;(b) &#36;x&#36; &#126;y&#126;"),
+        (escape_markdown, "[a](b) $x$ ~y~", r"[a\](b) \$x\$ \~y\~"),
         (escape_markdown, "a\r\nb\\", "a<br>b&#92;"),
-        (markdown_line, "---", "&#45;--"),
-        (markdown_line, "# a", "&#35; a"),
-        (markdown_line, "12. a", "12&#46; a"),
+        (markdown_line, "---", r"\---"),
+        (markdown_line, "# a", r"\# a"),
+        (markdown_line, "12. a", r"12\. a"),
         (markdown_line, "12.5 a", "12.5 a"),
         (escape_html, "<b>&\n", "&lt;b&gt;&amp;"),
         (escape_html, r"$x \(", r"<span>$</span>x <span>\</span>("),
