@@ -306,8 +306,6 @@ def _of_values(measure: Measure, x: object, y: object, use: str) -> "ByGroup | p
 
 
 def _is_matrix(x: object) -> bool:
-    if isinstance(x, list | tuple):
-        return False
     return is_frame(x) or getattr(x, "ndim", 1) == 2
 
 

@@ -148,13 +148,15 @@ def _quantile_places(sizes: Integers, probs: Floats, rule: int) -> tuple[Integer
     # The paper's m is a + b·p.
     a, b = _QUANTILE_SHIFTS.get(rule, (0, 0))
     places = sizes * probs + (a + b * probs)
-    if rule > 3:  # Rounding error must not give a share to a neighbour, which may be infinite.
-        nearest = np.round(places)
-        places = np.where(np.abs(places - nearest) <= 4 * np.spacing(nearest), nearest, places)
-    rank, share = np.floor(places).astype(np.intp), places % 1
-    if rule <= 3:
-        share = np.where(share > 0, 1.0, rank % 2 if rule == 3 else (rule - 1) / 2)
-    return rank, share
+    # A place within rounding error of a whole number has that rank.
+    nearest = np.round(places)
+    is_whole = np.abs(places - nearest) <= 4 * np.spacing(nearest)
+    rank = np.where(is_whole, nearest, np.floor(places)).astype(np.intp)
+    if rule > 3:
+        return rank, np.where(is_whole, 0.0, places - rank)
+    if rule == 3:
+        return rank, np.where(places == rank, rank % 2, 1.0)
+    return rank, np.where(places > rank, 1.0, (rule - 1) / 2)
 
 
 def crossed(factors: Mapping[str, Factor], size: int, joint: str = ".") -> Groups:

@@ -26,6 +26,8 @@ class _OtherFrame(Protocol):
 
     @property
     def columns(self) -> Sequence[object]: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
 
 
 Vector: TypeAlias = Union[
@@ -85,7 +87,7 @@ def each_variable(x: object, data: object, na_rm: bool, env: Variables | None) -
         samples = [Sample.of_formula(parts, sides[:1], sides[1:] + parts.given)]
     else:
         refuse_data(data)
-        if not is_frame(x) and isinstance(x, np.ndarray):
+        if isinstance(x, np.ndarray):
             x = x.ravel()  # As in R, a matrix is one sample.
         samples = [Sample.of_values([name], [each]) for name, each in read_columns(x, "x", Table())]
     if na_rm:
@@ -123,6 +125,8 @@ def read_columns(x: object, name: str, rows: Table) -> list[tuple[str, Value]]:
         except DataError as error:
             advice = ' Leave it out, as .select_dtypes("number") does.' if is_frame(x) else ""
             raise DataError(f"Cannot use {key}: {error}.{advice}") from None
+        if isinstance(value, Matrix) and not (isinstance(x, np.ndarray) or is_frame(x)):
+            raise DataError(f"{name} holds several columns. Pass a frame, or an array of its rows.")
         if isinstance(value, Matrix):
             columns += [(str(at), part) for at, part in enumerate(floats)]
         else:

@@ -28,14 +28,8 @@ def _summarise(
 ) -> ByGroup:
     samples = each_variable(x, data, na_rm, env)
     if not is_frame(x):
-        return statistic(_only(samples))
+        return statistic(samples[0])
     return pd.Series([statistic(each) for each in samples], [each.names[0] for each in samples])
-
-
-def _only(samples: list[Sample]) -> Sample:
-    if len(samples) > 1:
-        raise DataError(f"One column is needed, not {len(samples)}. Pass a frame for several.")
-    return samples[0]
 
 
 @overload
@@ -245,13 +239,16 @@ def quantile(  # type: ignore[misc]  # After values, `probs` may come in the pla
         rows.append([sample.location(column) for column in found.T])
     if is_frame(formula):
         return pd.DataFrame(rows, [each.names[0] for each in samples], names)
-    if _only(samples).groups.codes is None:
+    if samples[0].groups.codes is None:
         return pd.Series(rows[0], names)
     return pd.DataFrame(dict(enumerate(rows[0]))).set_axis(names, axis=1)
 
 
 def _read_probs(probs: object) -> Floats:
-    shares = np.ravel(np.asarray(_QUARTILES if probs is None else probs))
+    try:
+        shares = np.ravel(np.asarray(_QUARTILES if probs is None else probs))
+    except ValueError:  # Lists of unequal lengths.
+        shares = np.empty(0)
     if shares.dtype.kind not in "iuf" or not shares.size or not (abs(shares - 0.5) <= 0.5).all():
         raise LinmodError(f"probs must lie between 0 and 1, such as [0.1, 0.9], not {probs!r:.60}.")
     return shares.astype(float)
@@ -336,7 +333,7 @@ def favstats(
     """
     samples = each_variable(formula, data, True, env)
     if not is_frame(formula):
-        return _favourites(_only(samples), na_rm)
+        return _favourites(samples[0], na_rm)
     table = pd.concat([_favourites(each, na_rm) for each in samples])
     return table.set_axis([each.names[0] for each in samples])
 

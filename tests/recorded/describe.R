@@ -19,7 +19,7 @@ for (d in frames) for (name in c("cor", "cov")) for (method in c("pearson", "spe
          square = f(d), pair = f(d[[1]], d[[2]]), cross = f(d[1], d[-1]))
 }
 
-probs <- c(0, 0.07, 0.1, 0.25, 0.29, 1 / 3, 0.5, 0.58, 0.975, 1)
+probs <- c(0, 0.07, 0.1, 0.145, 0.25, 0.29, 1 / 3, 0.5, 0.58, 0.975, 1)
 for (x in list(5, c(2, 1), whole$a, whole$b, (1:100)^2, c(1, 2, Inf))) {
   values <- I(as.character(x))
   for (type in 1:9) {
