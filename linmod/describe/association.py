@@ -18,7 +18,7 @@ from linmod.describe.samples import (
     refuse_data,
 )
 from linmod.describe.variables import FormulaParts
-from linmod.errors import DataError, LinmodError, check_choice, some
+from linmod.errors import DataError, LinmodError, matched, some
 
 CorrelationMethod: TypeAlias = Literal["pearson", "spearman", "kendall"]
 Use: TypeAlias = Literal[
@@ -176,7 +176,7 @@ def cov(
     >>> cov([1, 2, 3], [2, 4, 9])
     3.5
     """
-    measure = Measure(_completed("method", method, _METHODS), is_scaled=False)
+    measure = Measure(matched("method", method, _METHODS), is_scaled=False)
     return _associate(measure, [formula, x, y], data, _read_use(use, na_rm), env)
 
 
@@ -263,7 +263,7 @@ def cor(
     Height   0.52    1.00    0.60
     Volume   0.97    0.60    1.00
     """
-    measure = Measure(_completed("method", method, _METHODS), is_scaled=True)
+    measure = Measure(matched("method", method, _METHODS), is_scaled=True)
     return _associate(measure, [formula, x, y], data, _read_use(use, na_rm), env)
 
 
@@ -323,15 +323,7 @@ def _drop_missing(sample: Sample, use: str) -> None:
 def _read_use(use: str | None, na_rm: bool) -> str:
     if use is None:
         return "na.or.complete" if na_rm else "everything"
-    rule = _completed("use", use, _USES)
+    rule = matched("use", use, _USES)
     if na_rm and rule in ("everything", "all.obs"):
         raise LinmodError(f"na_rm=True leaves out rows that use={use!r} keeps. Give one of them.")
     return rule
-
-
-def _completed(option: str, start: str, choices: tuple[str, ...]) -> str:
-    """The one choice that starts so."""
-    found = [each for each in choices if isinstance(start, str) and each.startswith(start)]
-    choice = found[0] if len(found) == 1 else start
-    check_choice(option, choice, choices)
-    return choice

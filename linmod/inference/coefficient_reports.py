@@ -47,6 +47,8 @@ class Coefficients(NamedTuple):
 class CoefficientReport(Report, HintsAtNames):
     """The base of a model's summary."""
 
+    _indexed = "coefficients"
+
     @property
     @abstractmethod
     def _first(self) -> Coefficients:

@@ -45,6 +45,8 @@ class Report(ABC):
     """A result whose `repr` is R's text, and which exports to Markdown, LaTeX and HTML."""
 
     __slots__ = ()
+    # The attribute that holds the table whose columns `report[name]` gives.
+    _indexed: ClassVar[str] = "table"
 
     @abstractmethod
     def _layout(self) -> list[Section]:
@@ -55,18 +57,18 @@ class Report(ABC):
 
     def __getitem__(self, column: str) -> "pd.Series[float] | Any":
         """A column of ``.table``, as in ``anova(fit)["Pr(>F)"]``."""
-        table = getattr(self, "table", None)
+        table = getattr(self, self._indexed, None)
         if not isinstance(table, pd.DataFrame):
             raise LinmodError(f"A {type(self).__name__} has no one table to take {column!r} from.")
         if not isinstance(column, str):
             raise LinmodError(
                 f"A report takes one column's name: {some(table.columns)}. "
-                "For rows, positions or several columns, index its .table."
+                f"For rows, positions or several columns, index its .{self._indexed}."
             )
         if (count := list(table.columns).count(column)) > 1:
-            raise LinmodError(f"{count} columns are named {column!r}. Pick one with .table.iloc.")
+            raise LinmodError(f"{count} columns are named {column!r}. Use .{self._indexed}.iloc.")
         if not count:
-            row = f"It is a row: use .table.loc[{column!r}]."
+            row = f"It is a row: use .{self._indexed}.loc[{column!r}]."
             advice = row if column in table.index else did_you_mean(column, table.columns)
             raise LinmodError(f"The table has no column {column!r}. {advice}")
         return table[column].copy()

@@ -13,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 from recorded.records import load
 
-from linmod import LinmodError, datasets, lm
+from linmod import LinmodError, datasets, glm, lm, summary
 from linmod.report import Prose, Report, TextColumn, TextTable
 from linmod.report.exports import Document
 
@@ -137,6 +137,8 @@ def test_a_report_gives_its_columns():
         (fit.bptest(), "p-value"),
     ]:
         pd.testing.assert_series_equal(report[name], report.table[name])
+    counts = glm("breaks ~ tension", datasets.load("warpbreaks"), family="poisson").summary()
+    pd.testing.assert_series_equal(counts["z value"], counts.coefficients["z value"])
 
 
 @pytest.mark.parametrize(
@@ -152,7 +154,7 @@ def test_the_summary_of_influence_is_as_in_r():
     for case in load("describe", "influence"):
         d = pd.DataFrame(case["data"])
         measures = lm(case["formula"], d).influence_measures()
-        assert repr(measures.summary()) == repr(measures._summary()) == case["answer"]
+        assert repr(measures.summary()) == repr(summary(measures)) == case["answer"]
 
 
 def test_a_notebook_shows_only_the_influential_rows_and_no_grid():
