@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tools.differential.case import Case
-from tools.differential.examined import with_examined
 from tools.differential.generate import generate
+from tools.differential.groups import UNEXPLAINED, VOUCHING
 from tools.differential.help_pages import help_page_cases
-from tools.differential.judge import UNEXPLAINED, judge
+from tools.differential.inject import injected
 from tools.differential.r_process import RProcess
-from tools.differential.report import show_briefly, show_counts, show_in_full
+from tools.differential.report import show_briefly, show_counts, show_in_full, show_injected
+from tools.differential.trials import Trial, trials
 
 
 def read_options() -> argparse.Namespace:
@@ -29,6 +30,7 @@ def read_options() -> argparse.Namespace:
     add("--brief", action="store_true", help="with --case, show only the differences")
     add("--help-pages", action="store_true", help="use the models in R's own examples")
     add("--show", default=UNEXPLAINED, metavar="WORDS", help="list this group or kind of verdict")
+    add("--inject", action="store_true", help="corrupt linmod's answers, to test the judge")
     cache = Path(tempfile.gettempdir()) / "linmod-differential"
     add("--cache", type=Path, default=cache, help="the folder that keeps R's answers")
     add("--no-cache", dest="cache", action="store_const", const=None)
@@ -45,23 +47,40 @@ def chosen_cases(options: argparse.Namespace) -> Iterable[Case]:
     )
 
 
-def main() -> int:
-    options, total = read_options(), 0
+def compare(found: Iterable[Trial], options: argparse.Namespace) -> bool:
+    """Whether every difference is explained."""
     counts: Counter[tuple[str, str]] = Counter()
+    names = set()
+    for oracle, verdicts in found:
+        names.add(oracle.case.name)
+        counts.update((each.group, each.kind) for each in verdicts)
+        listed = [each for each in verdicts if options.show in f"{each.group} {each.kind}"]
+        if options.case and not options.brief:
+            show_in_full(oracle.case, verdicts)
+        elif listed:
+            show_briefly(oracle.case, listed)
+    show_counts(len(names), counts)
+    return all(group != UNEXPLAINED for group, _ in counts)
+
+
+def inject(found: Iterable[Trial]) -> bool:
+    """Whether the judge vouches for no corrupted answer."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for trial in found:
+        for corruption, verdict in injected(trial):
+            counts[corruption, verdict.group] += 1
+            if verdict.group in VOUCHING:
+                print(f"\nMissed {corruption}, as {verdict.group} ({verdict.kind}):", end="")
+                show_briefly(trial.oracle.case, [verdict])
+    show_injected(counts)
+    return all(group not in VOUCHING for _, group in counts)
+
+
+def main() -> int:
+    options = read_options()
     with RProcess(options.cache) as r:
-        for case in chosen_cases(options):
-            verdicts = judge(r, case)
-            if not options.help_pages:
-                verdicts = with_examined(options.seed, case.name, verdicts)
-            total += 1
-            counts.update((each.group, each.kind) for each in verdicts)
-            listed = [each for each in verdicts if options.show in f"{each.group} {each.kind}"]
-            if options.case and not options.brief:
-                show_in_full(case, verdicts)
-            elif listed:
-                show_briefly(case, listed)
-    show_counts(total, counts)
-    return int(any(group == UNEXPLAINED for group, _ in counts))
+        found = (trial for case in chosen_cases(options) for trial in trials(r, case))
+        return int(not (inject(found) if options.inject else compare(found, options)))
 
 
 if __name__ == "__main__":

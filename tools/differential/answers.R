@@ -3,24 +3,30 @@
 MAX_ROWS <- 2000
 FIRST_ROW <- 200
 
-run_case <- function(request, parent = globalenv()) {
-  scope <- list2env(lapply(request$scope, rebuilt), parent = parent)
-  answers <- list(lm = answer(paste("fit <-", request$call), scope))
-  if (!is.null(answers$lm$error)) return(list(answers = answers))
-  list(answers = c(answers, lapply(request$checks, answer, scope)), facts = facts(scope))
+run_case <- function(request) answers(request, scope_of(request, globalenv()))
+
+scope_of <- function(request, parent) list2env(lapply(request$scope, rebuilt), parent = parent)
+
+# A correction made to the fit bears on every answer about it. A cause for refusal does not.
+answers <- function(request, scope) {
+  fitted <- answer(paste("fit <-", request$call), scope)
+  if (!is.null(fitted$error)) return(list(lm = fitted))
+  c(list(lm = fitted), lapply(request$checks, answer, scope, fitted$notes))
 }
 
-answer <- function(code, scope) {
+answer <- function(code, scope, notes = character()) {
   printed <- rawConnection(raw(), "w")
   sink(printed)
   on.exit({ sink(); close(printed) })
-  seen$fault <- ""
-  tryCatch({
+  seen$notes <- character()
+  seen$evidence <- list()
+  found <- tryCatch({
     value <- eval(str2lang(code), scope)
     if (inherits(value, c("lm", "summary.lm", "listof", "anova", "infl"))) print(value)
     text <- strsplit(rawToChar(rawConnectionValue(printed)), "\n", fixed = TRUE)[[1]]
-    list(text = text, tables = lapply(tables(value), labelled), fault = seen$fault)
+    list(text = text, tables = lapply(tables(value), labelled))
   }, error = function(error) list(error = conditionMessage(error)))
+  c(found, list(notes = union(seen$notes, notes), evidence = seen$evidence))
 }
 
 tables <- function(x) {
@@ -44,66 +50,9 @@ labelled <- function(x) {
        values = as.double(x), shape = dim(x), height = height)
 }
 
-# What the rules for noise and for deliberate differences need to know about the fit.
-facts <- function(scope) {
-  fit <- scope$fit
-  w <- if (is.null(fit$weights)) 1 else fit$weights
-  polynomial <- names(Filter(is_polynomial, as.list(fit$contrasts)))
-  known <- function(value) tryCatch(as.double(value), error = function(error) NaN)
-  list(
-    rank = fit$rank, width = NROW(coef(fit)), df = fit$df.residual, zero_weights = sum(w == 0),
-    omitted = length(fit$na.action),
-    degree = max(0, lengths(fit$xlevels)[polynomial] - 1, na.rm = TRUE),
-    errors = known(summary(fit)$coefficients[, 2]),
-    size = known(max(sizes(fit))),
-    exactness = known(exactness(fit, w)),
-    gaps = known(if (anyNA(coef(fit))) gaps(fit, scope$new, w) else 0)
-  )
-}
-
-is_polynomial <- function(coding) identical(coding, "contr.poly") || ".L" %in% colnames(coding)
-
-# The size of the terms that cancel to give each residual.
-sizes <- function(fit) {
-  b <- as.matrix(coef(fit))
-  b[is.na(b)] <- 0
-  offset <- if (is.null(fit$offset)) 0 else as.vector(fit$offset)
-  abs(model.matrix(fit)) %*% abs(b) + abs(fit$fitted.values) + abs(offset)
-}
-
-exactness <- function(fit, w) {
-  min(sqrt(colSums(w * as.matrix(fit$residuals)^2) / pmax(colSums(w * sizes(fit)^2), 1e-300)))
-}
-
-# How far each new row is from obeying the relations between the fit's aliased columns.
-gaps <- function(fit, new, w) {
-  right <- delete.response(terms(fit))
-  frame <- model.frame(right, new, na.action = na.pass, xlev = fit$xlevels)
-  rows <- model.matrix(right, frame, contrasts.arg = fit$contrasts)
-  x <- (model.matrix(fit) * sqrt(w / mean(w)))
-  aliased <- is.na(as.matrix(coef(fit))[, 1])
-  kept <- rows[, !aliased, drop = FALSE]
-  relation <- qr.coef(qr(x[, !aliased, drop = FALSE], tol = 0), x[, aliased, drop = FALSE])
-  size <- abs(kept) %*% abs(relation) + rep(sqrt(colMeans(x^2))[aliased], each = nrow(rows))
-  apply(abs(rows[, aliased, drop = FALSE] - kept %*% relation) / pmax(size, 1e-300), 1, max)
-}
-
-# How R prints a report that holds linmod's numbers.
-reprint <- function(request) {
-  scope <- list2env(lapply(request$scope, rebuilt), parent = globalenv())
-  scope$fit <- eval(str2lang(request$call), scope)
-  report <- eval(str2lang(request$checks[[1]]), scope)
-  swapped <- function(own, new = request$tables$values) ifelse(is.na(own) & is.na(new), own, new)
-  if (inherits(report, "infl")) {
-    report$infmat[] <- swapped(report$infmat)
-  } else if (inherits(report, "summary.lm")) {
-    report$coefficients[] <- swapped(report$coefficients)
-    if (length(request$tables$residuals)) report$residuals[] <- request$tables$residuals
-  } else {
-    report[] <- as.data.frame(swapped(as.matrix(report)))
-  }
-  answer("report", list2env(list(report = report)))
-}
+tidy <- function(...) broom::tidy(...)
+glance <- function(...) broom::glance(...)
+augment <- function(...) broom::augment(...)
 
 # The helpers below give R's results the shape of linmod's.
 

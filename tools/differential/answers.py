@@ -3,17 +3,18 @@
 import contextlib
 import io
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 import linmod
-from linmod.arrays import Floats
-from tools.differential.case import Case, Check
-from tools.differential.r_process import RProcess
-from tools.differential.wire import described
+from tools.differential.case import Case
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 # A longer table is thinned to evenly spaced rows, as in answers.R.
 MAX_ROWS = 2000
@@ -40,8 +41,10 @@ class Answer:
     error: str = ""
     # An exception other than LinmodError is a fault even where R fails too.
     crashed: bool = False
-    # A fault of R's that watch.R saw on the way.
-    fault: str = ""
+    # The corrections that were made to R's answer, each as its group and its kind.
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    # What R saw on the way that may be a cause for refusal (refusals.R).
+    evidence: dict[str, Any] = field(default_factory=dict)
 
 
 def from_linmod(case: Case) -> dict[str, Answer]:
@@ -53,44 +56,14 @@ def from_linmod(case: Case) -> dict[str, Answer]:
     return answers
 
 
-def from_r(r: RProcess, case: Case) -> tuple[dict[str, Answer], Facts]:
-    """R's answers, and some facts about its fit."""
-    reply = r.ask("run_case", **_request(case, case.checks))
-    return _read(reply["answers"]), reply.get("facts", {})
-
-
-def from_jittered_r(
-    r: RProcess, case: Case, checks: list[Check], seeds: range
-) -> list[dict[str, Answer]]:
-    """R's answers under rounding errors of its own size, once for each seed."""
-    reply = r.ask("run_jittered", seeds=seeds, **_request(case, checks))
-    return [_read(answers) for answers in reply.values()]
-
-
-def reprinted_by_r(r: RProcess, case: Case, check: Check, ours: Answer) -> list[str]:
-    """R's report, with the numbers of `ours` in place of its own."""
-    tables = {key: table.values for key, table in ours.tables.items()}
-    reply = r.ask("reprint", tables=tables, **_request(case, [check]))
-    return _read_answer(reply).text
-
-
-def _request(case: Case, checks: list[Check]) -> dict[str, Any]:
-    return {
-        "scope": {name: described(value) for name, value in case.scope().items()},
-        "call": case.r_call(),
-        "checks": {check.verb: check.r for check in checks},
-    }
-
-
-def _read(answers: dict[str, Any]) -> dict[str, Answer]:
-    return {verb: _read_answer(found) for verb, found in answers.items()}
-
-
-def _read_answer(found: dict[str, Any]) -> Answer:
+def read_answer(found: dict[str, Any]) -> Answer:
+    """One of R's answers, from its reply."""
+    notes = [tuple(note.split(": ", 1)) for note in found["notes"]]
+    answer = Answer(notes=notes, evidence=found["evidence"])
     if "error" in found:
-        return Answer(error=found["error"][0])
+        return replace(answer, error=found["error"][0])
     tables = {key: _read_table(table) for key, table in found["tables"].items()}
-    return Answer(_lines(found["text"]), tables, fault=found["fault"][0])
+    return replace(answer, text=_lines(found["text"]), tables=tables)
 
 
 def _read_table(found: dict[str, Any]) -> Table:
@@ -109,27 +82,31 @@ def _answer(code: str, scope: dict[str, Any]) -> Answer:
         with warnings.catch_warnings(), contextlib.redirect_stdout(printed):
             warnings.simplefilter("ignore")
             value = eval(code, scope)
-            if hasattr(value, "to_latex") and not isinstance(value, pd.DataFrame | pd.Series):
+            if _is_report(value):
                 print(repr(value))
-            tables = {name: _table(each) for name, each in _tables(value).items()}
+            tables = {name: _table(each) for name, each in _tables(value, scope["fit"]).items()}
     except Exception as error:
         crashed = not isinstance(error, linmod.LinmodError)
         return Answer(error=f"{type(error).__name__}: {error}", crashed=crashed)
     return Answer(_lines(printed.getvalue().split("\n")), tables)
 
 
-def _tables(x: Any) -> dict[str, Any]:
+def _tables(x: Any, fit: linmod.LinearModel) -> dict[str, Any]:
     if isinstance(x, linmod.LinearModel):
         return {"values": x.coefficients}
     if isinstance(x, linmod.Summary):
-        if x.fit.coefficients.ndim > 1:
+        if fit.coefficients.ndim > 1:
             return {}
         measures = [x.sigma, x.r_squared, x.adj_r_squared, *x.df, x.fstatistic.value]
-        printed = {"residuals": _weighted_residuals(x.fit)} if 0 < x.df[1] <= 5 else {}
+        printed = {"residuals": _weighted_residuals(fit)} if 0 < x.df[1] <= 5 else {}
         return {"values": x.coefficients, "measures": measures, **printed}
     if isinstance(x, dict):
         return x
-    return {"values": x.table if hasattr(type(x), "_body") else x}
+    return {"values": x.table if _is_report(x) else x}
+
+
+def _is_report(x: Any) -> bool:
+    return hasattr(x, "to_latex") and not isinstance(x, pd.DataFrame | pd.Series)
 
 
 def _weighted_residuals(fit: linmod.LinearModel) -> pd.Series:

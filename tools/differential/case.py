@@ -14,6 +14,10 @@ class Check(NamedTuple):
     python: str
     r: str
 
+    @property
+    def on_new_rows(self) -> bool:
+        return bool(re.search(r"fit, (newdata=)?new\b", self.python))
+
 
 @dataclass
 class Case:
@@ -61,6 +65,10 @@ class Case:
         """A second formula takes only the contrasts of the factors that it names."""
         words = re.split(r"[ *]", formula or "")
         return {k: v for k, v in self.contrasts.items() if not formula or quoted(k) in words}
+
+    def all_checks(self) -> list[Check]:
+        """The fit itself, and then the questions about it."""
+        return [Check("lm", self.python_call(), self.r_call()), *self.checks]
 
     def scope(self) -> dict[str, Any]:
         return {"d": self.data, "new": self.new, **self.variables}

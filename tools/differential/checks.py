@@ -99,9 +99,9 @@ def _tidiers(random: Random, level: float) -> list[Check]:
     augment = _call("augment", rows, **extra)
     augment = augment._replace(r=augment.r.replace("se.fit", "se_fit"))
     return [
-        _wrapped("tidied", "tidied", _in_broom(tidy)),
-        _wrapped("tidied", "tidied", _in_broom(_call("glance"))),
-        _wrapped("added", "added", _in_broom(augment)),
+        _wrapped("tidied", "tidied", tidy),
+        _wrapped("tidied", "tidied", _call("glance")),
+        _wrapped("added", "added", augment),
     ]
 
 
@@ -118,7 +118,3 @@ def _call(verb: str, first: str = "fit", **options: Any) -> Check:
 
 def _wrapped(python: str, r: str, check: Check) -> Check:
     return Check(check.verb, f"{python}({check.python})", f"{r}({check.r})")
-
-
-def _in_broom(check: Check) -> Check:
-    return check._replace(r=f"broom::{check.r}")

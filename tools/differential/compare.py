@@ -4,11 +4,12 @@ import difflib
 
 import numpy as np
 
-from linmod.arrays import Flags
-from tools.differential.answers import Answer, Table
+from tools.differential.answers import Answer, Flags, Floats, Table
 
 # Numbers this close, each relative to its own size, simply agree.
 TOLERANCE = 1e-9
+# How many times the range of R's own answers a difference may be, and still be noise.
+SLACK = 10
 
 
 def difference(ours: Answer, theirs: Answer) -> str:
@@ -51,6 +52,12 @@ def unequal(got: Table, want: Table) -> Flags:
     return ~np.isclose(got.values, want.values, rtol=TOLERANCE, atol=1e-300, equal_nan=True)
 
 
+def scales(values: Floats) -> Floats:
+    """The size of each number, but no less than 1e-6 of its column's largest: it may be a zero."""
+    sizes = np.abs(np.where(np.isfinite(values), values, 0))
+    return np.maximum(sizes, 1e-6 * sizes.max(axis=0))
+
+
 def _first_number(key: str, got: Table, want: Table) -> str:
     wrong = unequal(got, want)
     if not wrong.any():
@@ -58,7 +65,8 @@ def _first_number(key: str, got: Table, want: Table) -> str:
     with np.errstate(all="ignore"):
         gaps = np.nan_to_num(np.abs(got.values / want.values - 1), nan=np.inf)
     row, column = np.unravel_index(np.where(wrong, gaps, -1).argmax(), wrong.shape)
+    place = got.rows[row] if got.rows else row, got.columns[column] if got.columns else column
     return (
-        f"{key}[{got.rows[row]}, {got.columns[column]}]: {got.values[row, column]:.15g}, "
+        f"{key}[{place[0]}, {place[1]}]: {got.values[row, column]:.15g}, "
         f"R has {want.values[row, column]:.15g} ({wrong.sum()} of {wrong.size} differ)"
     )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from linmod.arrays import Floats
+from tools.differential.answers import Floats
 from tools.differential.case import quoted
 
 KINDS = {
@@ -43,6 +43,8 @@ _LEVELS = [
         "T2",
     ],
 ]
+# Words that sort as awkwardly as the variants of case that they stand for.
+_DISTINCT = {"HIGH": "HIGHER", "Low": "Lower"}
 
 
 class Column(NamedTuple):
@@ -147,6 +149,8 @@ class Frames:
             levels = [f"s{at}" for at in range(random.randint(8, 20 if kind == "ordered" else 60))]
         elif kind == "text" and random.random() < 0.01:
             levels = ["30,5", "12,1", "7"]
+        elif kind == "text":
+            levels = self._as_text(name, levels)
         earlier = [column for column in self.columns if column.levels]
         if earlier and random.random() < 0.15:  # Nested in another, which leaves empty cells.
             codes = random.choice(earlier).values % len(levels)
@@ -156,6 +160,13 @@ class Frames:
             shares = self.rng.dirichlet(np.full(len(levels), 4))
             codes = self.rng.choice(len(levels), self.size, p=shares)
         return Column(name, kind, codes.astype(float), tuple(levels))
+
+    def _as_text(self, name: str, levels: list[str]) -> list[str]:
+        """linmod refuses text that looks misread, so only a few columns have it."""
+        draw = Random(f"{name} {self.size} {levels}").random()
+        if draw < 0.03 and self.size <= 80:
+            return [str(101 + 3 * at) for at in range(self.size)]
+        return levels if draw < 0.2 else [_DISTINCT.get(level, level) for level in levels]
 
     def _stored(self, column: Column) -> pd.Series:
         random = self.random

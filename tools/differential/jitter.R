@@ -25,25 +25,46 @@ with_rounded_residuals <- function(fit, x) {
   fit
 }
 
-solvers <- list(lm.fit = stats::lm.fit, lm.wfit = stats::lm.wfit)
+# Residuals and leverages that come from one decomposition share its errors, which then cancel
+# in a standardized residual. A solver need not share them, so each gets a shake of its own.
+solved_twice <- function(solve, x, y, w, ...) {
+  kept <- x
+  pinned <- !is.null(seen$aliased) && identical(colnames(x), names(seen$aliased))
+  if (pinned) kept[, seen$aliased] <- 0
+  once <- function() solve(shaken(kept, w), shaken(y, w), tol = if (pinned) 1e-14 else 1e-7, ...)
+  fit <- once()
+  again <- once()
+  if (identical(fit$qr$pivot, again$qr$pivot) && fit$rank == again$rank) {
+    fit$residuals <- again$residuals
+  }
+  with_rounded_residuals(fit, x)
+}
+
 shaken_solvers <- list(
-  lm.fit = function(x, y, ...) with_rounded_residuals(solvers$lm.fit(shaken(x), shaken(y), ...), x),
+  lm.fit = function(x, y, ...) solved_twice(plain$lm.fit, x, y, 1, ...),
   lm.wfit = function(x, y, w, ...) {
-    with_rounded_residuals(solvers$lm.wfit(shaken(x, w), shaken(y, w), w, ...), x)
+    solved_twice(function(x, y, ...) plain$lm.wfit(x, y, w, ...), x, y, w, ...)
   }
 )
-nudged_bases <- list2env(parent = globalenv(), list(
+nudged_bases <- list2env(parent = corrected_functions, list(
   poly = function(x, ...) stats::poly(nudged(x), ...),
   scale = function(x, ...) base::scale(nudged(x), ...),
   bs = function(x, ...) splines::bs(nudged(x), ...),
   ns = function(x, ...) splines::ns(nudged(x), ...)
 ))
 
+# Where a column is on the edge of being aliased, every shake may choose other columns, and say
+# nothing of how well the first choice is determined. So the even seeds hold that choice.
 run_jittered <- function(request) {
-  replace_in_stats(shaken_solvers)
-  on.exit(replace_in_stats(solvers))
+  scope <- scope_of(request, corrected_functions)
+  fit <- try(with_corrections(request, eval(str2lang(request$call), scope)), silent = TRUE)
+  aliased <- if (inherits(fit, "lm")) is.na(as.matrix(coef(fit))[, 1])
+  on.exit(seen$aliased <- NULL)
   lapply(setNames(request$seeds, request$seeds), function(seed) {
     set.seed(seed)
-    run_case(request, nudged_bases)$answers
+    seen$aliased <- if (seed %% 2 == 0 && any(aliased)) aliased
+    with_corrections(request, with_replaced(shaken_solvers, {
+      answers(request, scope_of(request, nudged_bases))
+    }))
   })
 }

@@ -1,115 +1,94 @@
-"""Run one case on both sides, and give each answer a verdict."""
+"""Give each of linmod's answers a verdict.
 
+An answer that is not R's must be the true one: R's after the corrections of `corrected.R`, up to
+R's own rounding. A refusal must have a cause. What cannot be held to either is unchecked.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
-from tools.differential.answers import (
-    Answer,
-    Facts,
-    from_jittered_r,
-    from_linmod,
-    from_r,
-    reprinted_by_r,
-)
+from tools.differential.answers import Answer
 from tools.differential.case import Case, Check
 from tools.differential.compare import difference
-from tools.differential.deliberate import (
-    UNDETERMINED,
-    blanked,
-    deliberate_kind,
-    undetermined_rows,
-)
-from tools.differential.noise import is_perfect_fit, noise_kind
-from tools.differential.r_faults import mended, r_fault_kind
-from tools.differential.r_process import RProcess
+from tools.differential.deliberate import with_blanks
+from tools.differential.groups import AGREE, DELIBERATE, UNCHECKED, UNEXPLAINED, Finding
+from tools.differential.noise import noise_finding
+from tools.differential.oracle import Oracle
+from tools.differential.r_faults import with_short_names, without_attributes, without_truth
+from tools.differential.refusals import due_refusal
 
-GROUPS = AGREE, NOISE, DELIBERATE, R_FAULT, SKIPPED, UNEXPLAINED = (
-    "agree",
-    "rounding noise",
-    "deliberate",
-    "R's own fault",
-    "not run",
-    "unexplained",
-)
-# Past this many rows × columns², R takes minutes over one case.
-_PATIENCE = 1e10
 # Most noise shows within two runs. The later rounds are for ties that seldom flip.
 _ROUNDS = (range(2), range(2, 8), range(8, 32))
-_TABLE_REPORTS = ("summary", "anova", "anova two", "drop1", "add1", "influence_measures")
 
 
 class Verdict(NamedTuple):
     check: Check
     ours: Answer
-    theirs: Answer
+    # The answer that `ours` was held to.
+    truth: Answer
     group: str
     kind: str
+    way_out: Case | None = None
 
 
-def judge(r: RProcess, case: Case) -> list[Verdict]:
-    ours = from_linmod(case)
-    checks = [Check("lm", case.python_call(), case.r_call()), *case.checks]
-    width = max((table.height for table in ours["lm"].tables.values()), default=0)
-    if len(case.data) * width**2 > _PATIENCE:
-        return [Verdict(checks[0], ours["lm"], ours["lm"], SKIPPED, "too slow in R")]
-    theirs, facts = from_r(r, case)
-    if facts:
-        names = [name for table in ours["lm"].tables.values() for name in table.rows]
-        facts["ascii"] = ["".join(names).isascii()]
-    verdicts = [
-        _first_look(case, check, ours[check.verb], theirs[check.verb], facts)
-        for check in checks
-        if check.verb in ours and check.verb in theirs
-    ]
-    return _with_noise(r, case, facts, verdicts)
-
-
-def _first_look(case: Case, check: Check, ours: Answer, theirs: Answer, facts: Facts) -> Verdict:
-    def verdict(group: str, kind: str) -> Verdict:
-        return Verdict(check, ours, theirs, group, kind)
-
-    rows = undetermined_rows(check, ours, theirs, facts)
-    if rows is not None and rows.any():
-        theirs = blanked(theirs, rows)
-        if not difference(ours, theirs):
-            return verdict(DELIBERATE, UNDETERMINED)
-    if not difference(ours, theirs):
-        return verdict(AGREE, "both refuse" if ours.error else "same numbers and text")
-    theirs, fault = mended(check, ours, theirs, facts)
-    if not difference(ours, theirs):
-        return verdict(R_FAULT, fault)
-    if kind := deliberate_kind(case, check, ours, theirs):
-        return verdict(DELIBERATE, kind)
-    if kind := r_fault_kind(case, check, ours, theirs, facts):
-        return verdict(R_FAULT, kind)
-    if is_perfect_fit(check.verb, ours, theirs, facts):
-        return verdict(NOISE, "an essentially perfect fit")
-    return verdict(UNEXPLAINED, check.verb)
-
-
-def _with_noise(r: RProcess, case: Case, facts: Facts, verdicts: list[Verdict]) -> list[Verdict]:
-    runs: list[dict[str, Answer]] = []
+def judge(oracle: Oracle, answers: dict[str, Answer]) -> list[Verdict]:
+    case = oracle.case
+    checks = [check for check in case.all_checks() if check.verb in answers]
+    oracle.correct([each for each in checks if _in_doubt(oracle, each, answers[each.verb])])
+    verdicts = [_first_look(oracle, check, answers[check.verb]) for check in checks]
     for seeds in _ROUNDS[: 2 if len(case.data) > 10_000 else None]:
-        left = [each for each in verdicts if each.group == UNEXPLAINED]
-        if all(each.ours.error or each.theirs.error for each in left) and (runs or not left):
-            break
-        checks = [each.check for each in left if each.check.verb != "lm"]
-        runs += from_jittered_r(r, case, checks, seeds)
-        verdicts = [_second_look(r, case, facts, each, runs) for each in verdicts]
-    return verdicts
+        oracle.jitter([each.check for each in verdicts if each.group == UNEXPLAINED], seeds)
+        verdicts = [_second_look(oracle, each, seeds.stop) for each in verdicts]
+    return [_last_look(oracle, each) for each in verdicts]
 
 
-def _second_look(
-    r: RProcess, case: Case, facts: Facts, verdict: Verdict, runs: list[dict[str, Answer]]
-) -> Verdict:
-    check, ours, theirs, group, _ = verdict
-    if group != UNEXPLAINED:
+def _in_doubt(oracle: Oracle, check: Check, ours: Answer) -> bool:
+    """On new rows, R's own answer may be the very one that linmod promises not to give."""
+    return bool(difference(ours, oracle.plain[check.verb])) or (
+        check.on_new_rows and not ours.error
+    )
+
+
+def _first_look(oracle: Oracle, check: Check, ours: Answer) -> Verdict:
+    plain = oracle.plain[check.verb]
+    truth = plain
+    if _in_doubt(oracle, check, ours):
+        truth = _finished(oracle, check, ours, oracle.corrected[check.verb])
+    if not difference(truth, plain):
+        truth = replace(truth, notes=[])
+    if not (ours.error and not plain.error) and not difference(ours, truth):
+        same = Finding(AGREE, "both refuse" if ours.error else "same numbers and text")
+        return Verdict(check, ours, truth, *_credited(truth, same))
+    if ours.error and not ours.crashed and (refusal := due_refusal(oracle.case, check, truth)):
+        return Verdict(check, ours, truth, DELIBERATE, refusal.kind, refusal.way_out)
+    return Verdict(check, ours, truth, UNEXPLAINED, check.verb)
+
+
+def _second_look(oracle: Oracle, verdict: Verdict, count: int) -> Verdict:
+    check, ours, truth = verdict[:3]
+    if verdict.group != UNEXPLAINED or ours.crashed:
         return verdict
+    shaken = oracle.jittered[check.verb]
+    runs = [truth, *(_finished(oracle, check, ours, shaken[seed]) for seed in range(count))]
+    found = noise_finding(check.verb, ours, runs, oracle.facts, lambda: oracle.reprint(check, ours))
+    return Verdict(check, ours, truth, *_credited(truth, found)) if found else verdict
 
-    def reprint() -> list[str]:
-        whole = all(table.height == len(table.values) for table in ours.tables.values())
-        possible = check.verb in _TABLE_REPORTS and ours.tables and whole
-        return reprinted_by_r(r, case, check, ours) if possible else theirs.text
 
-    answers = [mended(check, ours, run[check.verb], facts)[0] for run in runs if check.verb in run]
-    kind = noise_kind(check.verb, ours, theirs, facts, answers, reprint)
-    return verdict._replace(group=NOISE, kind=kind) if kind else verdict
+def _last_look(oracle: Oracle, verdict: Verdict) -> Verdict:
+    if verdict.group != UNEXPLAINED or verdict.ours.crashed:
+        return verdict
+    kind = without_truth(oracle.case, *verdict[:3], oracle.facts)
+    return verdict._replace(group=UNCHECKED, kind=kind) if kind else verdict
+
+
+def _finished(oracle: Oracle, check: Check, ours: Answer, corrected: Answer) -> Answer:
+    """An answer of corrected R, after the corrections that are made in Python."""
+    truth = with_blanks(check, ours, without_attributes(corrected), oracle.facts)
+    return with_short_names(check, ours, truth, oracle.facts)
+
+
+def _credited(truth: Answer, found: Finding) -> Finding:
+    """Any doubt names the verdict. Otherwise a correction does, if one changed R's answer."""
+    notes = [Finding(*note) for note in truth.notes]
+    doubts = [each for each in (found, *notes) if each.group == UNCHECKED]
+    return (doubts or notes or [found])[0]

@@ -4,31 +4,28 @@ R answers again with each column of the design moved by about two units in the l
 which is the backward error of any QR solver (`jitter.R`). So each number gets a tolerance of
 its own, which follows its conditioning, and which stays near 1e-15 where it is well determined.
 
-- A number is noise if it is within `SLACK` times the range of R's own. If R's has no stable
-  digit, or is sometimes undefined, then linmod's may be undefined too.
+- A number must be within `SLACK` times the range of R's own.
 - Some zeros are exact in R, so per-row values have a floor (`_floor`): 1e-13 of the column's
   largest, or n units in its last place if that is more, and the column's median range. It is
   1e-12 for measures with no unit, and for residuals 1e-15 of the largest terms that cancel in one.
-- Printed text is noise if the numbers pass, and either R's own line changed too, or R prints
-  linmod's numbers exactly as linmod does.
-- Labels or an error are noise if they are what R gave on one of these runs.
-- In an essentially perfect fit, whatever is scaled by the residuals is noise.
+- It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
+- Labels are noise if R gave them on one of these runs. The numbers must then match that run's.
+
+`quotients.py` has the numbers that no range bounds, and `printed.py` the rule for text.
 """
 
-import difflib
 import re
 from collections.abc import Callable
 
 import numpy as np
 
-from linmod.arrays import Flags, Floats
-from tools.differential.answers import Answer, Facts, Table
-from tools.differential.compare import layout_difference, unequal
+from tools.differential.answers import Answer, Facts, Flags, Floats, Table
+from tools.differential.compare import SLACK, layout_difference, scales, unequal
+from tools.differential.groups import NOISE, UNCHECKED, Finding
+from tools.differential.printed import text_finding
+from tools.differential.quotients import is_perfect, over_zero
 
-SLACK = 10
-# Residuals this small, next to the terms that cancel to give them, are only rounding.
-PERFECT = 1e-14
-_FREE_OF_RESIDUALS = ("lm", "fitted", "residuals", "hatvalues", "model_matrix", "predict plain")
+COARSEST = 1e-4
 # Each column of these has one unit, so a cell far below the column's largest is zero.
 _ONE_UNIT = (
     *("model_matrix", "predict terms", "augment", "influence_measures", "hatvalues", "rstandard"),
@@ -36,48 +33,59 @@ _ONE_UNIT = (
 )
 _NO_UNIT = ("dfbetas", "covratio", "influence_measures")
 
+_MOVED = Finding(NOISE, "numbers that R's own rounding moves as far")
+_CHOICE = Finding(NOISE, "a choice of columns or terms that R makes on some runs")
+_FEW_DIGITS = Finding(UNCHECKED, "within R's own range, but that leaves under four digits")
+_OVER_ZERO = Finding(UNCHECKED, "a statistic of residuals that are zero but for rounding")
+_ERROR = Finding(UNCHECKED, "an error that R gives on some runs only")
 
-def noise_kind(
+
+def noise_finding(
     verb: str,
     ours: Answer,
-    theirs: Answer,
-    facts: Facts,
     runs: list[Answer],
+    facts: Facts,
     reprint: Callable[[], list[str]],
-) -> str:
-    """The kind of noise that accounts for the whole difference; empty if none does."""
-    if ours.crashed:
-        return ""
-    if ours.error or theirs.error:
-        same = any(bool(run.error) == bool(ours.error) for run in runs)
-        return "an error that R gives on some runs only" if same else ""
-    runs = [run for run in runs if not run.error]
-    if layout_difference(ours, theirs):
-        same = any(not layout_difference(ours, run) for run in runs)
-        return "a choice of columns or terms that R makes on some runs" if same else ""
-    alike = [run for run in runs if not layout_difference(run, theirs)]
-    for key, want in theirs.tables.items():
-        got, others = ours.tables[key], [run.tables[key].values for run in alike]
-        wrong = unequal(got, want)
-        if wrong.any():
-            floor = _floor(verb, key, want, facts) + _usual_range(verb, want, others)
-            if not _within(got, want, others, floor)[wrong].all():
-                return ""
-    if ours.text == theirs.text:
-        return "numbers that R's own rounding moves as far"
-    unstable = set().union(*(_changed(theirs.text, run.text) for run in runs))
-    if _changed(theirs.text, ours.text) <= unstable or _changed(reprint(), ours.text) <= unstable:
-        return "printed digits that R's own rounding changes"
-    return ""
+) -> Finding | None:
+    """How rounding accounts for the whole difference, if it does. The first run is unshaken."""
+    if verb == "step" and is_perfect(facts):
+        return _OVER_ZERO  # Every choice turns on the logarithm of rounding error.
+    if ours.error:
+        return _ERROR if any(run.error for run in runs[1:]) and not runs[0].error else None
+    alike = [run for run in runs if not run.error and not layout_difference(ours, run)]
+    if not alike:
+        return None
+    found = [_table_finding(verb, key, ours, alike, facts) for key in ours.tables]
+    if None in found:
+        return None
+    if _OVER_ZERO in found:
+        return _OVER_ZERO
+    if ours.text != alike[0].text:
+        texts = [run.text for run in alike]
+        found.insert(0, text_finding(ours.text, texts, reprint if alike[0] is runs[0] else list))
+    if None in found:
+        return None
+    doubts = (each for each in reversed(found) if each.group == UNCHECKED)
+    return next(doubts, found[0] if alike[0] is runs[0] else _CHOICE)
 
 
-def is_perfect_fit(verb: str, ours: Answer, theirs: Answer, facts: Facts) -> bool:
-    """With no residual degrees of freedom the residuals are exactly zero, so all must agree."""
-    if not facts or verb in _FREE_OF_RESIDUALS or ours.crashed:
-        return False
-    if verb != "step" and (ours.error or theirs.error or layout_difference(ours, theirs)):
-        return False
-    return bool(facts["df"][0] > 0 and facts["exactness"][0] < PERFECT)
+def _table_finding(
+    verb: str, key: str, ours: Answer, alike: list[Answer], facts: Facts
+) -> Finding | None:
+    got, want = ours.tables[key], alike[0].tables[key]
+    wrong = unequal(got, want)
+    if not wrong.any():
+        return _MOVED
+    runs = np.array([run.tables[key].values for run in alike])
+    floor = _floor(verb, key, want, facts) + _usual_range(verb, runs)
+    unbounded = wrong & over_zero(verb, key, got, runs, facts)
+    if not _within(got.values, runs, floor)[wrong & ~unbounded].all():
+        return None
+    if unbounded.any():
+        return _OVER_ZERO
+    with np.errstate(invalid="ignore"):
+        close = np.abs(got.values - want.values) <= COARSEST * scales(want.values)
+    return _MOVED if close[wrong].all() else _FEW_DIGITS
 
 
 def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
@@ -98,36 +106,18 @@ def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
     return floor
 
 
-def _usual_range(verb: str, want: Table, others: list[Floats]) -> Floats | float:
+def _usual_range(verb: str, runs: Floats) -> Floats | float:
     """Among thousands of cells, some move little in R by luck."""
     if verb not in _ONE_UNIT:
         return 0.0
-    runs = np.array([want.values, *others])
     ranges = np.ptp(np.where(np.isfinite(runs).all(axis=0), runs, 0), axis=0)
     return np.median(ranges, axis=0)
 
 
-def _within(got: Table, want: Table, others: list[Floats], floor: Floats) -> Flags:
-    runs = np.array([want.values, *others])
-    finite = np.isfinite(runs)
-    known = np.where(finite, runs, np.nan)
+def _within(got: Floats, runs: Floats, floor: Floats) -> Flags:
+    known = np.where(np.isfinite(runs), runs, np.nan)
     reach = np.fmax.reduce(known) - np.fmin.reduce(known)
     with np.errstate(invalid="ignore"):
-        near = np.fmin.reduce(np.abs(got.values - known)) <= SLACK * reach + floor
-    sometimes_undefined = finite.any(axis=0) & ~finite.all(axis=0)
-    no_digit = (reach > 0.5 * np.fmax.reduce(np.abs(known))) | sometimes_undefined
-    repeated = (runs == got.values) | (np.isnan(runs) & np.isnan(got.values))
-    return near | repeated.any(axis=0) | (no_digit & ~np.isfinite(got.values))
-
-
-def _changed(old: list[str], new: list[str]) -> set[int]:
-    """The lines of `old` that `new` lacks. An insertion counts against the line before it."""
-    if len(old) == len(new):
-        return {at for at, line in enumerate(old) if line != new[at]}
-    edits = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    return {
-        at
-        for tag, start, stop, _, _ in edits
-        if tag != "equal"
-        for at in range(start - (start == stop), stop)
-    }
+        near = np.fmin.reduce(np.abs(got - known)) <= SLACK * reach + floor
+    repeated = (runs == got) | (np.isnan(runs) & np.isnan(got))
+    return near | repeated.any(axis=0)

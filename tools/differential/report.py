@@ -7,7 +7,8 @@ import pandas as pd
 from tools.differential.answers import Answer
 from tools.differential.case import Case
 from tools.differential.compare import difference
-from tools.differential.judge import AGREE, GROUPS, Verdict
+from tools.differential.groups import AGREE, GROUPS, UNCHECKED, UNEXPLAINED, VOUCHING
+from tools.differential.judge import Verdict
 
 _BRIEF_LINES = 12
 
@@ -16,7 +17,9 @@ def show_briefly(case: Case, verdicts: list[Verdict]) -> None:
     print(f"\n== case {case.name}, {len(case.data)} rows: {case.python_call()}")
     for verdict in verdicts:
         print(f"-- {verdict.check.verb}: {verdict.check.python}")
-        for line in difference(verdict.ours, verdict.theirs).splitlines()[:_BRIEF_LINES]:
+        for _, kind in verdict.truth.notes:
+            print(f"   (R is corrected for this: {kind})")
+        for line in difference(verdict.ours, verdict.truth).splitlines()[:_BRIEF_LINES]:
             print(f"   {line[:200]}", flush=True)
 
 
@@ -26,10 +29,10 @@ def show_in_full(case: Case, verdicts: list[Verdict]) -> None:
     print(case.data.dtypes.to_string())
     for verdict in verdicts:
         print(f"\n== {verdict.check.verb}: {verdict.group} ({verdict.kind})")
-        print(f"-- R: {verdict.check.r}\n{_shown(verdict.theirs)}")
+        print(f"-- R: {verdict.check.r}\n{_shown(verdict.truth)}")
         print(f"-- linmod: {verdict.check.python}")
         if verdict.group != AGREE or verdict.ours.error:
-            print(f"{_shown(verdict.ours)}\n{difference(verdict.ours, verdict.theirs)}")
+            print(f"{_shown(verdict.ours)}\n{difference(verdict.ours, verdict.truth)}")
 
 
 def show_counts(cases: int, counts: Counter[tuple[str, str]]) -> None:
@@ -39,6 +42,23 @@ def show_counts(cases: int, counts: Counter[tuple[str, str]]) -> None:
         print(f"{sum(count for _, count in kinds):7} {group}")
         for kind, count in kinds:
             print(f"{count:13} {kind}")
+
+
+def show_injected(counts: Counter[tuple[str, str]]) -> None:
+    """`counts` are by corruption and group."""
+    table = pd.DataFrame.from_dict(
+        {
+            name: {
+                "caught": counts[name, UNEXPLAINED],
+                "unchecked": counts[name, UNCHECKED],
+                "missed": sum(counts[name, group] for group in VOUCHING),
+            }
+            for name, _ in counts
+        },
+        orient="index",
+    )
+    table.loc["all"] = table.sum()
+    print(f"\n{table.to_string()}")
 
 
 def _shown(answer: Answer) -> str:

@@ -1,9 +1,9 @@
 # Answer requests until the input ends. Each line names a request's file and the reply's.
 
 folder <- commandArgs(trailingOnly = TRUE)
-for (name in c("wire", "answers", "watch", "jitter", "examples")) {
-  source(file.path(folder, paste0(name, ".R")))
-}
+scripts <- c("wire", "answers", "watch", "facts", "deliberate", "refusals", "r_faults", "selection",
+             "corrected", "jitter", "examples")
+for (name in scripts) source(file.path(folder, paste0(name, ".R")))
 library(splines)
 options(useFancyQuotes = FALSE, width = 80, warn = -1)
 stopifnot(l10n_info()$`UTF-8`)

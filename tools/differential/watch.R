@@ -1,36 +1,26 @@
-# Note the faults of add1 and drop1 as they happen, since step calls them out of sight.
+# What the corrections record as they run, and how they are put in place of R's own functions.
 
 seen <- new.env()
-plain <- list(add1 = stats::add1, drop1 = stats::drop1)
+plain <- mget(envir = asNamespace("stats"), c(
+  "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default"
+))
 
-add1 <- function(object, ...) {
-  table <- plain$add1(object, ...)
-  larger <- update(formula(object), paste(c("~ .", rownames(table)[-1]), collapse = " + "))
-  if (!all(labels(terms(object)) %in% labels(terms(larger)))) {
-    seen$fault <- "add1 loses an interaction whose variables change order"
-  }
-  removed <- setdiff(all.vars(formula(object)), all.vars(larger))
-  if (length(removed) && length(object$na.action) && table$RSS[1] > deviance(object) * (1 + 1e-9)) {
-    seen$fault <- "add1 takes back the rows that a removed variable had dropped"
-  }
-  note_empty(object, !length(coef(object)))
-  table
-}
+note_deliberate <- function(kind) seen$notes <- union(seen$notes, paste0("deliberate: ", kind))
+note_fault <- function(kind) seen$notes <- union(seen$notes, paste0("R's own fault: ", kind))
 
-drop1 <- function(object, ...) {
-  note_empty(object, length(unique(object$assign)) == 1 && object$assign[1] > 0)
-  plain$drop1(object, ...)
-}
-
-note_empty <- function(object, empty) {
-  if (empty && !is.null(object$offset)) seen$fault <- "a model with no columns loses its offset"
+# Within stats itself, since step, predict and the rest call these out of sight.
+with_replaced <- function(functions, code) {
+  replace_in_stats(functions)
+  on.exit(replace_in_stats(plain[names(functions)]))
+  code
 }
 
 replace_in_stats <- function(functions) {
+  stats <- asNamespace("stats")
+  methods <- stats[[".__S3MethodsTable__."]]
   for (name in names(functions)) {
-    unlockBinding(name, asNamespace("stats"))
-    assign(name, functions[[name]], asNamespace("stats"))
+    unlockBinding(name, stats)
+    assign(name, functions[[name]], stats)
+    if (exists(name, methods, inherits = FALSE)) assign(name, functions[[name]], methods)
   }
 }
-
-replace_in_stats(list(add1 = add1, drop1 = drop1))

@@ -1,0 +1,93 @@
+# The true answers: R's, with its faults put right and with linmod's deliberate choices made.
+# No correction sees linmod's answer, and each notes its name when it applies.
+
+run_corrected <- function(request) {
+  scope <- scope_of(request, corrected_functions)
+  with_corrections(request, list(answers = answers(request, scope), facts = facts(scope)))
+}
+
+with_corrections <- function(request, code) {
+  seen$float32 <- request$float32
+  with_replaced(corrected_in_stats, code)
+}
+
+corrected_in_stats <- list(
+  add1 = accurate_add1,
+  drop1 = accurate_drop1,
+  contr.poly = accurate_contr_poly,
+  lm.influence = accurate_influence,
+  model.matrix.default = function(object, data, ...) {
+    if (!inherits(object, "terms") || missing(data) || is.null(attr(data, "terms"))) {
+      return(plain$model.matrix.default(object, data, ...))
+    }
+    inspect_frame(data, object)
+    plain$model.matrix.default(object, with_two_levels(data, object), ...)
+  }
+)
+
+corrected_lm <- function(...) {
+  call <- match.call(stats::lm, sys.call(), envir = parent.frame())
+  call[[1]] <- quote(stats::lm)
+  fit <- eval(call, parent.frame())
+  fit$call[[1]] <- quote(lm)
+  inspect_weights(fit)
+  with_df_of_rank_zero(with_row_names(fit, environment(fit$terms)))
+}
+
+corrected_predict <- function(fit, newdata, ...) {
+  empty <- !fit$rank && !inherits(fit, "mlm") && !"type" %in% ...names()
+  predict <- if (empty) predict_at_rank_zero else stats::predict
+  if (!missing(newdata)) return(predict(for_new_rows(fit, environment(fit$terms)$d), newdata, ...))
+  if (!is_padded(fit)) return(predict(fit, ...))
+  note_fault("predict fails, or recycles the padded weights, with na.exclude")
+  padded(predict(complete(fit), ...), fit$na.action)
+}
+
+corrected_augment <- function(fit, data, newdata, ...) {
+  if (missing(newdata)) return(augment_own_rows(fit, ...))
+  augment_new_rows(for_new_rows(fit, environment(fit$terms)$d), newdata, ...)
+}
+
+corrected_anova <- function(one, other) {
+  if (missing(other)) return(stats::anova(one))
+  inspect_rows(rownames(one$model), rownames(other$model))
+  stats::anova(one, other)
+}
+
+influence_verbs <- c("hatvalues", "rstandard", "rstudent", "cooks.distance", "dffits", "dfbeta",
+                     "dfbetas", "covratio", "influence.measures")
+on_weighted_rows <- function(name) function(fit) get(name, asNamespace("stats"))(without_zero_weights(fit))
+
+# A case's code looks here before it looks in R's packages.
+corrected_functions <- list2env(parent = globalenv(), c(
+  list(
+    lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
+    anova = corrected_anova, add1 = accurate_add1, drop1 = accurate_drop1,
+    contr.poly = accurate_contr_poly,
+    confint = function(...) by_position(stats::confint, ...),
+    tidy = function(...) by_position(broom::tidy, ...)
+  ),
+  sapply(influence_verbs, on_weighted_rows),
+  sapply(c("<", "<=", ">", ">=", "==", "!=", "%in%", "cut"), at_float32)
+))
+
+# How R prints a report that holds linmod's numbers.
+reprint <- function(request) with_corrections(request, {
+  scope <- scope_of(request, corrected_functions)
+  scope$fit <- eval(str2lang(request$call), scope)
+  report <- eval(str2lang(request$checks[[1]]), scope)
+  answer("report", list2env(list(report = with_numbers(report, request$tables))))
+})
+
+with_numbers <- function(report, tables) {
+  swapped <- function(own, new = tables$values) ifelse(is.na(own) & is.na(new), own, new)
+  if (inherits(report, "infl")) {
+    report$infmat[] <- swapped(report$infmat)
+  } else if (inherits(report, "summary.lm")) {
+    report$coefficients[] <- swapped(report$coefficients)
+    if (length(tables$residuals)) report$residuals[] <- tables$residuals
+  } else {
+    report[] <- as.data.frame(swapped(as.matrix(report)))
+  }
+  report
+}

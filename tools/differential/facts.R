@@ -1,0 +1,41 @@
+# What the rules for noise and for deliberate differences need to know about the fit.
+
+facts <- function(scope) {
+  fit <- scope$fit
+  if (is.null(fit)) return(list())
+  w <- if (is.null(fit$weights)) 1 else fit$weights
+  known <- function(value, or = NaN) tryCatch(as.double(value), error = function(error) or)
+  list(
+    rank = fit$rank, df = fit$df.residual,
+    names = as.character(rownames(as.matrix(coef(fit)))),
+    errors = known(summary(fit)$coefficients[, 2]),
+    size = known(max(sizes(fit))),
+    exactness = known(exactness(fit, w)),
+    gaps = known(if (anyNA(coef(fit))) gaps(for_new_rows(fit, scope$d), scope$new, w), numeric())
+  )
+}
+
+# The size of the terms that cancel to give each residual.
+sizes <- function(fit) {
+  b <- as.matrix(coef(fit))
+  b[is.na(b)] <- 0
+  offset <- if (is.null(fit$offset)) 0 else as.vector(fit$offset)
+  abs(model.matrix(fit)) %*% abs(b) + abs(fit$fitted.values) + abs(offset)
+}
+
+exactness <- function(fit, w) {
+  min(sqrt(colSums(w * as.matrix(fit$residuals)^2) / pmax(colSums(w * sizes(fit)^2), 1e-300)))
+}
+
+# How far each new row is from obeying the relations between the fit's aliased columns.
+gaps <- function(fit, new, w) {
+  right <- delete.response(terms(fit))
+  frame <- model.frame(right, new, na.action = na.pass, xlev = fit$xlevels)
+  rows <- model.matrix(right, frame, contrasts.arg = fit$contrasts)
+  x <- (model.matrix(fit) * sqrt(w / mean(w)))
+  aliased <- is.na(as.matrix(coef(fit))[, 1])
+  kept <- rows[, !aliased, drop = FALSE]
+  relation <- qr.coef(qr(x[, !aliased, drop = FALSE], tol = 0), x[, aliased, drop = FALSE])
+  size <- abs(kept) %*% abs(relation) + rep(sqrt(colMeans(x^2))[aliased], each = nrow(rows))
+  apply(abs(rows[, aliased, drop = FALSE] - kept %*% relation) / pmax(size, 1e-300), 1, max)
+}

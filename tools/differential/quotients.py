@@ -1,0 +1,67 @@
+"""Statistics that divide by a residual sum of squares, or take its logarithm.
+
+Where that sum is zero but for rounding, they may be anything, so R's range does not bound them.
+Nothing else is let off in a perfect fit: its estimates and intervals must agree with R's, and its
+standard errors and residuals must be as near zero as R's.
+"""
+
+import numpy as np
+
+from tools.differential.answers import Facts, Flags, Floats, Table
+
+# Residuals this small, next to the terms that cancel to give them, are only rounding.
+PERFECT = 1e-14
+_HUGE = 1e6
+_VERBS = ("rstandard", "rstudent", "cooks_distance", "dffits", "dfbetas", "covratio")
+_TESTS = ("t value", "F value", "F", "statistic")
+_COLUMNS = (
+    *_TESTS,
+    *("Pr(>|t|)", "Pr(>F)", "Pr(>Chi)", "p.value", "logLik", "AIC", "BIC", ".cooksd", ".std.resid"),
+)
+# These divide by the variation of the response, which may be zero too.
+_SHARES = ("r.squared", "adj.r.squared")
+# The rows of the lists that checks.py and answers.py put together.
+_LIKELIHOODS, _SUMMARY_F, _SUMMARY_SHARES = [0, 1, 2, 4], [6], [1, 2]
+
+
+def is_perfect(facts: Facts) -> bool:
+    """With no residual degrees of freedom the residuals are exactly zero, so all must agree."""
+    return bool(facts and facts["df"][0] > 0 and facts["exactness"][0] < PERFECT)
+
+
+def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Flags:
+    """The cells whose value in `got` is as good as any, given R's `runs`."""
+    unstable = _has_no_digit(runs)
+    vanishing = unstable | is_perfect(facts)
+    if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
+        vanishing |= unstable[:, [got.columns.index("RSS")]]
+    # An effect that is not zero, over an error that is, must still be huge.
+    tests = np.isin(got.columns, _TESTS)
+    too_small = tests & (np.abs(runs) > _HUGE**2).all(axis=0) & (np.abs(got.values) < _HUGE)
+    return (_scaled(verb, key, got) & vanishing & ~too_small) | (_shares(key, got) & unstable)
+
+
+def _scaled(verb: str, key: str, table: Table) -> Flags:
+    cells = np.full(table.values.shape, verb in _VERBS) | np.isin(table.columns, _COLUMNS)
+    if verb == "influence_measures":
+        cells[:] = np.array(table.columns) != "hat"
+    if verb == "likelihood":
+        cells[_LIKELIHOODS] = True
+    if key == "measures":
+        cells[_SUMMARY_F] = True
+    return cells
+
+
+def _shares(key: str, table: Table) -> Flags:
+    cells = np.zeros(table.values.shape, dtype=bool) | np.isin(table.columns, _SHARES)
+    if key == "measures":
+        cells[_SUMMARY_SHARES] = True
+    return cells
+
+
+def _has_no_digit(runs: Floats) -> Flags:
+    finite = np.isfinite(runs)
+    known = np.where(finite, runs, np.nan)
+    reach = np.fmax.reduce(known) - np.fmin.reduce(known)
+    sometimes_undefined = finite.any(axis=0) & ~finite.all(axis=0)
+    return (reach > 0.5 * np.fmax.reduce(np.abs(known))) | sometimes_undefined

@@ -1,0 +1,136 @@
+# R's own faults, put right by asking it the same question in a form that it answers well.
+
+# Each polynomial is the one before times x, made orthogonal to all before it, twice over.
+accurate_contr_poly <- function(n, ...) {
+  codes <- plain$contr.poly(n, ...)
+  size <- nrow(codes)
+  if (ncol(codes) != size - 1 || size < 10) return(codes)
+  x <- seq_len(size) - (size + 1) / 2
+  basis <- matrix(1 / sqrt(size), size)
+  for (degree in seq_len(size - 1)) {
+    column <- x * basis[, degree]
+    for (pass in 1:2) column <- column - basis %*% crossprod(basis, column)
+    basis <- cbind(basis, column / sqrt(sum(column^2)))
+  }
+  if (max(abs(codes - basis[, -1])) < 1e-14) return(codes)
+  note_fault("contr.poly loses its accuracy at high degrees")
+  codes[] <- basis[, -1]
+  codes
+}
+
+with_row_names <- function(fit, scope) {
+  lost <- grepl("^NA([.][0-9]+)?$", names(fit$na.action))
+  if (!any(lost) || !inherits(fit$na.action, "exclude")) return(fit)
+  chosen <- eval(fit$call$subset, scope$d, scope)
+  if (!is.logical(chosen)) return(fit)
+  note_fault("rows where the subset is NA lose their names")
+  names(fit$na.action) <- rownames(scope$d)[is.na(chosen) | chosen][fit$na.action]
+  fit
+}
+
+note_rank_zero <- function() note_fault("a fit of rank zero fails, or ignores new rows or zero weights")
+
+with_df_of_rank_zero <- function(fit) {
+  if (fit$rank || !any(fit$weights == 0)) return(fit)
+  note_rank_zero()
+  fit$df.residual <- sum(fit$weights > 0)
+  fit
+}
+
+# With no coefficients the mean is the offset, and is known exactly.
+predict_at_rank_zero <- function(fit, newdata, se.fit = FALSE, interval = "none", level = 0.95,
+                                 weights = if (is.null(fit$weights)) 1 else fit$weights) {
+  note_rank_zero()
+  mean <- if (missing(newdata)) fit$fitted.values else offset_of(fit, newdata)
+  reach <- if (interval == "prediction") {
+    qt((1 + level) / 2, fit$df.residual) * sqrt(deviance(fit) / fit$df.residual / weights)
+  } else {
+    0
+  }
+  found <- if (interval == "none") mean else cbind(fit = mean, lwr = mean - reach, upr = mean + reach)
+  if (se.fit) list(fit = found, se.fit = 0 * mean) else found
+}
+
+offset_of <- function(fit, newdata) {
+  frame <- model.frame(delete.response(fit$terms), newdata, na.action = na.pass)
+  parts <- list(model.offset(frame), eval(fit$call$offset, newdata, environment(fit$terms)))
+  setNames(Reduce(`+`, Filter(length, parts), numeric(nrow(newdata))), rownames(newdata))
+}
+
+accurate_influence <- function(model, ...) {
+  found <- plain$lm.influence(model, ...)
+  used <- !is.na(found$wt.res)
+  if (model$df.residual <= 1) {
+    note_fault("σ without a row is a number, though no degrees of freedom remain")
+    found$sigma[used] <- NaN
+  } else if (!model$rank) {
+    note_rank_zero()
+    others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
+    found$sigma[used] <- sqrt(others / (model$df.residual - 1))
+  }
+  found
+}
+
+is_padded <- function(fit) inherits(fit$na.action, "exclude")
+
+complete <- function(fit) {
+  fit$na.action <- NULL
+  fit
+}
+
+# A prediction for the complete rows, with NA for the others.
+padded <- function(found, omitted) {
+  if (is.list(found)) {
+    parts <- intersect(names(found), c("fit", "se.fit", "lwr", "upr"))
+    return(replace(found, parts, lapply(found[parts], padded, omitted)))
+  }
+  structure(napredict(omitted, found), constant = attr(found, "constant"))
+}
+
+# Influence leaves out the rows of weight zero, but R pads it as if they were there.
+without_zero_weights <- function(fit) {
+  if (!is_padded(fit) || !any(fit$weights == 0)) return(fit)
+  note_fault("influence is padded in the wrong places with na.exclude and zero weights")
+  kept <- fit$weights > 0
+  weights <- naresid(fit$na.action, fit$weights)
+  fit$na.action[] <- which(is.na(weights[is.na(weights) | weights > 0]))
+  for (part in c("residuals", "fitted.values", "weights", "offset")) fit[[part]] <- fit[[part]][kept]
+  fit$model <- fit$model[kept, , drop = FALSE]
+  fit
+}
+
+augment_own_rows <- function(fit, ...) {
+  found <- with_residuals(added(broom::augment(complete(fit), ...)), fit$residuals)
+  if (nrow(found) < nrow(environment(fit$terms)$d)) {
+    note_fault("augment fails, or misplaces its columns, when the fit dropped rows")
+  }
+  if (!is_padded(fit)) return(as.data.frame(found))
+  found <- as.data.frame(naresid(fit$na.action, found))
+  # What lm.influence gives a row that is not in the fit.
+  found[fit$na.action, c(".hat", ".sigma")] <- list(0, sigma(fit))
+  found
+}
+
+augment_new_rows <- function(fit, newdata, ...) {
+  found <- added(broom::augment(fit, newdata = newdata, ...))
+  response <- eval(attr(fit$terms, "predvars")[[2]], newdata, environment(fit$terms))
+  as.data.frame(with_residuals(found, as.vector(response) - found[, ".fitted"]))
+}
+
+with_residuals <- function(found, residuals) {
+  if (".resid" %in% colnames(found)) return(found)
+  note_fault("augment leaves out .resid for a logical response")
+  first <- colnames(found) %in% c(".fitted", ".lower", ".upper", ".se.fit")
+  cbind(found[, first, drop = FALSE], .resid = residuals, found[, !first, drop = FALSE])
+}
+
+# confint and tidy look coefficients up by name, so they are asked under names that differ.
+by_position <- function(verb, fit, ...) {
+  own <- names(fit$coefficients)
+  if (!anyDuplicated(own)) return(verb(fit, ...))
+  note_fault("confint and tidy confuse coefficients that share a name")
+  names(fit$coefficients) <- seq_along(own)
+  found <- verb(fit, ...)
+  if (is.matrix(found)) rownames(found) <- own else found$term <- own[as.integer(found$term)]
+  found
+}

@@ -1,0 +1,48 @@
+# Evidence of the causes for which linmod refuses a model that R accepts. refusals.py weighs it.
+
+# Every model that R builds passes through here, those of add1 and step too.
+inspect_frame <- function(frame, terms) {
+  if (!attr(terms, "response")) return()
+  inspect_text(frame, terms)
+  own <- attr(frame, "terms")
+  if (any(unlist(Map(has_no_room, as.list(attr(own, "variables")), as.list(attr(own, "predvars")))))) {
+    seen$evidence$no_room <- TRUE
+  }
+}
+
+inspect_text <- function(frame, terms) {
+  text <- setdiff(names(Filter(is.character, frame)), gsub("`", "", removed_variables(terms)))
+  if (!length(text) || length(seen$evidence$text) >= length(text)) return()
+  seen$evidence$text <- as.list(frame[text])
+  wrapped <- call("~", terms[[2]], with_factors(formula(terms)[[3]], text))
+  seen$evidence$with_factors <- deparse1(wrapped)
+}
+
+# The right side of a formula, with factor() around these variables.
+with_factors <- function(side, names) {
+  if (is.name(side) && as.character(side) %in% names) return(call("factor", side))
+  if (is.call(side) && deparse1(side[[1]]) %in% c("+", "-", "*", "/", ":", "^", "(", "%in%")) {
+    side[-1] <- lapply(side[-1], with_factors, names)
+  }
+  side
+}
+
+# `fixed` is the call as `written`, with the knots that R chose.
+has_no_room <- function(written, fixed) {
+  if (!is.call(fixed) || is.null(fixed$Boundary.knots)) return(FALSE)
+  ends <- fixed$Boundary.knots
+  knots <- fixed$knots
+  on_one_end <- length(knots) && (all(knots == ends[1]) || all(knots == ends[2]))
+  ends[1] >= ends[2] || any(knots < ends[1] | knots > ends[2]) || on_one_end && is.null(written$knots)
+}
+
+inspect_weights <- function(fit) {
+  if (length(fit$weights) && all(fit$weights == 0) || !is.null(fit$call$weights) && !nobs(fit)) {
+    seen$evidence$no_weight <- TRUE
+  }
+}
+
+# `rows` are those that two models share, where either has others too.
+inspect_rows <- function(one, other) {
+  if (!identical(one, other)) seen$evidence$shared_rows <- intersect(one, other)
+}
