@@ -12,9 +12,9 @@ from pathlib import Path
 
 from tools.differential.case import Case
 from tools.differential.generate import generate
-from tools.differential.groups import UNEXPLAINED, VOUCHING
+from tools.differential.groups import UNEXPLAINED
 from tools.differential.help_pages import help_page_cases
-from tools.differential.inject import injected
+from tools.differential.inject import MISSED, injected
 from tools.differential.r_process import RProcess
 from tools.differential.report import show_briefly, show_counts, show_in_full, show_injected
 from tools.differential.trials import Trial, trials
@@ -63,24 +63,24 @@ def compare(found: Iterable[Trial], options: argparse.Namespace) -> bool:
     return all(group != UNEXPLAINED for group, _ in counts)
 
 
-def inject(found: Iterable[Trial]) -> bool:
+def inject(found: Iterable[Trial], options: argparse.Namespace) -> bool:
     """Whether the judge vouches for no corrupted answer."""
     counts: Counter[tuple[str, str]] = Counter()
     for trial in found:
-        for corruption, verdict in injected(trial):
-            counts[corruption, verdict.group] += 1
-            if verdict.group in VOUCHING:
-                print(f"\nMissed {corruption}, as {verdict.group} ({verdict.kind}):", end="")
-                show_briefly(trial.oracle.case, [verdict])
+        for each in injected(trial):
+            counts[each.corruption, each.outcome] += 1
+            if each.outcome == MISSED or options.show == each.outcome:
+                print(f"\n{each.outcome}: {each.corruption} ({each.verdict.kind})", end="")
+                show_briefly(trial.oracle.case, [each.verdict])
     show_injected(counts)
-    return all(group not in VOUCHING for _, group in counts)
+    return all(outcome != MISSED for _, outcome in counts)
 
 
 def main() -> int:
     options = read_options()
     with RProcess(options.cache) as r:
         found = (trial for case in chosen_cases(options) for trial in trials(r, case))
-        return int(not (inject(found) if options.inject else compare(found, options)))
+        return int(not (inject if options.inject else compare)(found, options))
 
 
 if __name__ == "__main__":

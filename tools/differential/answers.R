@@ -32,7 +32,10 @@ answer <- function(code, scope, notes = character()) {
 tables <- function(x) {
   if (inherits(x, "lm")) return(list(values = coef(x)))
   if (inherits(x, "infl")) return(list(values = x$infmat))
-  if (inherits(x, "listof")) return(list())
+  if (inherits(x, "listof")) {
+    numbered <- function(each, number) setNames(each, paste(names(each), number))
+    return(do.call(c, unname(Map(numbered, lapply(x, tables), seq_along(x)))))
+  }
   if (inherits(x, "summary.lm")) {
     measures <- c(x$sigma, x$r.squared, x$adj.r.squared, x$df, c(x$fstatistic, NA)[1])
     printed <- if (x$df[2] %in% 1:5) list(residuals = as.vector(x$residuals))

@@ -43,7 +43,7 @@ class Answer:
     crashed: bool = False
     # The corrections that were made to R's answer, each as its group and its kind.
     notes: list[tuple[str, str]] = field(default_factory=list)
-    # What R saw on the way that may be a cause for refusal (refusals.R).
+    # What R saw on the way, such as a cause for refusal (refusals.R).
     evidence: dict[str, Any] = field(default_factory=dict)
 
 
@@ -96,13 +96,21 @@ def _tables(x: Any, fit: linmod.LinearModel) -> dict[str, Any]:
         return {"values": x.coefficients}
     if isinstance(x, linmod.Summary):
         if fit.coefficients.ndim > 1:
-            return {}
+            return _by_response(x, fit)
         measures = [x.sigma, x.r_squared, x.adj_r_squared, *x.df, x.fstatistic.value]
         printed = {"residuals": _weighted_residuals(fit)} if 0 < x.df[1] <= 5 else {}
         return {"values": x.coefficients, "measures": measures, **printed}
     if isinstance(x, dict):
         return x
     return {"values": x.table if _is_report(x) else x}
+
+
+def _by_response(summary: linmod.Summary, fit: linmod.LinearModel) -> dict[str, Any]:
+    return {
+        f"{key} {number}": table
+        for number, name in enumerate(fit.coefficients.columns, 1)
+        for key, table in _tables(summary[name], fit[name]).items()
+    }
 
 
 def _is_report(x: Any) -> bool:

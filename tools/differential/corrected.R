@@ -17,11 +17,15 @@ corrected_in_stats <- list(
   contr.poly = accurate_contr_poly,
   lm.influence = accurate_influence,
   model.matrix.default = function(object, data, ...) {
-    if (!inherits(object, "terms") || missing(data) || is.null(attr(data, "terms"))) {
+    if (missing(data) || is.null(attr(data, "terms"))) {
       return(plain$model.matrix.default(object, data, ...))
     }
-    inspect_frame(data, object)
-    plain$model.matrix.default(object, with_two_levels(data, object), ...)
+    # A fit in place of terms asks for its own design again, which is nothing new to inspect.
+    if (inherits(object, "terms") && attr(object, "response")) {
+      inspect_frame(data, object)
+      data <- with_chosen_contrasts(data, object)
+    }
+    plain$model.matrix.default(object, with_two_levels(data, terms(object)), ...)
   }
 )
 
@@ -30,8 +34,16 @@ corrected_lm <- function(...) {
   call[[1]] <- quote(stats::lm)
   fit <- eval(call, parent.frame())
   fit$call[[1]] <- quote(lm)
+  scope <- environment(fit$terms)
   inspect_weights(fit)
-  with_df_of_rank_zero(with_row_names(fit, environment(fit$terms)))
+  if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
+  mended_at_rank_zero(with_row_names(fit, scope))
+}
+
+corrected_summary <- function(fit, ...) {
+  found <- summary(fit, ...)
+  if (!fit$rank && inherits(found, "summary.lm")) found$df[2] <- fit$df.residual
+  found
 }
 
 corrected_predict <- function(fit, newdata, ...) {
@@ -48,26 +60,23 @@ corrected_augment <- function(fit, data, newdata, ...) {
   augment_new_rows(for_new_rows(fit, environment(fit$terms)$d), newdata, ...)
 }
 
-corrected_anova <- function(one, other) {
-  if (missing(other)) return(stats::anova(one))
-  inspect_rows(rownames(one$model), rownames(other$model))
-  stats::anova(one, other)
-}
-
 influence_verbs <- c("hatvalues", "rstandard", "rstudent", "cooks.distance", "dffits", "dfbeta",
                      "dfbetas", "covratio", "influence.measures")
-on_weighted_rows <- function(name) function(fit) get(name, asNamespace("stats"))(without_zero_weights(fit))
+corrected_influence <- function(name) function(fit) {
+  fit <- without_zero_weights(fit)
+  with_padded_names(get(name, asNamespace("stats"))(fit), fit)
+}
 
 # A case's code looks here before it looks in R's packages.
 corrected_functions <- list2env(parent = globalenv(), c(
   list(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
-    anova = corrected_anova, add1 = accurate_add1, drop1 = accurate_drop1,
+    summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
     contr.poly = accurate_contr_poly,
     confint = function(...) by_position(stats::confint, ...),
     tidy = function(...) by_position(broom::tidy, ...)
   ),
-  sapply(influence_verbs, on_weighted_rows),
+  sapply(influence_verbs, corrected_influence),
   sapply(c("<", "<=", ">", ">=", "==", "!=", "%in%", "cut"), at_float32)
 ))
 
@@ -75,13 +84,20 @@ corrected_functions <- list2env(parent = globalenv(), c(
 reprint <- function(request) with_corrections(request, {
   scope <- scope_of(request, corrected_functions)
   scope$fit <- eval(str2lang(request$call), scope)
-  report <- eval(str2lang(request$checks[[1]]), scope)
+  report <- if (length(request$checks)) eval(str2lang(request$checks[[1]]), scope) else scope$fit
   answer("report", list2env(list(report = with_numbers(report, request$tables))))
 })
 
 with_numbers <- function(report, tables) {
   swapped <- function(own, new = tables$values) ifelse(is.na(own) & is.na(new), own, new)
-  if (inherits(report, "infl")) {
+  if (inherits(report, "listof")) {
+    for (at in seq_along(report)) {
+      own <- tables[endsWith(names(tables), paste0(" ", at))]
+      report[[at]] <- with_numbers(report[[at]], setNames(own, sub(" .*", "", names(own))))
+    }
+  } else if (inherits(report, "lm")) {
+    report$coefficients[] <- swapped(report$coefficients)
+  } else if (inherits(report, "infl")) {
     report$infmat[] <- swapped(report$infmat)
   } else if (inherits(report, "summary.lm")) {
     report$coefficients[] <- swapped(report$coefficients)

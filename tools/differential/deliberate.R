@@ -71,6 +71,24 @@ with_two_levels <- function(frame, terms) {
   frame
 }
 
+# When a level has no rows, R drops it and forgets the contrasts that C chose.
+with_chosen_contrasts <- function(frame, terms) {
+  for (call in as.list(attr(terms, "variables"))[-1]) {
+    name <- deparse1(call)
+    coded <- is.call(call) && identical(call[[1]], quote(C)) && is.factor(frame[[name]])
+    if (!coded || !is.null(attr(frame[[name]], "contrasts")) || nlevels(frame[[name]]) < 2) next
+    note_deliberate("C keeps its contrasts when a level has no rows")
+    if (!is.null(call$base)) {
+      base <- levels(eval(call[[2]], environment(terms)$d))[call$base]
+      call$base <- match(base, levels(frame[[name]]))
+      if (is.na(call$base)) seen$evidence$no_base <- TRUE
+    }
+    call[[2]] <- frame[[name]]
+    frame[[name]] <- eval(call, environment(terms))
+  }
+  frame
+}
+
 # A float32 that is the nearest one to a constant stands for that constant, when the two are compared.
 as_written <- function(x, expression, constants) {
   if (!is.name(expression) || !as.character(expression) %in% seen$float32) return(x)

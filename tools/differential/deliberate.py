@@ -24,8 +24,10 @@ def with_blanks(check: Check, ours: Answer, truth: Answer, facts: Facts) -> Answ
         return truth
     gaps = facts["gaps"]
     if check.verb != "predict terms":  # R does not notice a missing value in an aliased column.
-        gaps = np.nan_to_num(gaps, nan=np.inf)
-    truth = _blanked(truth, gaps > _UNDETERMINED, _NO_MEAN)
+        gaps = np.nan_to_num(gaps, nan=np.inf, posinf=np.inf)
+    # With extreme weights the fit's own rows may break the relations, which then settle nothing.
+    exact = facts["own_gap"][0] < _UNDETERMINED / 100
+    truth = _blanked(truth, np.isinf(gaps) | (exact & (gaps > _UNDETERMINED)), _NO_MEAN)
     # Between the bounds either answer is fair. It is compared unless linmod left it blank.
     if len(blank := _blank_rows(ours)) == len(gaps):
         truth = _blanked(truth, (gaps > _DETERMINED) & blank, _NEARLY)

@@ -3,7 +3,7 @@
 facts <- function(scope) {
   fit <- scope$fit
   if (is.null(fit)) return(list())
-  w <- if (is.null(fit$weights)) 1 else fit$weights
+  w <- weights_of(fit)
   known <- function(value, or = NaN) tryCatch(as.double(value), error = function(error) or)
   list(
     rank = fit$rank, df = fit$df.residual,
@@ -11,9 +11,12 @@ facts <- function(scope) {
     errors = known(summary(fit)$coefficients[, 2]),
     size = known(max(sizes(fit))),
     exactness = known(exactness(fit, w)),
-    gaps = known(if (anyNA(coef(fit))) gaps(for_new_rows(fit, scope$d), scope$new, w), numeric())
+    gaps = known(if (anyNA(coef(fit))) gaps(fit, new_design(fit, scope), w), numeric()),
+    own_gap = known(if (anyNA(coef(fit))) max(gaps(fit, model.matrix(fit), w)[w > 0]) else 0)
   )
 }
+
+weights_of <- function(fit) if (is.null(fit$weights)) 1 else fit$weights
 
 # The size of the terms that cancel to give each residual.
 sizes <- function(fit) {
@@ -27,11 +30,15 @@ exactness <- function(fit, w) {
   min(sqrt(colSums(w * as.matrix(fit$residuals)^2) / pmax(colSums(w * sizes(fit)^2), 1e-300)))
 }
 
-# How far each new row is from obeying the relations between the fit's aliased columns.
-gaps <- function(fit, new, w) {
+new_design <- function(fit, scope) {
+  fit <- for_new_rows(fit, scope$d)
   right <- delete.response(terms(fit))
-  frame <- model.frame(right, new, na.action = na.pass, xlev = fit$xlevels)
-  rows <- model.matrix(right, frame, contrasts.arg = fit$contrasts)
+  frame <- model.frame(right, scope$new, na.action = na.pass, xlev = fit$xlevels)
+  model.matrix(right, frame, contrasts.arg = fit$contrasts)
+}
+
+# How far each row is from obeying the relations between the fit's aliased columns.
+gaps <- function(fit, rows, w) {
   x <- (model.matrix(fit) * sqrt(w / mean(w)))
   aliased <- is.na(as.matrix(coef(fit))[, 1])
   kept <- rows[, !aliased, drop = FALSE]

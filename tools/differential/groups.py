@@ -11,8 +11,6 @@ GROUPS = AGREE, NOISE, DELIBERATE, R_FAULT, UNCHECKED, SKIPPED, UNEXPLAINED = (
     "not run",
     "unexplained",
 )
-# A comparison in one of these vouches for linmod's whole answer.
-VOUCHING = (AGREE, NOISE, DELIBERATE, R_FAULT)
 
 
 class Finding(NamedTuple):

@@ -4,29 +4,51 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
 from tools.differential.answers import Answer, Floats, Table
 from tools.differential.compare import difference, scales
-from tools.differential.groups import AGREE, SKIPPED, UNEXPLAINED
+from tools.differential.groups import AGREE, SKIPPED, UNCHECKED, UNEXPLAINED
 from tools.differential.judge import Verdict, judge
 from tools.differential.printed import NUMBER
 from tools.differential.trials import Trial
 
+OUTCOMES = CAUGHT, STILL_UNCHECKED, NOW_UNCHECKED, MISSED = (
+    "caught",
+    "still unchecked",
+    "now unchecked",
+    "missed",
+)
 # From a verdict, a wrong answer; or None, if the answer has nothing of the kind to corrupt.
 Corruption = Callable[[Verdict, Random], Answer | None]
 
 
-def injected(trial: Trial) -> Iterator[tuple[str, Verdict]]:
-    """The verdicts on corrupted answers, each with the name of its corruption."""
+class Injection(NamedTuple):
+    corruption: str
+    verdict: Verdict
+    # The group of the answer before it was corrupted.
+    before: str
+
+    @property
+    def outcome(self) -> str:
+        if self.verdict.group == UNCHECKED:
+            return STILL_UNCHECKED if self.before == UNCHECKED else NOW_UNCHECKED
+        return CAUGHT if self.verdict.group == UNEXPLAINED else MISSED
+
+
+def injected(trial: Trial) -> Iterator[Injection]:
+    """The verdicts on corrupted answers."""
     oracle, random = trial.oracle, Random(trial.oracle.case.python_call())
     targets = _targets(trial.verdicts, random)
+    before = {each.check.verb: each.group for each in targets}
     for name, corrupt in CORRUPTIONS.items():
         wrong = {each.check.verb: corrupt(each, random) for each in targets}
         # A refusal where R fails too, for one, is no longer a difference from R.
         wrong = {k: v for k, v in wrong.items() if v and difference(v, oracle.plain[k])}
-        yield from ((name, verdict) for verdict in judge(oracle, wrong))
+        for verdict in judge(oracle, wrong):
+            yield Injection(name, verdict, before[verdict.check.verb])
 
 
 def _targets(verdicts: list[Verdict], random: Random) -> list[Verdict]:

@@ -40,7 +40,24 @@ solved_twice <- function(solve, x, y, w, ...) {
   with_rounded_residuals(fit, x)
 }
 
+# A row's effect on the coefficients is (XᵀWX)⁻¹ xᵢ wᵢ eᵢ / (1 - hᵢ). A solver that keeps only the
+# triangle takes xᵢ from the design, where it does not share the triangle's errors.
+shaken_influence <- function(model, ...) {
+  found <- accurate_influence(model, ...)
+  if (is.null(found$coefficients) || !model$rank) return(found)
+  w <- rep_len(weights_of(model), length(model$residuals))
+  kept <- seq_len(model$rank)
+  x <- (shaken(model.matrix(model), w) * sqrt(w))[w > 0, model$qr$pivot[kept], drop = FALSE]
+  triangle <- qr.R(model$qr)[kept, kept, drop = FALSE]
+  used <- !is.na(found$wt.res)
+  pull <- ifelse(found$hat < 1, found$wt.res / (1 - found$hat), 0)[used]
+  effects <- t(backsolve(triangle, backsolve(triangle, t(x), transpose = TRUE)))
+  found$coefficients[used, ] <- effects * pull
+  found
+}
+
 shaken_solvers <- list(
+  lm.influence = shaken_influence,
   lm.fit = function(x, y, ...) solved_twice(plain$lm.fit, x, y, 1, ...),
   lm.wfit = function(x, y, w, ...) {
     solved_twice(function(x, y, ...) plain$lm.wfit(x, y, w, ...), x, y, w, ...)

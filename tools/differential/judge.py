@@ -70,7 +70,11 @@ def _second_look(oracle: Oracle, verdict: Verdict, count: int) -> Verdict:
         return verdict
     shaken = oracle.jittered[check.verb]
     runs = [truth, *(_finished(oracle, check, ours, shaken[seed]) for seed in range(count))]
-    found = noise_finding(check.verb, ours, runs, oracle.facts, lambda: oracle.reprint(check, ours))
+
+    def reprint() -> list[str]:
+        return without_attributes(oracle.reprint(check, ours)).text
+
+    found = noise_finding(check.verb, ours, runs, oracle.facts, reprint)
     return Verdict(check, ours, truth, *_credited(truth, found)) if found else verdict
 
 

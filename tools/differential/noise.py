@@ -48,7 +48,7 @@ def noise_finding(
     reprint: Callable[[], list[str]],
 ) -> Finding | None:
     """How rounding accounts for the whole difference, if it does. The first run is unshaken."""
-    if verb == "step" and is_perfect(facts):
+    if verb == "step" and (is_perfect(facts) or "perfect" in runs[0].evidence):
         return _OVER_ZERO  # Every choice turns on the logarithm of rounding error.
     if ours.error:
         return _ERROR if any(run.error for run in runs[1:]) and not runs[0].error else None
@@ -77,8 +77,9 @@ def _table_finding(
     if not wrong.any():
         return _MOVED
     runs = np.array([run.tables[key].values for run in alike])
-    floor = _floor(verb, key, want, facts) + _usual_range(verb, runs)
-    unbounded = wrong & over_zero(verb, key, got, runs, facts)
+    part = key.split()[0]  # Several responses have a number each.
+    floor = _floor(verb, part, want, facts) + _usual_range(verb, runs)
+    unbounded = wrong & over_zero(verb, part, got, runs, facts)
     if not _within(got.values, runs, floor)[wrong & ~unbounded].all():
         return None
     if unbounded.any():

@@ -8,7 +8,7 @@ from tools.differential.case import Case, Check
 from tools.differential.r_process import RProcess
 from tools.differential.wire import described
 
-_TABLE_REPORTS = ("summary", "anova", "anova two", "drop1", "add1", "influence_measures")
+_TABLE_REPORTS = ("lm", "summary", "anova", "anova two", "drop1", "add1", "influence_measures")
 
 
 class Oracle:
@@ -40,13 +40,13 @@ class Oracle:
             for verb, answer in _read(answers, wanted).items():
                 self.jittered.setdefault(verb, {})[seed] = answer
 
-    def reprint(self, check: Check, ours: Answer) -> list[str]:
+    def reprint(self, check: Check, ours: Answer) -> Answer:
         """R's report with the numbers of `ours` in place of its own, if it has such a report."""
         whole = all(table.height == len(table.values) for table in ours.tables.values())
         if not (check.verb in _TABLE_REPORTS and ours.tables and whole):
-            return []
+            return Answer()
         tables = {key: table.values for key, table in ours.tables.items()}
-        return read_answer(self._ask("reprint", [check], tables=tables)).text
+        return read_answer(self._ask("reprint", [check], tables=tables))
 
     def _ask(self, task: str, checks: list[Check], **fields: Any) -> dict[str, Any]:
         codes = {check.verb: check.r for check in checks if check.verb != "lm"}

@@ -38,7 +38,9 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
     # An effect that is not zero, over an error that is, must still be huge.
     tests = np.isin(got.columns, _TESTS)
     too_small = tests & (np.abs(runs) > _HUGE**2).all(axis=0) & (np.abs(got.values) < _HUGE)
-    return (_scaled(verb, key, got) & vanishing & ~too_small) | (_shares(key, got) & unstable)
+    # A perfect fit explains all the variation, unless there is none.
+    constant = unstable | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
+    return (_scaled(verb, key, got) & vanishing & ~too_small) | (_shares(key, got) & constant)
 
 
 def _scaled(verb: str, key: str, table: Table) -> Flags:

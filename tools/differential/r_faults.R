@@ -28,19 +28,17 @@ with_row_names <- function(fit, scope) {
   fit
 }
 
-note_rank_zero <- function() note_fault("a fit of rank zero fails, or ignores new rows or zero weights")
-
-with_df_of_rank_zero <- function(fit) {
-  if (fit$rank || !any(fit$weights == 0)) return(fit)
-  note_rank_zero()
-  fit$df.residual <- sum(fit$weights > 0)
+mended_at_rank_zero <- function(fit) {
+  if (fit$rank) return(fit)
+  note_fault("a fit of rank zero fails, or ignores new rows or zero weights")
+  if (length(fit$weights)) fit$df.residual <- sum(fit$weights > 0)
+  if (inherits(fit, "mlm")) colnames(fit$coefficients) <- colnames(fit$model[[1]])
   fit
 }
 
 # With no coefficients the mean is the offset, and is known exactly.
 predict_at_rank_zero <- function(fit, newdata, se.fit = FALSE, interval = "none", level = 0.95,
-                                 weights = if (is.null(fit$weights)) 1 else fit$weights) {
-  note_rank_zero()
+                                 weights = weights_of(fit)) {
   mean <- if (missing(newdata)) fit$fitted.values else offset_of(fit, newdata)
   reach <- if (interval == "prediction") {
     qt((1 + level) / 2, fit$df.residual) * sqrt(deviance(fit) / fit$df.residual / weights)
@@ -64,7 +62,6 @@ accurate_influence <- function(model, ...) {
     note_fault("σ without a row is a number, though no degrees of freedom remain")
     found$sigma[used] <- NaN
   } else if (!model$rank) {
-    note_rank_zero()
     others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
     found$sigma[used] <- sqrt(others / (model$df.residual - 1))
   }
@@ -97,6 +94,12 @@ without_zero_weights <- function(fit) {
   for (part in c("residuals", "fitted.values", "weights", "offset")) fit[[part]] <- fit[[part]][kept]
   fit$model <- fit$model[kept, , drop = FALSE]
   fit
+}
+
+with_padded_names <- function(found, fit) {
+  if (!is.numeric(found) || !anyNA(names(found))) return(found)
+  note_fault("influence loses the names of the rows that na.exclude pads, with weights")
+  setNames(found, names(residuals(fit)))
 }
 
 augment_own_rows <- function(fit, ...) {

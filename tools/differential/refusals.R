@@ -2,7 +2,6 @@
 
 # Every model that R builds passes through here, those of add1 and step too.
 inspect_frame <- function(frame, terms) {
-  if (!attr(terms, "response")) return()
   inspect_text(frame, terms)
   own <- attr(frame, "terms")
   if (any(unlist(Map(has_no_room, as.list(attr(own, "variables")), as.list(attr(own, "predvars")))))) {
@@ -42,7 +41,9 @@ inspect_weights <- function(fit) {
   }
 }
 
-# `rows` are those that two models share, where either has others too.
+# The rows that two model frames share, if either has others too.
 inspect_rows <- function(one, other) {
-  if (!identical(one, other)) seen$evidence$shared_rows <- intersect(one, other)
+  if (!identical(rownames(one), rownames(other)) && is.null(seen$evidence$shared_rows)) {
+    seen$evidence$shared_rows <- intersect(rownames(one), rownames(other))
+  }
 }

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tools.differential.answers import Answer
+from tools.differential.answers import Answer, Flags
 from tools.differential.case import Case, Check
 
 _SUMMARY = Check("summary", "summary(fit)", "summary(fit)")
@@ -36,14 +36,23 @@ def _row_numbers(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
     if not np.isin(sizes, index).all() or set(index.get_indexer(sizes)) == set(sizes - 1):
         return
     mask = np.isin(np.arange(1, len(index) + 1), sizes) == (numbers[0] > 0)
-    masked = replace(
-        case,
-        extras=case.extras | {"subset": "mask"},
-        variables=case.variables | {"mask": mask},
-        # The second model of an anova is written out, with the old subset.
-        checks=[each for each in case.checks if each.verb != "anova two"],
-    )
+    masked = _with_mask(case, mask)
     yield Refusal("row numbers that may be labels of the index are refused", masked)
+
+
+def _with_mask(case: Case, mask: Flags) -> Case:
+    """The case with a mask for its subset, in the second model of an anova too."""
+    subset = case.extras.get("subset")
+    checks = [
+        Check(
+            verb,
+            python.replace(f"subset={subset!r}", "subset=mask"),
+            r.replace(f"subset = {subset}", "subset = mask"),
+        )
+        for verb, python, r in case.checks
+    ]
+    extras, variables = case.extras | {"subset": "mask"}, case.variables | {"mask": mask}
+    return replace(case, extras=extras, variables=variables, checks=checks)
 
 
 def _numbers(subset: str) -> list[int]:
@@ -67,7 +76,7 @@ def _text(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
 def _misreading(values: list[str]) -> str:
     levels = set(values)
     if all(re.fullmatch(r"[-+]?\d+", level) for level in levels):
-        unique = len(levels) > 10 and len(levels) > len(values) / 2
+        unique = len(levels) > 5 and len(levels) > len(values) / 2
         return "integers as text, mostly unique, are refused" if unique else ""
     if all(re.fullmatch(r"\d+(,\d+)?", level) for level in levels):
         return "numbers as text are refused"
@@ -79,6 +88,8 @@ def _misreading(values: list[str]) -> str:
 def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
     if "no_room" in truth.evidence and _fits_a_model(check):
         yield Refusal("a spline with no room is refused")
+    if "no_base" in truth.evidence and _fits_a_model(check):
+        yield Refusal("a base level with no rows is refused")
     if "no_weight" in truth.evidence:
         yield Refusal("a fit whose weights are all zero is refused")
 
@@ -96,6 +107,8 @@ def _other_rows(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
         for name, value in case.variables.items()
     }
     shared = replace(case, data=case.data[kept], variables=variables, checks=[check])
+    if "subset" in case.extras:  # It has been applied, and its row numbers no longer hold.
+        shared = _with_mask(shared, np.ones(kept.sum(), dtype=bool))
     if check.verb == "anova two":
         yield Refusal("anova refuses fits on different rows, equal in number", shared)
     else:

@@ -7,10 +7,11 @@ import pandas as pd
 from tools.differential.answers import Answer
 from tools.differential.case import Case
 from tools.differential.compare import difference
-from tools.differential.groups import AGREE, GROUPS, UNCHECKED, UNEXPLAINED, VOUCHING
+from tools.differential.groups import AGREE, GROUPS
+from tools.differential.inject import CORRUPTIONS, OUTCOMES
 from tools.differential.judge import Verdict
 
-_BRIEF_LINES = 12
+_BRIEF_LINES = 9
 
 
 def show_briefly(case: Case, verdicts: list[Verdict]) -> None:
@@ -45,18 +46,9 @@ def show_counts(cases: int, counts: Counter[tuple[str, str]]) -> None:
 
 
 def show_injected(counts: Counter[tuple[str, str]]) -> None:
-    """`counts` are by corruption and group."""
-    table = pd.DataFrame.from_dict(
-        {
-            name: {
-                "caught": counts[name, UNEXPLAINED],
-                "unchecked": counts[name, UNCHECKED],
-                "missed": sum(counts[name, group] for group in VOUCHING),
-            }
-            for name, _ in counts
-        },
-        orient="index",
-    )
+    """`counts` are by corruption and outcome."""
+    rows = [[counts[name, outcome] for outcome in OUTCOMES] for name in CORRUPTIONS]
+    table = pd.DataFrame(rows, list(CORRUPTIONS), list(OUTCOMES))
     table.loc["all"] = table.sum()
     print(f"\n{table.to_string()}")
 

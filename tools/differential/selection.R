@@ -1,29 +1,57 @@
-# add1 and drop1, with each model fitted afresh by lm where R's own shortcut goes wrong.
+# add1 and drop1 with their faults put right. step calls them too.
 
 accurate_add1 <- function(object, scope, ...) {
-  object <- with_all_contrasts(object)
   if (!is.character(scope)) scope <- add.scope(object, update(formula(object), scope))
-  frame <- refit(object, paste("+", paste(scope, collapse = " + ")), method = "model.frame")
-  inspect_rows(rownames(object$model), rownames(frame))
-  table <- plain$add1(object, scope, ...)
-  if (nrow(frame) == nrow(object$model) && length(fault <- add1_fault(object, table))) {
+  if (!length(scope)) return(plain$add1(object, scope, ...))
+  added <- paste("+", paste(scope, collapse = " + "))
+  inspect_rows(object$model, refit(object, added, method = "model.frame"))
+  mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
+  table <- plain$add1(mended, scope, ...)
+  if (length(fault <- add1_fault(object, table, ...))) {
     note_fault(fault)
-    return(restated(table, object, lapply(paste("+", scope), refit, object = object), ...))
+    table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
   }
-  if (!any(table$RSS < 1e-5 * table$RSS[1]) || is.null(table$`F value`)) return(table)
+  shares <- table$RSS[-1] / table$RSS[1]
+  if (any(shares < 1e-24, na.rm = TRUE)) seen$evidence$perfect <- TRUE
+  if (!any(shares < 1e-5, na.rm = TRUE) || is.null(table$`F value`)) return(table)
   note_fault("add1's F loses its digits where a tiny RSS cancels")
   with_tests(table, object, adding = TRUE)
 }
 
-add1_fault <- function(object, table) {
-  larger <- update(formula(object), paste(c("~ .", rownames(table)[-1]), collapse = " + "))
-  if (!all(labels(terms(object)) %in% labels(terms(larger)))) {
-    return("add1 loses an interaction whose variables change order")
+# The row <none> must be the fit itself.
+add1_fault <- function(object, table, k = 2, ...) {
+  if (!length(coef(object)) && !is.null(object$offset)) {
+    return("a model with no columns loses its offset")
   }
-  if (length(removed_variables(object$terms)) && length(object$na.action)) {
-    return("add1 takes back the rows that a removed variable had dropped")
+  other <- isTRUE(abs(table$AIC[1] - extractAIC(object, k = k)[2]) > 1e-3)
+  if (other && exactness(object, weights_of(object)) > 1e-10) {
+    "add1 codes the fit's factors as the larger model does, and so changes the fit"
   }
-  if (!length(coef(object)) && !is.null(object$offset)) "a model with no columns loses its offset"
+}
+
+# add1 finds the model's terms in the larger one by label, but a:b may be b:a there.
+with_labels_of <- function(object, added) {
+  own <- terms(object)
+  larger <- terms(update(formula(object), paste("~ .", added)))
+  if (all(labels(own) %in% labels(larger))) return(object)
+  at <- match(variables_by_term(own), variables_by_term(larger))
+  if (anyNA(at)) return(object)
+  note_fault("add1 loses an interaction whose variables change order")
+  attr(object$terms, "term.labels") <- labels(larger)[at]
+  object
+}
+
+variables_by_term <- function(terms) {
+  factors <- attr(terms, "factors")
+  apply(factors > 0, 2, function(used) paste(sort(rownames(factors)[used]), collapse = "\n"))
+}
+
+on_own_rows <- function(object) {
+  if (!length(removed_variables(object$terms)) || !length(object$na.action)) return(object)
+  note_fault("add1 takes back the rows that a removed variable had dropped")
+  rows <- rownames(object$model)
+  object$call$na.action <- function(frame) na.omit(frame[rownames(frame) %in% rows, , drop = FALSE])
+  object
 }
 
 accurate_drop1 <- function(object, scope, ...) {
@@ -50,7 +78,7 @@ refit <- function(object, change, ...) {
   formula <- formula(object)
   text <- paste(deparse1(formula[[2]], backtick = TRUE), "~", deparse1(formula[[3]], backtick = TRUE))
   call <- as.call(modifyList(as.list(object$call), list(...)))
-  call$formula <- str2lang(paste(text, if (change != "+ ") change))
+  call$formula <- str2lang(paste(text, change))
   call[[1]] <- quote(stats::lm)
   eval(call, environment(object$terms))
 }
