@@ -75,7 +75,9 @@ tidied <- function(table) {
   values
 }
 
-added <- function(table) tidied(table[setdiff(grep("^[.]", names(table), value = TRUE), ".rownames")])
+added <- function(table) {
+  tidied(table[setdiff(grep("^[.]", names(table), value = TRUE), ".rownames")])
+}
 
 cut_off <- function(report) {
   path <- tempfile()

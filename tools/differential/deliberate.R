@@ -9,7 +9,7 @@ for_new_rows <- function(fit, data) {
     note_deliberate("the fit's means, scales, breaks and levels are remembered for new rows")
     attr(fit$terms, "predvars") <- fixed
   }
-  removed <- intersect(names(fit$xlevels), sub("^`(.*)`$", "\\1", removed_variables(fit$terms)))
+  removed <- intersect(names(fit$xlevels), removed_variables(fit$terms))
   if (length(removed)) {
     note_removed()
     fit$xlevels[removed] <- NULL
@@ -49,8 +49,9 @@ equal_breaks <- function(x, pieces) {
   seq(ends[1] - margin, ends[2] + margin, length.out = pieces + 1)
 }
 
+# Those in no term, as after y ~ . - g, under their names in the model frame.
 removed_variables <- function(terms) {
-  variables <- vapply(as.list(attr(terms, "variables"))[-1], deparse1, "", backtick = TRUE)
+  variables <- vapply(as.list(attr(terms, "variables"))[-1], deparse1, "")
   factors <- attr(terms, "factors")
   used <- if (length(factors)) rowSums(factors) > 0 else logical(length(variables))
   used[c(attr(terms, "response"), attr(terms, "offset"))] <- TRUE
@@ -61,7 +62,7 @@ note_removed <- function() note_deliberate("the levels of a factor removed with 
 
 # R wants contrasts for every factor in the frame, even one that is in no term.
 with_two_levels <- function(frame, terms) {
-  for (name in intersect(names(frame), sub("^`(.*)`$", "\\1", removed_variables(terms)))) {
+  for (name in intersect(names(frame), removed_variables(terms))) {
     x <- frame[[name]]
     if ((is.factor(x) || is.character(x)) && nlevels(as.factor(x)) < 2) {
       note_removed()
@@ -89,11 +90,12 @@ with_chosen_contrasts <- function(frame, terms) {
   frame
 }
 
-# A float32 that is the nearest one to a constant stands for that constant, when the two are compared.
+# In a comparison with a constant, the float32 nearest to that constant stands for it.
 as_written <- function(x, expression, constants) {
   if (!is.name(expression) || !as.character(expression) %in% seen$float32) return(x)
-  if (!is.numeric(constants) || length(constants) == length(x) && length(x) > 3) return(x)
-  rounded <- readBin(writeBin(as.double(constants), raw(), size = 4), "double", length(constants), 4)
+  if (!is.numeric(constants)) return(x)
+  bytes <- writeBin(as.double(constants), raw(), size = 4)
+  rounded <- readBin(bytes, "double", length(constants), size = 4)
   at <- match(x, rounded, incomparables = NA)
   moved <- which(x != constants[at])
   if (length(moved)) note_deliberate("a float32 column is compared at its own precision")

@@ -40,8 +40,8 @@ solved_twice <- function(solve, x, y, w, ...) {
   with_rounded_residuals(fit, x)
 }
 
-# A row's effect on the coefficients is (XᵀWX)⁻¹ xᵢ wᵢ eᵢ / (1 - hᵢ). A solver that keeps only the
-# triangle takes xᵢ from the design, where it does not share the triangle's errors.
+# A row's effect on the coefficients is (X'WX)^-1 x w e / (1 - h). A solver that keeps only the
+# triangle takes the row x from the design, where it does not share the triangle's errors.
 shaken_influence <- function(model, ...) {
   found <- accurate_influence(model, ...)
   if (is.null(found$coefficients) || !model$rank) return(found)

@@ -23,7 +23,7 @@ from tools.differential.answers import Answer, Facts, Flags, Floats, Table
 from tools.differential.compare import SLACK, layout_difference, scales, unequal
 from tools.differential.groups import NOISE, UNCHECKED, Finding
 from tools.differential.printed import text_finding
-from tools.differential.quotients import is_perfect, over_zero
+from tools.differential.quotients import is_perfect, is_too_small, over_zero
 
 COARSEST = 1e-4
 # Each column of these has one unit, so a cell far below the column's largest is zero.
@@ -79,14 +79,16 @@ def _table_finding(
     runs = np.array([run.tables[key].values for run in alike])
     part = key.split()[0]  # Several responses have a number each.
     floor = _floor(verb, part, want, facts) + _usual_range(verb, runs)
-    unbounded = wrong & over_zero(verb, part, got, runs, facts)
-    if not _within(got.values, runs, floor)[wrong & ~unbounded].all():
+    within = _within(got.values, runs, floor)
+    unbounded = over_zero(verb, part, got, runs, facts)
+    if is_too_small(got, runs) or not (within | unbounded)[wrong].all():
         return None
-    if unbounded.any():
-        return _OVER_ZERO
     with np.errstate(invalid="ignore"):
         close = np.abs(got.values - want.values) <= COARSEST * scales(want.values)
-    return _MOVED if close[wrong].all() else _FEW_DIGITS
+    doubtful = wrong & ~(within & close)
+    if not doubtful.any():
+        return _MOVED
+    return _OVER_ZERO if (doubtful & unbounded).any() else _FEW_DIGITS
 
 
 def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:

@@ -32,15 +32,20 @@ def is_perfect(facts: Facts) -> bool:
 def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Flags:
     """The cells whose value in `got` is as good as any, given R's `runs`."""
     unstable = _has_no_digit(runs)
-    vanishing = unstable | is_perfect(facts)
+    # A quotient that is itself zero but for rounding has no digit either, yet R's range bounds it.
+    tiny = (np.abs(runs) < 1 / _HUGE).all(axis=0)
+    vanishing = (unstable & ~tiny) | is_perfect(facts)
     if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
         vanishing |= unstable[:, [got.columns.index("RSS")]]
-    # An effect that is not zero, over an error that is, must still be huge.
-    tests = np.isin(got.columns, _TESTS)
-    too_small = tests & (np.abs(runs) > _HUGE**2).all(axis=0) & (np.abs(got.values) < _HUGE)
     # A perfect fit explains all the variation, unless there is none.
-    constant = unstable | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
-    return (_scaled(verb, key, got) & vanishing & ~too_small) | (_shares(key, got) & constant)
+    constant = (unstable & ~tiny) | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
+    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant)
+
+
+def is_too_small(got: Table, runs: Floats) -> bool:
+    """An effect that is not zero, over an error that is, must still be huge."""
+    huge = np.isin(got.columns, _TESTS) & (np.abs(runs) > _HUGE**2).all(axis=0)
+    return bool((huge & (np.abs(got.values) < _HUGE)).any())
 
 
 def _scaled(verb: str, key: str, table: Table) -> Flags:

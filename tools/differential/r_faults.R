@@ -45,7 +45,8 @@ predict_at_rank_zero <- function(fit, newdata, se.fit = FALSE, interval = "none"
   } else {
     0
   }
-  found <- if (interval == "none") mean else cbind(fit = mean, lwr = mean - reach, upr = mean + reach)
+  limits <- cbind(fit = mean, lwr = mean - reach, upr = mean + reach)
+  found <- if (interval == "none") mean else limits
   if (se.fit) list(fit = found, se.fit = 0 * mean) else found
 }
 
@@ -91,7 +92,9 @@ without_zero_weights <- function(fit) {
   kept <- fit$weights > 0
   weights <- naresid(fit$na.action, fit$weights)
   fit$na.action[] <- which(is.na(weights[is.na(weights) | weights > 0]))
-  for (part in c("residuals", "fitted.values", "weights", "offset")) fit[[part]] <- fit[[part]][kept]
+  for (part in c("residuals", "fitted.values", "weights", "offset")) {
+    fit[[part]] <- fit[[part]][kept]
+  }
   fit$model <- fit$model[kept, , drop = FALSE]
   fit
 }

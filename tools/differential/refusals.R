@@ -3,14 +3,13 @@
 # Every model that R builds passes through here, those of add1 and step too.
 inspect_frame <- function(frame, terms) {
   inspect_text(frame, terms)
-  own <- attr(frame, "terms")
-  if (any(unlist(Map(has_no_room, as.list(attr(own, "variables")), as.list(attr(own, "predvars")))))) {
-    seen$evidence$no_room <- TRUE
-  }
+  own <- attributes(attr(frame, "terms"))
+  cramped <- Map(has_no_room, as.list(own$variables), as.list(own$predvars))
+  if (any(unlist(cramped))) seen$evidence$no_room <- TRUE
 }
 
 inspect_text <- function(frame, terms) {
-  text <- setdiff(names(Filter(is.character, frame)), gsub("`", "", removed_variables(terms)))
+  text <- setdiff(names(Filter(is.character, frame)), removed_variables(terms))
   if (!length(text) || length(seen$evidence$text) >= length(text)) return()
   seen$evidence$text <- as.list(frame[text])
   wrapped <- call("~", terms[[2]], with_factors(formula(terms)[[3]], text))
@@ -32,13 +31,12 @@ has_no_room <- function(written, fixed) {
   ends <- fixed$Boundary.knots
   knots <- fixed$knots
   on_one_end <- length(knots) && (all(knots == ends[1]) || all(knots == ends[2]))
-  ends[1] >= ends[2] || any(knots < ends[1] | knots > ends[2]) || on_one_end && is.null(written$knots)
+  outside <- any(knots < ends[1] | knots > ends[2])
+  ends[1] >= ends[2] || outside || (on_one_end && is.null(written$knots))
 }
 
 inspect_weights <- function(fit) {
-  if (length(fit$weights) && all(fit$weights == 0) || !is.null(fit$call$weights) && !nobs(fit)) {
-    seen$evidence$no_weight <- TRUE
-  }
+  if (!is.null(fit$call$weights) && !any(fit$weights > 0)) seen$evidence$no_weight <- TRUE
 }
 
 # The rows that two model frames share, if either has others too.

@@ -23,7 +23,7 @@ add1_fault <- function(object, table, k = 2, ...) {
   if (!length(coef(object)) && !is.null(object$offset)) {
     return("a model with no columns loses its offset")
   }
-  other <- isTRUE(abs(table$AIC[1] - extractAIC(object, k = k)[2]) > 1e-3)
+  other <- isTRUE(abs(table$AIC[1] - criterion(object, k)) > 1e-3)
   if (other && exactness(object, weights_of(object)) > 1e-10) {
     "add1 codes the fit's factors as the larger model does, and so changes the fit"
   }
@@ -75,10 +75,8 @@ with_all_contrasts <- function(object) {
 
 # The formula is not simplified, so a variable that it removes still drops its incomplete rows.
 refit <- function(object, change, ...) {
-  formula <- formula(object)
-  text <- paste(deparse1(formula[[2]], backtick = TRUE), "~", deparse1(formula[[3]], backtick = TRUE))
   call <- as.call(modifyList(as.list(object$call), list(...)))
-  call$formula <- str2lang(paste(text, change))
+  call$formula <- str2lang(paste(deparse1(formula(object)), change))
   call[[1]] <- quote(stats::lm)
   eval(call, environment(object$terms))
 }
@@ -92,9 +90,12 @@ restated <- function(table, object, others, k = 2, ...) {
   table$RSS <- vapply(fits, deviance, 0)
   table$Df <- c(NA, sign * (rank[-1] - rank[1]))
   table$`Sum of Sq` <- c(NA, sign * (table$RSS[1] - table$RSS[-1]))
-  table$AIC <- vapply(fits, function(fit) extractAIC(fit, k = k)[2], 0)
+  table$AIC <- vapply(fits, criterion, 0, k)
   with_tests(table, object, adding)
 }
+
+# extractAIC would count each row of weight zero as a parameter, which add1 and drop1 do not.
+criterion <- function(fit, k) extractAIC(fit, k = 0)[2] + k * fit$rank
 
 with_tests <- function(table, object, adding) {
   df <- ifelse(table$Df > 0, table$Df, NA)
