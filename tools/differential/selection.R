@@ -1,0 +1,114 @@
+# add1 and drop1 with their faults put right. step calls them too.
+
+accurate_add1 <- function(object, scope, ...) {
+  if (!is.character(scope)) scope <- add.scope(object, update(formula(object), scope))
+  if (!length(scope)) return(plain$add1(object, scope, ...))
+  added <- paste("+", paste(scope, collapse = " + "))
+  inspect_rows(object$model, refit(object, added, method = "model.frame"))
+  mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
+  table <- plain$add1(mended, scope, ...)
+  if (length(fault <- add1_fault(object, table, ...))) {
+    note_fault(fault)
+    table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
+  }
+  shares <- table$RSS[-1] / table$RSS[1]
+  if (any(shares < 1e-24, na.rm = TRUE)) seen$evidence$perfect <- TRUE
+  if (!any(shares < 1e-5, na.rm = TRUE) || is.null(table$`F value`)) return(table)
+  note_fault("add1's F loses its digits where a tiny RSS cancels")
+  with_tests(table, object, adding = TRUE)
+}
+
+# The row <none> must be the fit itself.
+add1_fault <- function(object, table, k = 2, ...) {
+  if (!length(coef(object)) && !is.null(object$offset)) {
+    return("a model with no columns loses its offset")
+  }
+  other <- isTRUE(abs(table$AIC[1] - criterion(object, k)) > 1e-3)
+  if (other && exactness(object, weights_of(object)) > 1e-10) {
+    "add1 codes the fit's factors as the larger model does, and so changes the fit"
+  }
+}
+
+# add1 finds the model's terms in the larger one by label, but a:b may be b:a there.
+with_labels_of <- function(object, added) {
+  own <- terms(object)
+  larger <- terms(update(formula(object), paste("~ .", added)))
+  if (all(labels(own) %in% labels(larger))) return(object)
+  at <- match(variables_by_term(own), variables_by_term(larger))
+  if (anyNA(at)) return(object)
+  note_fault("add1 loses an interaction whose variables change order")
+  attr(object$terms, "term.labels") <- labels(larger)[at]
+  object
+}
+
+variables_by_term <- function(terms) {
+  factors <- attr(terms, "factors")
+  apply(factors > 0, 2, function(used) paste(sort(rownames(factors)[used]), collapse = "\n"))
+}
+
+on_own_rows <- function(object) {
+  if (!length(removed_variables(object$terms)) || !length(object$na.action)) return(object)
+  note_fault("add1 takes back the rows that a removed variable had dropped")
+  rows <- rownames(object$model)
+  object$call$na.action <- function(frame) na.omit(frame[rownames(frame) %in% rows, , drop = FALSE])
+  object
+}
+
+accurate_drop1 <- function(object, scope, ...) {
+  table <- plain$drop1(object, scope, ...)
+  last <- length(unique(object$assign)) == 1 && object$assign[1] > 0
+  if (!last || is.null(object$offset) || nrow(table) < 2) return(table)
+  note_fault("a model with no columns loses its offset")
+  restated(table, object, list(refit(object, paste("-", rownames(table)[2]))), ...)
+}
+
+# step may add a factor back, and add1 then looks for its contrasts in the smaller fit.
+with_all_contrasts <- function(object) {
+  given <- eval(object$call$contrasts, environment(object$terms))
+  lost <- setdiff(names(given), names(object$contrasts))
+  if (length(lost)) {
+    note_fault("step forgets the contrasts of a factor that it dropped")
+    object$contrasts[lost] <- given[lost]
+  }
+  object
+}
+
+# The formula is not simplified, so a variable that it removes still drops its incomplete rows.
+refit <- function(object, change, ...) {
+  call <- as.call(modifyList(as.list(object$call), list(...)))
+  call$formula <- str2lang(paste(deparse1(formula(object)), change))
+  call[[1]] <- quote(stats::lm)
+  eval(call, environment(object$terms))
+}
+
+# R's table, with the numbers of `object` and of the `others`.
+restated <- function(table, object, others, k = 2, ...) {
+  fits <- c(list(object), others)
+  rank <- vapply(fits, function(fit) fit$rank, 0)
+  adding <- any(grepl("additions", attr(table, "heading")))
+  sign <- if (adding) 1 else -1
+  table$RSS <- vapply(fits, deviance, 0)
+  table$Df <- c(NA, sign * (rank[-1] - rank[1]))
+  table$`Sum of Sq` <- c(NA, sign * (table$RSS[1] - table$RSS[-1]))
+  table$AIC <- vapply(fits, criterion, 0, k)
+  with_tests(table, object, adding)
+}
+
+# extractAIC would count each row of weight zero as a parameter, which add1 and drop1 do not.
+criterion <- function(fit, k) extractAIC(fit, k = 0)[2] + k * fit$rank
+
+with_tests <- function(table, object, adding) {
+  df <- ifelse(table$Df > 0, table$Df, NA)
+  larger <- if (adding) table$RSS else table$RSS[1]
+  if (!is.null(table$`F value`)) {
+    left <- object$df.residual - if (adding) df else 0
+    table$`F value` <- table$`Sum of Sq` / df / (larger / left)
+    table$`Pr(>F)` <- pf(table$`F value`, df, left, lower.tail = FALSE)
+  }
+  if (!is.null(table$`Pr(>Chi)`)) {
+    smaller <- if (adding) table$RSS[1] else table$RSS
+    statistic <- length(object$residuals) * log(smaller / larger)
+    table$`Pr(>Chi)` <- pchisq(statistic, df, lower.tail = FALSE)
+  }
+  table
+}
