@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from linmod.report import (
     format_g,
     format_number,
     format_p_values,
+    paper_p_value,
     signif,
     zapsmall,
 )
@@ -88,8 +89,11 @@ class Summary(CoefficientReport):
         """The overall F test. Its value is NaN if the model has no term to test."""
         return self._only.goodness.fstatistic
 
-    def __getitem__(self, response: str) -> "Summary":
-        return self._each()[response_position(self._names, response)]
+    def __getitem__(self, name: str) -> "Summary | Any":
+        """The summary of one response, or a column of the coefficients."""
+        if len(self._responses) == 1 and name not in self._names:
+            return super().__getitem__(name)
+        return self._each()[response_position(self._names, name)]
 
     __iter__ = None  # Or Python would iterate by calling summary[0].
 
@@ -144,10 +148,14 @@ def _closing(one: _Response) -> list[Section]:
     if estimation.rank:
         lines += omitted_note(estimation.tally)
     if test.numdf:
+        p_value = test.p_value
+        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {test.numdf} and {df} DF"
         lines += [
             f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"
             f"\tAdjusted R-squared:  {format_g(adjusted, SUMMARY_DIGITS)} ",
-            f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {test.numdf} and {df} DF,  "
-            f"p-value: {format_p_values([test.p_value], SUMMARY_DIGITS)[0]}",
+            Prose(
+                f"{ratio},  p-value: {format_p_values([p_value], SUMMARY_DIGITS)[0]}",
+                f"{ratio}, p-value: {paper_p_value(p_value)}",
+            ),
         ]
     return lines

@@ -16,4 +16,4 @@ from linmod.report.report import Prose, Report, Section, TableReport
 from linmod.report.rounding import round_decimals, signif, zapsmall
 from linmod.report.short_names import abbreviate
 from linmod.report.tables import Column, NumberTable, Role
-from linmod.report.text_tables import TextColumn, TextTable, format_decimals, paper_p_value
+from linmod.report.text_tables import paper_p_value
