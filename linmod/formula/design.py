@@ -220,12 +220,13 @@ def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
 def _coded(name: str, shape: Shape, reduced: bool) -> tuple[Floats | None, Sequence[str]]:
     if shape.contrasts is None:
         return None, shape.names
-    if not reduced:
+    if not reduced and isinstance(shape.contrasts, Family):
         return np.eye(len(shape.names)), shape.names
-    try:
-        return coding(shape.contrasts, shape.names)
+    try:  # A matrix that does not suit the factor is a mistake, even where no term needs it.
+        coded = coding(shape.contrasts, shape.names)
     except DataError as error:
         raise DataError(f"Cannot code {name}: {error}.") from None
+    return coded if reduced else (np.eye(len(shape.names)), shape.names)
 
 
 def _check_width(terms: Terms, shapes: Mapping[int, Shape], contrasted: list[set[int]]) -> None:

@@ -80,5 +80,5 @@ def nested_variance(models: Sequence[Linear], test: str) -> AnovaTable:
     largest = models[int(df.argmin())].estimation
     columns = comparison_columns(df, rss, gained, explained)
     columns += nested_test(test, explained, gained, largest.dispersion, largest.df_residual)
-    tested = (np.abs(gained) > 0) & np.isnan(largest.dispersion)
+    tested = (np.abs(gained) > 0) & (not largest.dispersion > 0) & ~(explained * gained < 0)
     return nested_table("Analysis of Variance Table", models, columns, tested)

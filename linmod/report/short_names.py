@@ -10,6 +10,8 @@ def abbreviate(names: Sequence[str], length: int = 4) -> list[str]:
 
     >>> abbreviate(["speed", "CrownClosure", "Girth", "x"])
     ['sped', 'CrwC', 'Grth', 'x']
+    >>> abbreviate(["a b", "a b C"])
+    ['a b', 'abC']
     """
     short = {name: _shortened(name, length) for name in names}
     while length < max(map(len, names), default=0):
@@ -40,7 +42,5 @@ def _shortened(name: str, length: int) -> str:
             beside_blank = " " in letters[at - 1 : at + 1]
             if unwanted(letters[at]) and (last or not only_last) and not beside_blank:
                 del letters[at]
-    for at in range(len(letters) - 1, 0, -1):
-        if letters[at] == " " and len(letters) > length:
-            del letters[at]
-    return "".join(letters)
+    short = "".join(letters)
+    return short.replace(" ", "") if len(short) > length else short

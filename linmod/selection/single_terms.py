@@ -1,5 +1,6 @@
 """The effect of dropping or adding each single term."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias, get_args
 
@@ -160,7 +161,21 @@ def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> li
         return [sorted(own.union(added)) for added in additions]
 
     added = [upper.node(upper.terms[at]) for at in tried]
-    return search.scores(here, moved(terms, "+", added), submodels)
+    scores, own = search.scores(here, moved(terms, "+", added), submodels), here.score
+    is_same = math.isclose(scores[0].deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
+    if scores[0].rank == own.rank and (is_same or _is_exact(here)):
+        return scores
+    # A new term changed the coding of an old one, as x does that of g:x. So code each model alone.
+    alone = (search.scores(here, moved(terms, "+", [node]), _every_column) for node in added)
+    return [own, *(score for (score,) in alone)]
+
+
+def _every_column(design: Design) -> list[range]:
+    return [range(len(design.names))]
+
+
+def _is_exact(model: Model) -> bool:
+    return isinstance(model, Linear) and model.solution.is_nearly_exact
 
 
 class Change(NamedTuple):
@@ -208,7 +223,7 @@ def _likelihood_ratios(model: Model, deviance: Floats, df: Floats) -> list[Colum
 
 
 def warn_of_nonsense(model: Model) -> None:
-    if isinstance(model, Linear) and model.solution.is_nearly_exact:
+    if _is_exact(model):
         warn("attempting model selection on an essentially perfect fit is nonsense")
 
 

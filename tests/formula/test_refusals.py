@@ -197,3 +197,8 @@ def test_any_text_gives_a_fit_or_a_linmod_error(text):
     else:
         assert isinstance(fit, LinearModel)
         assert "Call:" in repr(fit)
+
+
+def test_contrasts_of_the_wrong_height_are_refused_even_if_unused(d):
+    with pytest.raises(LinmodError, match="5 rows, for 3 levels"):
+        lm("y ~ g - 1", d, contrasts={"g": np.ones((5, 1))})

@@ -111,3 +111,8 @@ def test_a_summary_hints_too_and_refuses_what_it_cannot_use(d):
     for fit, option in ((lm("y ~ x", d), "dispersion"), (glm("y ~ x", d), "level")):
         with pytest.raises(LinmodError, match=f"takes no {option}"):
             summary(fit, **{option: 0.9})
+
+
+def test_perfect_fits_have_a_test_of_nan(d):
+    flat = d.assign(y=0.0)
+    assert repr(anova(lm("y ~ 1", flat), lm("y ~ x", flat))).split()[-2:] == ["NaN", "NaN"]

@@ -14,8 +14,9 @@ from markdown_it import MarkdownIt
 from recorded.records import load
 
 from linmod import LinmodError, datasets, glm, lm, summary
-from linmod.report import Prose, Report, TextColumn, TextTable
+from linmod.report import Prose, Report
 from linmod.report.exports import Document
+from linmod.report.text_tables import TextColumn, TextTable
 
 EXPORTS = ["to_markdown", "to_latex", "to_html"]
 FIT = lm("dist ~ speed", datasets.load("cars"))

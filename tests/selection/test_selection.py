@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import linmod
 from linmod import DataError, LinmodError, add1, drop1, lm, step, update
 from linmod.rows.partition import Partition
 
@@ -99,3 +100,12 @@ def test_a_new_term_cannot_change_a_constant_of_the_fit(d):
 def test_one_of_several_transformed_responses_refits_as_itself(d):
     one = lm("log(cbind(w, x)) ~ z", d)["x"]
     np.testing.assert_allclose(update(one).coefficients, lm("log(x) ~ z", d).coefficients)
+
+
+@pytest.mark.parametrize("fitter", [lm, linmod.glm])
+def test_an_addition_that_recodes_a_term_is_compared_with_the_fit_itself(d, fitter):
+    fit = fitter("y ~ g:x", d)
+    table = add1(fit, "~ . + x + z").table
+    wanted = [fit.deviance(), fit.deviance(), fit.update("~ . + z").deviance()]
+    np.testing.assert_allclose(table["RSS" if fitter is lm else "Deviance"], wanted)
+    assert table["Df"].tolist()[1:] == [0, 1]
