@@ -17,6 +17,7 @@ from linmod.formula.frame import Frame
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
 from linmod.language import Node
+from linmod.lazy import lazy
 
 Span: TypeAlias = slice | Integers
 
@@ -68,8 +69,8 @@ class Design:
     blocks: tuple[Columns, ...]
     names: tuple[str, ...]
 
-    @property
-    def shapes(self) -> dict[int, Shape]:
+    @lazy
+    def shapes(self) -> Mapping[int, Shape]:
         """Each predictor's shape, by its position among the formula's variables."""
         return dict(zip(self.terms.predictors, self._shapes, strict=True))
 

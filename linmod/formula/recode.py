@@ -25,6 +25,9 @@ def recoding(old: Design, new: Design) -> Floats | None:
         full = own.get(variables)
         if full is None or not all(map(_is_indicators, full.parts)):
             return _solved(old, new)
+        if block.width == full.width == 1:  # A product of numbers is itself under any coding.
+            result[full.start, block.start] = 1
+            continue
         # Each of the old columns is 1 in one cell, so the new ones' values there are exact.
         cells = _cells(old, [part.variable for part in full.parts])
         points = [{renamed[at]: code for at, code in cell.items()} for cell in cells]

@@ -26,7 +26,8 @@ def deviance_table(model: Generalized, kind: int, test: str | None) -> AnovaTabl
 
 
 def _sequential(model: Generalized, test: str | None) -> AnovaTable:
-    scores = model.scores([range(columns.stop) for columns in model.design.term_columns])
+    width = len(model.design.names)
+    scores = model.scores([range(columns.stop, width) for columns in model.design.term_columns])
     size, family = model.estimation.tally.observations, model.family
     df = np.array([model.df_null, *(size - each.rank for each in scores)], dtype=float)
     deviance = np.array([model.history.null_deviance, *(each.deviance for each in scores)])

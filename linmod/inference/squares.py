@@ -8,7 +8,7 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.errors import LinmodError
 from linmod.formula import Design, recoding
-from linmod.linalg import Solution, Triangle, norms, reveal_rank, solve, upper
+from linmod.linalg import Solution, Triangle, lost_effects, norms, reveal_rank, solve, upper
 from linmod.models import Linear
 
 
@@ -62,9 +62,7 @@ def type_three(model: Linear) -> dict[str, Squares]:
 def _added(model: Linear, solution: Solution, columns: range, absent: Sequence[int]) -> Squares:
     """What some columns add to all the rest but the `absent`."""
     if solution.rank == solution.width:
-        # The rows of R⁻¹ span what is lost with their columns, so a narrow QR is enough.
-        lost = np.vstack([solution.inverse[[*absent, *columns]], solution.effects])
-        effects = upper(lost)[len(absent) : -1, -1]
+        effects = lost_effects(solution, [*absent, *columns])[len(absent) :]
     else:
         rest = sorted(set(range(solution.width)).difference(columns, absent))
         ordered = solution.triangle.select([*rest, *columns, solution.width]).about(0.0)

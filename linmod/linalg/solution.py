@@ -57,6 +57,8 @@ class Solution:
     def null_space(self) -> Floats:
         """For each aliased column, the combination of columns that is zero in the fit's rows."""
         aliased = np.flatnonzero(self.aliased)
+        if not len(aliased):
+            return np.empty((self.width, 0))
         both = self.triangle.select([*self.kept, *aliased]).about(0.0)[: self.rank]
         multiples = _divide(both[:, : self.rank], both[:, self.rank :])
         # A multiple that is no larger than its own rounding error is zero.

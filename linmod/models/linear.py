@@ -9,10 +9,18 @@ from itertools import chain
 from linmod.arrays import Floats
 from linmod.data import Factor, Variables, numbers
 from linmod.errors import DataError, FormulaError, warn
-from linmod.formula import Frame, Terms, recoding
+from linmod.formula import Design, Frame, Terms, recoding
 from linmod.language import Formula, Node
 from linmod.lazy import lazy
-from linmod.linalg import Solution, Triangle, needs_refining, refine, reveal_rank, solve
+from linmod.linalg import (
+    Solution,
+    Triangle,
+    needs_refining,
+    refine,
+    solve,
+    with_columns,
+    without_columns,
+)
 from linmod.models.candidates import Candidates
 from linmod.models.estimation import Estimation, Likelihood, normal_log_likelihood
 from linmod.models.fitted_rows import FittedRows
@@ -64,14 +72,10 @@ class Linear(Model):
     def equivalent_df(self) -> int:
         return self.estimation.tally.rows - self.estimation.df_residual
 
-    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
-        triangle, tally = self.solution.triangle, self.estimation.tally
-        result = []
-        for columns in submodels:
-            smaller = triangle.select([*columns, self.solution.width]).about(0.0)
-            kept, _, _, rss = reveal_rank(smaller, self.spec.arguments.tol, tally.observations)
-            result.append(_score(len(kept), rss, tally))
-        return result
+    def scores(self, dropped: Sequence[Sequence[int]]) -> list[Score]:
+        tally = self.estimation.tally
+        found = without_columns(self.solution, dropped, self.spec.arguments.tol, tally.observations)
+        return [_score(rank, rss, tally) for rank, rss in found]
 
     def search(self, additions: Sequence[Node], scope: Variables) -> Search:
         return _TriangleSearch(self, Candidates(self, additions, scope))
@@ -157,16 +161,20 @@ class _TriangleSearch(Search):
 
     def model(self, terms: Terms) -> Linear:
         design, tally = self.candidates.design(terms), self.start.estimation.tally
-        change = recoding(self.whole, design)
-        assert change is not None
-        triangle = self.triangle.recoded(change)
-        solution = solve(triangle, self.start.spec.arguments.tol, tally.observations)
+        solution = solve(self.coded_as(design), self.start.spec.arguments.tol, tally.observations)
         spec = replace(self.start.spec, written=terms.formula, design=design)
         return Linear(spec, _estimation(solution, tally), self.start.rows)
 
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
-        largest = self.model(terms)
-        return largest.scores(columns(largest.design))
+        design, tally = self.candidates.design(terms), self.start.estimation.tally
+        tol = self.start.spec.arguments.tol
+        found = with_columns(self.coded_as(design), *columns(design), tol, tally.observations)
+        return [_score(rank, rss, tally) for rank, rss in found]
+
+    def coded_as(self, design: Design) -> Triangle:
+        change = recoding(self.whole, design)
+        assert change is not None
+        return self.triangle.recoded(change)
 
     def finish(self, model: Model) -> Linear:
         rows = self.candidates.rows_of(model.terms)

@@ -23,7 +23,8 @@ from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows
 
 Result = TypeVar("Result")
-Chooser: TypeAlias = Callable[[Design], Sequence[Sequence[int]]]
+# From a design, the columns of a model within it, and some sets of columns to add to those.
+Chooser: TypeAlias = Callable[[Design], tuple[Sequence[int], Sequence[Sequence[int]]]]
 
 
 class Score(NamedTuple):
@@ -57,8 +58,8 @@ class Model(ABC):
         """How well this model fits."""
 
     @abstractmethod
-    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
-        """How well each set of the design's columns fits."""
+    def scores(self, dropped: Sequence[Sequence[int]]) -> list[Score]:
+        """How well the model fits without each set of whole terms' columns."""
 
     @abstractmethod
     def search(self, additions: Sequence[Node], scope: Variables) -> "Search":
@@ -142,7 +143,7 @@ class Search(ABC):
 
     @abstractmethod
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
-        """How well some sets of columns fit, chosen from the design of a model beyond `here`."""
+        """How well a model within `terms` fits, and then that model with each addition."""
 
     @abstractmethod
     def finish(self, model: Model) -> Model:

@@ -137,7 +137,11 @@ def addable(terms: Terms, upper: Terms) -> list[int]:
     """The terms of `upper` that the model lacks, and whose marginal terms it does not lack."""
     present = set(terms.sets)
     absent = {at: term for at, term in enumerate(upper.sets) if term not in present}
-    return [at for at, term in absent.items() if not any(other < term for other in absent.values())]
+    return [
+        at
+        for at, term in absent.items()
+        if len(term) == 1 or not any(other < term for other in absent.values())
+    ]
 
 
 def moved(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
@@ -146,19 +150,18 @@ def moved(terms: Terms, sign: str, nodes: Sequence[Node]) -> Terms:
 
 
 def without_each(model: Model, tried: list[int]) -> list[Score]:
-    every, spans = range(len(model.design.names)), model.design.term_columns
-    return model.scores([[*every[: spans[at].start], *every[spans[at].stop :]] for at in tried])
+    spans = model.design.term_columns
+    return model.scores([spans[at] for at in tried])
 
 
 def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> list[Score]:
     """The model, and then the model with each term. As in R, all are coded as one model."""
     terms = here.terms
 
-    def submodels(largest: Design) -> list[list[int]]:
+    def submodels(largest: Design) -> tuple[list[int], list[range]]:
         columns = dict(zip(largest.terms.sets, largest.term_columns, strict=True))
-        own = {*range(terms.intercept), *(at for term in terms.sets for at in columns[term])}
-        additions = [(), *(columns[upper.sets[at]] for at in tried)]
-        return [sorted(own.union(added)) for added in additions]
+        own = [*range(terms.intercept), *(at for term in terms.sets for at in columns[term])]
+        return sorted(own), [columns[upper.sets[at]] for at in tried]
 
     added = [upper.node(upper.terms[at]) for at in tried]
     scores, own = search.scores(here, moved(terms, "+", added), submodels), here.score
@@ -170,8 +173,8 @@ def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> li
     return [own, *(score for (score,) in alone)]
 
 
-def _every_column(design: Design) -> list[range]:
-    return [range(len(design.names))]
+def _every_column(design: Design) -> tuple[range, list[range]]:
+    return range(len(design.names)), []
 
 
 def _is_exact(model: Model) -> bool:

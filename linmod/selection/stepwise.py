@@ -14,6 +14,7 @@ from linmod.formula import Terms
 from linmod.inference import anova_table, equivalent_aic
 from linmod.language import Node, deparse
 from linmod.models import AnyFit, Fit, Model, Search, model_of
+from linmod.progress import counted
 from linmod.report import Column, NumberTable, Role, Section, format_number, round_decimals
 from linmod.selection.single_terms import (
     Change,
@@ -147,7 +148,7 @@ class _Walk:
 
     def run(self, terms: Terms, steps: int) -> Model:
         here = self.visit(terms, "Start")
-        for _ in range(steps):
+        for _ in counted(range(steps), "steps"):
             if (better := self.best_change(here)) is None:
                 break
             before, here = here, self.visit(better, "\nStep")

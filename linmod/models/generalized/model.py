@@ -160,8 +160,10 @@ class Generalized(Model):
         rank, (value, parameters) = self.estimation.rank, self.estimation.likelihood
         return Score(rank, self.estimation.deviance, 2 * (parameters - rank - value))
 
-    def scores(self, submodels: Sequence[Sequence[int]]) -> list[Score]:
-        return self.scores_within(self.scoring, submodels)
+    def scores(self, dropped: Sequence[Sequence[int]]) -> list[Score]:
+        every = range(len(self.design.names))
+        kept = [[at for at in every if at not in columns] for columns in dropped]
+        return self.scores_within(self.scoring, kept)
 
     def scores_within(self, larger: Scoring, submodels: Sequence[Sequence[int]]) -> list[Score]:
         """As in R, each misfit is this model's own, plus the change in scaled deviance."""
@@ -243,7 +245,9 @@ class _RefittingSearch(Search):
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
         assert isinstance(here, Generalized)
         rows = self.candidates.rows_of(terms)
-        return here.scores_within(replace(here.scoring, rows=rows), columns(rows.design))
+        own, added = columns(rows.design)
+        submodels = [[*own, *more] for more in [(), *added]]
+        return here.scores_within(replace(here.scoring, rows=rows), submodels)
 
     def finish(self, model: Model) -> Model:
         assert isinstance(model, Generalized)

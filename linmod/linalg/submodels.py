@@ -1,0 +1,59 @@
+"""The rank and the residual sum of squares with a few columns more or fewer, with no new fit."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.linalg.solution import Solution, norms, reveal_rank
+from linmod.linalg.triangle import Triangle, upper
+
+
+def lost_effects(solution: Solution, columns: Sequence[int]) -> Floats:
+    """The effects that go with some of the kept columns, each after those before it has gone.
+
+    The rows of R⁻¹ span what is lost with their columns, so a narrow QR is enough.
+    """
+    return upper(np.vstack([solution.inverse[columns], solution.effects]))[:-1, -1]
+
+
+def without_columns(
+    solution: Solution, dropped: Sequence[Sequence[int]], tol: float, rows: int
+) -> list[tuple[int, float]]:
+    place = np.cumsum(~solution.aliased) - 1
+    singles = solution.with_aliased(np.square(solution.estimates / solution.unscaled_errors))
+    # Without a column that an aliased one depends on, that one takes its place.
+    tangled = set(np.flatnonzero(solution.null_space.any(axis=1)).tolist())
+
+    def without(columns: Sequence[int]) -> tuple[int, float]:
+        if not tangled.isdisjoint(columns):
+            rest = [at for at in range(solution.width + 1) if at not in columns]
+            kept, _, _, rss = reveal_rank(solution.triangle.select(rest).about(0.0), tol, rows)
+            return len(kept), rss
+        if len(columns) == 1:
+            return solution.rank - 1, solution.rss + float(singles[columns[0]])
+        lost = lost_effects(solution, place[columns].tolist())
+        return solution.rank - len(columns), solution.rss + float(lost @ lost)
+
+    return list(map(without, dropped))
+
+
+def with_columns(
+    triangle: Triangle, own: Sequence[int], added: Sequence[Sequence[int]], tol: float, rows: int
+) -> list[tuple[int, float]]:
+    """The model of the `own` columns, and then that model with each set of others."""
+    last = len(triangle.r) - 1
+    kept = reveal_rank(triangle.select([*own, last]).about(0.0), tol, rows)[0]
+    others, rank = [*(at for columns in added for at in columns), last], len(kept)
+    r = triangle.select([*(own[at] for at in kept), *others]).about(0.0)
+    # One row and column stand for all the model's own, so that the others keep their lengths.
+    left = np.zeros((len(others) + 1,) * 2)
+    left[0, 0], left[1:, 0], left[1:, 1:] = 1, norms(r[:rank, rank:]), r[rank:, rank:].T
+    ends = accumulate(map(len, added), initial=1)
+    result = []
+    for start, stop in [(1, 1), *pairwise(ends)]:
+        small = upper(left[[0, *range(start, stop), -1]])
+        new, _, _, rss = reveal_rank(small, tol, rows - rank + 1)
+        result.append((rank + len(new) - 1, rss))
+    return result
