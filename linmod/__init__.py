@@ -1,7 +1,7 @@
 """R's lm() for Python: R's numbers, under R's names, printed as R prints them."""
 
 from linmod import datasets
-from linmod.api import GeneralizedLinearModel, LinearModel, glm, lm
+from linmod.api import GeneralizedLinearModel, LinearModel, glm, lm, regsubsets
 from linmod.describe import (
     cor,
     cov,
@@ -76,7 +76,7 @@ from linmod.plots import (
     termplot,
 )
 from linmod.sampling import bootstrap, sampling_distribution, simulate
-from linmod.selection import add1, drop1, step, update
+from linmod.selection import Subsets, add1, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [
@@ -90,6 +90,7 @@ __all__ = [
     "LinearModel",
     "LinmodError",
     "LinmodWarning",
+    "Subsets",
     "Summary",
     "add1",
     "aic",
@@ -147,6 +148,7 @@ __all__ = [
     "predict",
     "qq_plot",
     "quantile",
+    "regsubsets",
     "resid",
     "residual_plots",
     "residuals",

@@ -1,5 +1,7 @@
 """The functions that fit a model, and the classes of their results."""
 
+from collections.abc import Sequence
+
 from numpy.typing import ArrayLike
 
 from linmod.data import Data, RowValues, Variables, caller_scope, name_of
@@ -19,6 +21,7 @@ from linmod.diagnostics import (
     rstudent,
     vif,
 )
+from linmod.errors import LinmodError
 from linmod.formula import DEFAULT_TOL, Arguments, ContrastsFor, NaAction, read_arguments
 from linmod.inference import (
     Anova,
@@ -71,7 +74,7 @@ from linmod.plots import (
 )
 from linmod.rows import read_rows
 from linmod.sampling import bootstrap, simulate
-from linmod.selection import add1, drop1, step, update
+from linmod.selection import SubsetMethod, Subsets, add1, best_subsets, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 
@@ -312,3 +315,53 @@ def glm(
     arguments.check_contrasts(rows.frame)
     first = read_start(start, rows.design.names)
     return GeneralizedLinearModel(fit_generalized(written, rows, chosen, control, first))
+
+
+def regsubsets(
+    formula: str | LinearModel,
+    data: Data | None = None,
+    *,
+    nvmax: int = 8,
+    method: SubsetMethod = "exhaustive",
+    force_in: str | Sequence[str] = (),
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
+    env: Variables | None = None,
+) -> Subsets[LinearModel]:
+    """The best subset of the model matrix's columns of each size, as ``regsubsets`` of R's leaps.
+
+    Parameters
+    ----------
+    formula : str or LinearModel
+        The full model. Each column of a factor is a candidate of its own.
+    data, subset, weights, env
+        With a formula, as in `lm`.
+    nvmax : int
+        The largest size, not counting the intercept.
+    method : {"exhaustive", "forward", "backward"}
+        An exhaustive search that would take more than some minutes is refused.
+    force_in : str or list of str
+        Terms or coefficients that every subset has.
+
+    Returns
+    -------
+    Subsets
+        With ``.table``, ``.which``, ``.best()`` and ``.plot()``.
+
+    Examples
+    --------
+    >>> found = regsubsets("mpg ~ .", mtcars, nvmax=4)
+    >>> found.table.round(2)
+        rsq     rss  adjr2     cp    bic
+    1  0.75  278.32   0.74  11.63 -37.79
+    2  0.83  191.17   0.82   1.22 -46.35
+    3  0.85  169.29   0.83   0.10 -46.77
+    4  0.86  160.07   0.84   0.79 -45.10
+    >>> found.best("bic").formula
+    'mpg ~ wt + qsec + am'
+    """
+    if isinstance(formula, str):
+        formula = lm(formula, data, subset=subset, weights=weights, env=env)
+    elif any(given is not None for given in (data, subset, weights)):
+        raise LinmodError("A fit has its own data, subset and weights. For others, pass a formula.")
+    return best_subsets(formula, nvmax, method, force_in)

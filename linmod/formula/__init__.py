@@ -9,7 +9,7 @@ from linmod.formula.arguments import (
     read_arguments,
 )
 from linmod.formula.contrasts import Family, coding
-from linmod.formula.design import Columns, Design, Shape, build_design, learn_design, write
+from linmod.formula.design import Columns, Design, Part, Shape, build_design, learn_design, write
 from linmod.formula.extras import Extra, Given, on_all_rows, prediction_weights
 from linmod.formula.frame import Frame
 from linmod.formula.framing import evaluate_frame

@@ -5,5 +5,6 @@ from linmod.linalg.quartiles import interpolate, quartile_ranks
 from linmod.linalg.refinement import gradient_pieces, needs_refining, refine, running_total
 from linmod.linalg.solution import Solution, coefficients_of, norms, reveal_rank, solve
 from linmod.linalg.submodels import lost_effects, with_columns, without_columns
+from linmod.linalg.subsets import Best, BranchAndBound, backward, forward
 from linmod.linalg.threads import alone, in_parallel, one_blas_thread, spans, tall_spans
 from linmod.linalg.triangle import Triangle, fold, merge, triangle_of, upper

@@ -66,7 +66,9 @@ def test_the_same_fit_in_few_passes(data, formula, options, passes):
     want = lm(formula, data[1], **options)
     assert counted.count == passes
     assert_close(got.coefficients, want.coefficients)
-    assert repr(got.summary()) == repr(want.summary())
+    with Passes() as counted:
+        assert repr(got.summary()) == repr(want.summary())
+    assert counted.count == 1 + formula.startswith("cbind")
     assert_close(got.predict(data[1].tail(400).dropna()), want.predict(data[1].tail(400).dropna()))
 
 

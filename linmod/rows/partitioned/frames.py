@@ -19,7 +19,7 @@ from linmod.linalg import Triangle, alone
 from linmod.rows.partition import Partition, Tally
 from linmod.rows.partitioned import tasks
 from linmod.rows.partitioned.learning import PartitionEvaluator, learn
-from linmod.rows.partitioned.quartiles import exact_quartiles
+from linmod.rows.partitioned.quartiles import Sample, exact_quartiles
 from linmod.rows.partitioned.reader import Census, Reader, check_unchanged
 from linmod.rows.partitioned.tasks import each_partition, in_a_tree, run
 
@@ -59,7 +59,8 @@ class DaskRows:
 
     def __getstate__(self) -> dict[str, object]:
         """A projection still holds the whole frame, but its tasks hold only their columns."""
-        return vars(self) | dict.fromkeys(["data", "live", "used"], tasks.only_tasks(self.used))
+        frames = dict.fromkeys(["data", "live", "used"], tasks.only_tasks(self.used))
+        return vars(self) | frames | {"census": self.census._replace(sample=Sample((), 0))}
 
     def in_memory(self) -> Partition:
         raise LinmodError(
@@ -101,7 +102,9 @@ class DaskRows:
         return cast(Result, tasks.lazily(task, self.used))
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
-        return exact_quartiles(lambda use: self.collect(lambda rows: use(function(rows))))
+        sample = self.census.sample.parts or _take_census(self.used, self.reader).sample.parts
+        values = np.concatenate([function(self.reader.partition(part)) for part in sample])
+        return exact_quartiles(lambda use: self.collect(lambda rows: use(function(rows))), values)
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState

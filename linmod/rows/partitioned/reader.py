@@ -15,6 +15,7 @@ from linmod.language import TransformState
 from linmod.linalg import Triangle, merge
 from linmod.rows.partition import Partition, Tally, tally_of
 from linmod.rows.partitioned.learning import PartitionEvaluator
+from linmod.rows.partitioned.quartiles import Sample
 from linmod.rows.signatures import signature, signatures_agree
 
 Result = TypeVar("Result")
@@ -30,6 +31,7 @@ class Census(NamedTuple):
     # Of each partition's columns, by which a later pass knows that it reads the same rows.
     signatures: Floats
     earlier_signatures: Floats
+    sample: Sample
 
     @classmethod
     def total(cls, parts: list["Census"]) -> "Census":
@@ -41,6 +43,7 @@ class Census(NamedTuple):
             merge(triangles) if triangles else None,
             np.concatenate([part.signatures for part in parts]),
             np.concatenate([part.earlier_signatures for part in parts]),
+            Sample.total([part.sample for part in parts]),
         )
 
 
@@ -94,6 +97,7 @@ class Reader:
             partition.triangle() if partition else None,
             _signature(frame, self.watched)[None],
             _signature(frame, self.earlier)[None],
+            Sample.of(data),
         )
 
 
