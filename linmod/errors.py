@@ -1,19 +1,30 @@
 """The errors and the warning that linmod raises."""
 
-import difflib
 import math
+import re
 import sys
 import warnings
 from collections.abc import Iterable
+from itertools import takewhile
 from numbers import Real
+from operator import eq
 from types import FrameType
 from typing import TypeVar, cast
 
 Choice = TypeVar("Choice")
 
+from linmod.tracebacks import PACKAGE, notebook_lines, shorten_in_scripts
+
 
 class LinmodError(ValueError):
     """Bad input. The message names the cause and the way out."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)
+        shorten_in_scripts(LinmodError)
+
+    def _render_traceback_(self) -> list[str]:
+        return notebook_lines(self)
 
 
 class FormulaError(LinmodError):
@@ -29,13 +40,35 @@ class LinmodWarning(UserWarning):
 
 
 def did_you_mean(name: object, known: Iterable[object]) -> str:
-    """A sentence that offers the nearest known name, or else lists the first few."""
+    """A sentence that offers the name that was likely meant, or else lists the first few."""
     names = list(dict.fromkeys(map(str, known)))
-    plain = {_plain(candidate): candidate for candidate in reversed(names)}
-    close = difflib.get_close_matches(_plain(str(name)), plain, n=1, cutoff=0.6)
-    if close:
-        return f"Did you mean {plain[close[0]]!r}?"
+    meant = nearest(str(name), names) or _shortened(str(name), names)
+    if meant:
+        return f"Did you mean {meant!r}?"
     return f"The choices are {some(names)}." if names else ""
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    """The name that differs only by case, punctuation or a slip of the fingers, if there is one."""
+    typed, plain = _plain(name), {candidate: _plain(candidate) for candidate in known}
+    for slips in range(3):
+        for candidate, letters in plain.items():
+            if _is_within(typed, letters, slips) and slips <= _slips_allowed(typed, letters):
+                return candidate
+    return None
+
+
+def _shortened(name: str, known: list[str]) -> str | None:
+    """A name with a word more or less, as `bill_length_mm` for `bill`."""
+    typed = _words(name)
+    pairs = [(candidate, _words(candidate)) for candidate in known if typed]
+    longer = [candidate for candidate, words in pairs if typed <= words]
+    shorter = [candidate for candidate, words in pairs if words and words <= typed]
+    return min(longer, key=len, default=None) or max(shorter, key=len, default=None)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def some(values: Iterable[object], limit: int = 12) -> str:
@@ -79,7 +112,7 @@ def check_number(option: str, value: object, least: float = 0) -> None:
 def caller() -> tuple[FrameType, int]:
     """The nearest frame outside linmod, and how far up the stack it is."""
     frame, depth = sys._getframe(1), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
@@ -93,4 +126,20 @@ def _plain(name: str) -> str:
     return "".join(letter for letter in name.casefold() if letter.isalnum()) or name
 
 
-_PACKAGE = __file__.removesuffix("errors.py")
+def _is_within(typed: str, name: str, slips: int) -> bool:
+    if typed == name or not slips or abs(len(typed) - len(name)) > slips:
+        return typed == name
+    same = sum(takewhile(bool, map(eq, typed, name)))
+    typed, name = typed[same:], name[same:]
+    rests = [(typed[1:], name), (typed, name[1:]), (typed[1:], name[1:])]
+    if typed[:2] == name[1::-1]:
+        rests.append((typed[2:], name[2:]))
+    return any(_is_within(*rest, slips - 1) for rest in rests)
+
+
+def _slips_allowed(typed: str, name: str) -> int:
+    """`z` is no slip for `x`, nor `x3` for `x1`: they are other names."""
+    if re.sub(r"\d", "", typed) == re.sub(r"\d", "", name) and sorted(typed) != sorted(name):
+        return int(typed.isalpha() or name.isalpha())
+    shorter, longer = sorted([len(typed), len(name)])
+    return 2 if shorter >= 7 else int(longer >= 3 or set(typed) == set(name))

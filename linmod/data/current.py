@@ -38,10 +38,11 @@ class Overlap:
         """Whether every column agrees, or one does whose values alone tell the rows apart."""
         agree = self.unchanged_columns()
         same = [self.old.values[name] for name in agree if agree[name]]
-        return 0 < len(same) == len(agree) or any(map(_identifies, same))
+        return 0 < len(same) == len(agree) or any(map(identifies_rows, same))
 
 
-def _identifies(value: Value) -> bool:
+def identifies_rows(value: Value) -> bool:
+    """Whether no two rows have the same value."""
     return not isinstance(value, Matrix) and len(np.unique(as_factor(value).codes)) == length(value)
 
 

@@ -51,6 +51,8 @@ class Table:
         self.values: dict[str, Value] = {}
         # Variables of the caller's scope that have a value for each row.
         self.outside: dict[str, Value] = {}
+        # With no data: the columns of another fit's, which show the rows that it lent.
+        self.witnesses: dict[str, Value] = {}
         # A checksum of each column that shares memory with the user's frame.
         self.checksums: dict[str, int] = {}
         self.labels: pd.Index | None = None
@@ -118,7 +120,7 @@ class Table:
         """Only the columns that were read: the others, and their names, may be confidential."""
         self.check_unchanged()
         unread: dict[str, object] = {"data": None, "columns": [], "repeated": (), "checksums": {}}
-        return vars(self) | unread | {"keys": dict.fromkeys(self.values, 0)}
+        return vars(self) | unread | {"keys": dict.fromkeys(self.values, 0), "witnesses": {}}
 
     def aligned(self, name: str, column: object) -> Value:
         """A column from outside the frame. A pandas one is matched to the rows by label."""

@@ -1,17 +1,16 @@
-"""How the levels of a factor become columns, and R's functions that choose among the ways."""
+"""How the levels of a factor become columns, by one of R's families or by the user's matrix."""
 
-from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
 from linmod.caching import cache_if
-from linmod.data import Factor, Matrix, Value, numbers, read
+from linmod.data import Matrix, numbers, read
 from linmod.errors import DataError, did_you_mean
-from linmod.language import Recall, as_factor_, count, function, level_names_in
 
-FAMILIES = ("treatment", "sum", "helmert", "poly", "SAS")
+FAMILIES = ("treatment", "sum", "helmert", "poly", "SAS", "sdif")
 
 # R's limit: past it, polynomial contrasts cannot be held accurately.
 _MAX_POLYNOMIAL_LEVELS = 95
@@ -67,26 +66,40 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
         if base > size:
             raise DataError(f"the base level is number {base}, but there are {size} levels")
         return Matrix(_values("treatment", size, base), levels[: base - 1] + levels[base:])
+    if family.name == "sdif":
+        return Matrix(_values("sdif", size, 1), tuple(f"{b}-{a}" for a, b in pairwise(levels)))
     if family.name != "poly":
         return Matrix(_values(family.name, size, 1))
+    return polynomial_contrasts(levels)
+
+
+def polynomial_contrasts(levels: tuple[str, ...], scores: Floats | None = None) -> Matrix:
+    """Orthogonal polynomials in the levels' scores, which by default are evenly spaced."""
+    size = len(levels)
+    spacing = None if scores is None else tuple(np.ravel(scores).astype(float).tolist())
+    if spacing is not None and not (
+        len(spacing) == len(set(spacing)) == size and np.isfinite(spacing).all()
+    ):
+        raise DataError(f"the scores must be {size} distinct numbers, one for each level")
     if size > _MAX_POLYNOMIAL_LEVELS:
         raise DataError(
             f"{size} levels are too many for the polynomial contrasts of an ordered factor: "
             "write factor(x, ordered = FALSE)"
         )
     names = (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size)))
-    return Matrix(_values("poly", size, 1), names[: size - 1])
+    return Matrix(_values("poly", size, 1, spacing), names[: size - 1])
 
 
 @cache_if(lambda values: values.size <= 10_000)
-def _values(name: str, size: int, base: int) -> Floats:
+def _values(name: str, size: int, base: int, scores: tuple[float, ...] | None = None) -> Floats:
     from formulaic.transforms import contrasts
 
     family = {
         "treatment": contrasts.TreatmentContrasts(base=base - 1),
         "sum": contrasts.SumContrasts(),
         "helmert": contrasts.HelmertContrasts(),
-        "poly": contrasts.PolyContrasts(),
+        "poly": contrasts.PolyContrasts(scores=scores),
+        "sdif": contrasts.DiffContrasts(),
     }[name]
     matrix = np.asarray(family.get_coding_matrix(list(range(size))), dtype=float)
     if name == "poly":  # The recurrence drifts from orthogonality at high degrees.
@@ -114,35 +127,3 @@ def _completed(custom: Custom, levels: tuple[str, ...]) -> Matrix:
             raise DataError("the contrasts are linearly dependent")
         values = np.vstack([values, np.linalg.qr(spanned, "complete")[0][:, given + 1 :].T])
     return Matrix(values, custom.names and (*custom.names[:given], *[""] * (len(values) - given)))
-
-
-@function("C")
-def with_contrasts(
-    recall: Recall, x: Value, *, contr: Any = None, how_many: object = None, base: object = None
-) -> Factor:
-    result = as_factor_(recall, x)
-    if contr is None:
-        contr = "contr.poly" if result.ordered and base is None else "contr.treatment"
-    contrasts = read_contrasts(contr)
-    if base is not None:
-        if contrasts != Family("treatment"):
-            raise DataError("only treatment contrasts have a base")
-        contrasts = Family("treatment", count(base, "base"))
-    if isinstance(contrasts, Custom):
-        contrasts = contrasts._replace(fill=True)
-    if how_many is not None:
-        values, names = coding(contrasts, result.levels[: len(result.levels) - result.unseen])
-        wanted = count(how_many, "how.many")
-        contrasts = Custom(tuple(map(tuple, values[:wanted].tolist())), tuple(names[:wanted]))
-    return replace(result, contrasts=contrasts)
-
-
-def _offer_contrasts(name: str) -> None:
-    @function(f"contr.{name}")
-    def matrix(*, n: Any, base: float = 1) -> Matrix:
-        levels = level_names_in(n if np.ndim(n) else range(1, count(n, "n", 2) + 1))
-        return family_matrix(Family(name, count(base, "base")), tuple(levels))
-
-
-for _name in FAMILIES:
-    _offer_contrasts(_name)

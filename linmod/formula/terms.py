@@ -156,6 +156,7 @@ class _Expansion:
     def expand(self, node: Node, adding: bool) -> _Sum:
         """The terms of `node`. After a minus, `adding` is false and 0 and 1 swap their sense."""
         if isinstance(node, Group):
+            _check_not_random(node)
             return self.expand(node.inner, adding)
         if isinstance(node, Constant):
             self.set_intercept(node, adding)
@@ -239,11 +240,21 @@ def _check_size(count: int) -> None:
         )
 
 
+def _check_not_random(node: Group) -> None:
+    if node.inner.is_chain("|", "||"):
+        raise FormulaError(
+            f"{node.text} is a mixed-model term, and linmod fits fixed effects only: statsmodels' "
+            "mixedlm fits random ones. Add the group as a factor (y ~ x + g, or y ~ x * g), absorb "
+            'it with feols("y ~ x | g"), or write I(a | b) for a logical or.'
+        )
+
+
 def _check_variable(node: Node) -> None:
     if node.is_chain("|", "||"):
         raise FormulaError(
-            f"({node.text}) is a mixed-model term, and linmod fits fixed effects only. Add the "
-            "group as a factor (y ~ x + g, or y ~ x * g), or write I(a | b) for a logical or."
+            f"The bar in {node.text} has no meaning here. To absorb fixed effects, use "
+            'feols("y ~ x | g"). For a line in each group, write y ~ x * g, and for a logical or, '
+            "I(a | b)."
         )
     if node.text == ".":
         raise FormulaError("A dot stands for the other columns of `data`, but no data was given.")

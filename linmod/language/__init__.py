@@ -1,11 +1,12 @@
 """R expressions: their syntax, their values on some data, and what their transforms learn."""
 
-from linmod.language.evaluate import Evaluator, NewDataEvaluator, Use, is_row_by_row
+from linmod.language.evaluate import Evaluator, Use, is_row_by_row
 from linmod.language.functions.bases import quantile_knots
 from linmod.language.functions.conversions import same_kind
-from linmod.language.functions.factors import as_factor_, level_names_in
-from linmod.language.functions.registry import count, function
+from linmod.language.functions.factors import as_factor_, factor, level_names_in
+from linmod.language.functions.registry import count, function, offer_coding
 from linmod.language.merging import MERGEABLE, Mergeable
+from linmod.language.new_data import NewDataEvaluator
 from linmod.language.operators import vector
 from linmod.language.parser import Formula, parse, parse_formula
 from linmod.language.state import Key, Recall, TransformState, levels_of

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import partial
 from types import FunctionType
-from typing import Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,39 @@ from linmod.data import (
     NO_ROWS,
     Duration,
     Factor,
+    FitData,
     Hidden,
     Logical,
+    Matrix,
     Table,
     Times,
     Value,
     Variables,
     is_variable,
     length,
+    matched_result,
     read,
     take,
     text,
     visible,
 )
-from linmod.errors import DataError, FormulaError, LinmodError, did_you_mean
+from linmod.errors import DataError, FormulaError, LinmodError
+from linmod.language.advice import is_from_linmod, unknown_function
 from linmod.language.functions.arithmetic import cbind
-from linmod.language.functions.conversions import same_kind
-from linmod.language.functions.registry import FUNCTIONS
+from linmod.language.functions.registry import CODINGS, FUNCTIONS, Function
+from linmod.language.indexing import (
+    ROWS_ADVICE,
+    matrix_columns,
+    member,
+    positions,
+    table_columns,
+    table_named,
+)
 from linmod.language.operators import binary, call_ufunc, unary
+from linmod.language.other_fits import Request, request_in
 from linmod.language.state import Key, TransformState, conformed, levels_of, other_rows
-from linmod.language.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from linmod.language.user_functions import Sample, call_own, check_row_by_row, sample_of, to_python
+from linmod.language.syntax import Call, Chain, Constant, Group, Index, Name, Node, Unary
+from linmod.language.user_functions import Sample, call_own, sample_of, to_python
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "T", "True"], Logical(np.ones(1))),
@@ -56,6 +68,7 @@ class Use(Enum):
 
     ROWS = "one element for each row"
     SUMMARY = "a summary of a column, such as its mean"
+    LEARNING = "one element for each of the fit's rows, which new rows need not have"
     OPTION = "an option, such as knots"
 
 
@@ -65,6 +78,7 @@ class Evaluator:
     def __init__(self, table: Table, scope: Variables, state: TransformState | None = None):
         self.table, self.scope, self.use = table, scope, Use.ROWS
         self.state = TransformState() if state is None else state.copy()
+        self.enclosing: Node | None = None  # The innermost summary or option under way.
 
     def used_for(self, use: Use) -> Self:
         """An evaluator for a part of an expression. It shares this one's state."""
@@ -102,6 +116,8 @@ class Evaluator:
                     right = self.constant(operand) if whole else self.value(operand)
                     result = _blame(node, binary, operator, result, right)
                 return result
+            case Index():
+                return self.index(node)
             case Call():
                 return self.call(node)
         raise FormulaError(f"{node.text} is a formula, where a value is needed.")
@@ -111,38 +127,44 @@ class Evaluator:
         key = node.text, "value", 0
         if key not in self.state.learnt:
             inner = self.used_for(use)
+            inner.enclosing = node
             is_summary = use is Use.SUMMARY and isinstance(node, Call)
             self.state.learnt[key] = inner.run(node) if is_summary else inner.value(node)  # type: ignore[arg-type]
         return cast(Value, self.state.learnt[key])
 
-    def name(self, node: Name | Chain) -> Value:
-        """A variable: `x`, or `d$x`."""
+    def name(self, node: Node) -> Value:
+        """A variable: `x`, `d$x`, or what another fit gives."""
         value = self.look_up(node.shown, node)
         if isinstance(value, Factor):
             value = conformed(value, self.recall(node, {}, levels_of, value))
         return value
 
-    def look_up(self, name: str, node: Name | Chain) -> Value:
+    def look_up(self, name: str, node: Node) -> Value:
         if name in self.table.keys:
             value = self.table.column(name)
         else:
             value = self.outside(name, node)
-            if length(value) == 1:
+            if length(value) == 1 or (name in self.state.borrowed and name in self.state.captured):
                 return value
         if self.use is Use.ROWS:
             is_number = type(value) is np.ndarray
             self.state.inputs[name] = _NO_NUMBERS if is_number else take(value, NO_ROWS)
         return value
 
-    def outside(self, name: str, node: Name | Chain) -> Value:
+    def outside(self, name: str, node: Node) -> Value:
         """A variable from the caller's scope, or one of R's constants."""
-        table, captured, by_row = self.table, self.state.captured, self.use is Use.ROWS
+        table, captured = self.table, self.state.captured
+        by_row = self.use in (Use.ROWS, Use.LEARNING)
+        if (borrowed := self.borrowed(name, node)) is not None:
+            return borrowed
         if name in table.outside:
             return table.outside[name]
         if name in captured and (not by_row or length(captured[name]) == 1):
             return captured[name]
         if isinstance(node, Chain):
-            thing = _member(node, self.scope)
+            thing = member(node, self.scope)
+        elif isinstance(node, Index) and (other := table_named(node.children[0], self.scope)):
+            thing = _blame(node, table_columns, other, self.constant(node.children[-1]))
         elif name in self.scope and is_variable(name, self.scope[name]):
             thing = visible(name, self.scope[name])
         elif name in _CONSTANTS:
@@ -158,6 +180,76 @@ class Evaluator:
             table.outside[name] = value
             captured.pop(name, None)
         return value
+
+    def borrowed(self, name: str, node: Node) -> Value | None:
+        """What another fit gives, if that is what a variable stands for."""
+        state, table = self.state, self.table
+        is_alone = self.is_summary_of_one_fit()
+        if name in state.borrowed and name in state.captured:
+            return state.captured[name]
+        if name in state.borrowed and name in table.outside and not is_alone:
+            return table.outside[name]
+        if (request := request_in(node, self.scope)) is None:
+            if name in state.borrowed and name not in table.outside:
+                raise Table().not_found(state.borrowed[name], self.scope)
+            return None
+        if name not in state.borrowed:
+            table.outside.pop(name, None)  # It came from an earlier fit of that name.
+        result, newdata = self.answer(node, request)
+        state.borrowed[name] = request.owner
+        if not request.is_by_row:
+            return state.captured.setdefault(name, read(name, result))
+        if is_alone:
+            return read(name, result)
+        source = FitData(newdata, [np.arange(len(result))]) if newdata else request.fit._data()
+        source.table.size = source.table.size or len(result)
+        return table.outside.setdefault(name, matched_result(name, result, source, table))
+
+    def answer(self, node: Node, request: Request) -> tuple[Any, Table | None]:
+        return _blame(node, request.answer, self.scope, lambda x: to_python(self.constant(x)))
+
+    def is_summary_of_one_fit(self) -> bool:
+        """As in `sd(resid(m))`, where the fit's rows meet no others, and so need no matching."""
+        if self.enclosing is None:
+            return False
+        parts = [
+            x.children[0] if x.children else x
+            for x in TransformState().variables_in([self.enclosing])
+        ]
+        return len({x.text for x in parts} - _CONSTANTS.keys()) == 1
+
+    def index(self, node: Index) -> Value:
+        """Columns of a table or a matrix, or elements that do not go with the rows."""
+        target, *subscripts = node.children
+        if not subscripts[-1].text or [x.text for x in subscripts[:-1]] not in ([], [""]):
+            raise FormulaError(f"Cannot evaluate {node.text}: {ROWS_ADVICE}.")
+        is_known = node.text in self.state.inputs or node.text in self.state.captured
+        if is_known or (target.shown not in self.table.keys and table_named(target, self.scope)):
+            return self.name(node)
+        if len(subscripts) == 2:
+            columns = self.value(target), self.constant(subscripts[1])
+            return _blame(node, matrix_columns, *columns, target)
+        key = node.text, "value", 0
+        if key not in self.state.learnt:
+            whole = self.used_for(Use.OPTION)
+            whole.use, whole.enclosing = Use.OPTION, node
+            self.state.learnt[key] = whole.elements(node, target, subscripts[0])
+        chosen = cast(Value, self.state.learnt[key])
+        if self.enclosing is None and self.use is not Use.OPTION and length(chosen) != 1:
+            raise FormulaError(f"Cannot evaluate {node.text}: {ROWS_ADVICE}.")
+        return chosen
+
+    def elements(self, node: Index, target: Node, subscript: Node) -> Value:
+        value, index, named = self.value(target), self.value(subscript), None
+        if isinstance(index, Factor):
+            request = request_in(target, self.scope)
+            named = self.answer(target, request)[0] if request else self.scope.get(target.shown)
+        names = list(map(str, named.index)) if isinstance(named, pd.Series) else []
+        if isinstance(value, Matrix):
+            raise FormulaError(
+                f"For a column of a matrix, write {target.text}[, {subscript.text}]."
+            )
+        return take(value, _blame(node, positions, index, length(value), names))
 
     def recall(
         self, node: Node, asked: dict[str, int], statistic: Callable[..., Result], *data: object
@@ -175,6 +267,10 @@ class Evaluator:
 
     def call(self, node: Call) -> Value:
         name = _bare_name(node)
+        if name not in FUNCTIONS and (
+            node.text in self.state.borrowed or request_in(node, self.scope)
+        ):
+            return self.name(node)
         if own := self.own_function(name):
             return self.call_own(node, own)
         if name in FUNCTIONS:
@@ -185,9 +281,7 @@ class Evaluator:
         ufunc = vars(np).get(name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
         if isinstance(ufunc, np.ufunc):
             return _blame(node, call_ufunc, ufunc, [self.value(x) for _, x in node.arguments])
-        known = [*FUNCTIONS, "cbind", *(key for key, x in self.scope.items() if callable(x))]
-        advice = did_you_mean(name.removeprefix("np."), known)
-        raise FormulaError(f"There is no function {name!r} that a formula can call. {advice}")
+        raise unknown_function(node, self.scope)
 
     def own_function(self, name: str) -> Callable[..., object] | None:
         """The caller's function. It hides R's of that name only if the caller wrote it."""
@@ -195,11 +289,11 @@ class Evaluator:
             thing = None if name.startswith("__") else self.scope.get(name)
             if isinstance(thing, Hidden) and (thing.is_function or name not in FUNCTIONS):
                 visible(name, thing)
-            if not callable(thing):
+            if not callable(thing) or is_from_linmod(thing):
                 return None
             home = getattr(thing, "__module__", None)
             written = isinstance(thing, FunctionType) and self.scope.get("__name__", home) == home
-            if name in FUNCTIONS and (not written or str(home).startswith("linmod.")):
+            if name in FUNCTIONS and not written:
                 return None
             self.state.functions[name] = thing
         return self.state.functions[name]
@@ -216,8 +310,8 @@ class Evaluator:
         """Keep a sample of the function's answers, to check later that it works row by row."""
         self.state.learnt[node.text, "sample", 0] = sample
 
-    def run(self, node: Call) -> Value:
-        function = FUNCTIONS[_bare_name(node)]
+    def run(self, node: Call, function: Function | None = None) -> Value:
+        function = function or FUNCTIONS[_bare_name(node)]
         listed: list[object] = []
         named: dict[str, object] = {}
         if function.learns:
@@ -225,6 +319,8 @@ class Evaluator:
         for name, argument in _blame(node, function.match, node.arguments):
             if not name:
                 listed.append(self.value(argument))
+            elif name == function.deferred:
+                named[name] = partial(self.used_for(Use.LEARNING).value, argument)
             elif not function.is_option(name):
                 named[name] = self.value(argument)
             elif argument.text not in ("NULL", "None"):
@@ -235,45 +331,21 @@ class Evaluator:
     def option(self, name: str, node: Node) -> object:
         if name == "contr" and f"contr.{node.text.removeprefix('contr.')}" in FUNCTIONS:
             return node.text
+        if name == "contr" and (coding := getattr(node, "function", node.text)) in CODINGS:
+            return self.run(node if isinstance(node, Call) else Call(coding, []), CODINGS[coding])
+        if name == "fun":
+            return node.text.strip('"').removeprefix("np.")
         value = self.constant(node)
         has_unit = name in _MEASURED and isinstance(value, Times | Duration)
         return value if has_unit else to_python(value)
 
 
-class NewDataEvaluator(Evaluator):
-    """Takes every per-row variable from the new data, and all else from the transform state."""
-
-    def __init__(self, table: Table, state: TransformState) -> None:
-        super().__init__(table, {}, state)
-
-    def can_evaluate(self, node: Node) -> bool:
-        """Whether the new data has every per-row variable of an expression."""
-        return self.state.inputs_of([node]).keys() <= self.table.keys.keys()
-
-    def look_up(self, name: str, node: Name | Chain) -> Value:
-        if name not in self.state.inputs:
-            return self.outside(name, node)
-        if name not in self.table.keys:
-            advice = did_you_mean(name, self.table.keys)
-            if isinstance(node, Chain):
-                advice = "Fit the model with data= and plain column names."
-            raise DataError(f"The new data has no column {name!r}, which the model uses. {advice}")
-        return same_kind(name, self.table.column(name), self.state.inputs[name])
-
-    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
-        if statistic.__name__ == other_rows.__name__:
-            raise DataError("it depends on the other rows, so make it a column of the data")
-        return statistic(*data)
-
-    def check_own(self, node: Call, function: Callable[..., object], sample: Sample | None) -> None:
-        fitted = self.state.learnt.get((node.text, "sample", 0))
-        check_row_by_row(node, function, [fitted, sample], "to new rows")
-
-
 def is_row_by_row(node: Node) -> bool:
     """Whether an expression's value for a row is sure not to depend on the other rows."""
     names = [_bare_name(part) for part in node.walk() if isinstance(part, Call)]
-    return all(x == "ifelse" or (x in FUNCTIONS and not FUNCTIONS[x].learns) for x in names)
+    return all(
+        x in ("ifelse", "if_else") or (x in FUNCTIONS and not FUNCTIONS[x].learns) for x in names
+    )
 
 
 def _bare_name(call: Call) -> str:
@@ -296,18 +368,3 @@ def _blame(node: Node, function: Callable[..., Result], *arguments: object) -> R
         cause = None if isinstance(error, LinmodError) else error
         problem = str(error).rstrip(".")
         raise DataError(f"Cannot evaluate {node.text}: {problem}.") from cause
-
-
-def _member(node: Chain, scope: Variables) -> object:
-    """The column that `d$x` names. Only frames and mappings have members."""
-    owner, field = node.first, node.rest[0][1]
-    name = field.value if isinstance(field, Constant) else getattr(field, "name", None)
-    if not isinstance(owner, Name) or not isinstance(name, str) or len(node.rest) > 1:
-        raise FormulaError(f"Cannot read {node.text}: write a frame's name, $ and a column's name.")
-    if owner.name not in scope or not is_variable(owner.name, scope[owner.name]):
-        raise Table().not_found(owner.name, scope)
-    other = Table(visible(owner.name, scope[owner.name]))
-    frame, keys = other.data, other.keys
-    if name not in keys:
-        raise FormulaError(f"{owner.name} has no column {name!r}. {did_you_mean(name, keys)}")
-    return frame.iloc[:, keys[name]] if isinstance(frame, pd.DataFrame) else frame[name]

@@ -13,6 +13,7 @@ from linmod.language.syntax import (
     Chain,
     Constant,
     Group,
+    Index,
     Name,
     Node,
     Unary,
@@ -32,10 +33,6 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _UNESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
-_INDEXING = (
-    "Indexing with [ ] is not supported. Choose rows with subset=, "
-    "and name a column of another frame as d$x."
-)
 
 
 class Formula(NamedTuple):
@@ -97,11 +94,32 @@ class _Parser:
         outer = self.depth
         self.deeper()
         node = self.operand()
-        while (level := strength(self.peek())) > weakest and self.peek() != "%":
-            node = self.chain(node, level)
+        while (level := self.strength()) > weakest:
+            node = self.index(node) if self.peek() == "[" else self.chain(node, level)
             self.deeper()
         self.depth = outer
         return node
+
+    def strength(self) -> int:
+        """How tightly the next token binds to what came before it. `[` binds as `$` does."""
+        word = self.peek()
+        return 0 if word == "%" else strength("$" if word == "[" else word)
+
+    def index(self, target: Node) -> Node:
+        bracket = "[[" if self.peek(1) == "[" else "["
+        self.at += len(bracket)
+        parts = [target, self.subscript()]
+        while self.peek() == ",":
+            self.at += 1
+            parts.append(self.subscript())
+        for _ in bracket:
+            self.expect("]", "a closing ]")
+        return Index(bracket, parts)
+
+    def subscript(self) -> Node:
+        if self.peek() == ":":
+            raise self.error("Indexing is R's, and counts from 1: the first column is X[, 1].")
+        return Constant(None) if self.peek() in (",", "]") else self.expression(0)
 
     def deeper(self) -> None:
         self.depth += 1
@@ -133,7 +151,7 @@ class _Parser:
             return Call("c", self.arguments("]"))
         if kind == "name" and self.peek() == "(":
             self.at += 1
-            return Call(word, self.arguments(")"))
+            return _call(word, self.arguments(")"))
         return _atom(kind, word)
 
     def arguments(self, closer: str) -> list[tuple[str, Node]]:
@@ -157,8 +175,6 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> FormulaError:
         kind, word, _ = self.tokens[self.at]
-        if word == "[":
-            return self.error(_INDEXING)
         if word in ("'", '"', "`"):
             return self.error(f"This {word} is never closed.")
         found = "the end" if kind == "end" else repr(word)
@@ -173,6 +189,13 @@ class _Parser:
         start = max(0, position - 60)
         line = re.sub(r"\s", " ", self.text[start : position + 30])
         return FormulaError(f"{problem}\n    {line}\n    {' ' * (position - start)}^")
+
+
+def _call(function: str, arguments: list[tuple[str, Node]]) -> Call:
+    match function, arguments:
+        case "Q", [("", Constant(value=str(name), text=text))]:  # Q("my column") is a variable.
+            return Call(function, [("", Name(name, text))])
+    return Call(function, arguments)
 
 
 def _atom(kind: str | None, word: str) -> Node:

@@ -10,7 +10,7 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Factor, Logical, Origin, Times, Value
-from linmod.language.syntax import Chain, Name, Node, is_plain, words_in
+from linmod.language.syntax import Index, Node, is_plain, words_in
 
 # An expression's text, the statistic that it asked for, and how many such it asked for before.
 Key: TypeAlias = tuple[str, str, int]
@@ -29,6 +29,8 @@ class TransformState:
     functions: dict[str, Callable[..., object]] = field(default_factory=dict)
     # Worked out on the fit's rows: means, knots, levels and the values of options.
     learnt: dict[Key, Any] = field(default_factory=dict)
+    # Each expression that was taken from another fit, and the caller's name for that fit.
+    borrowed: dict[str, str] = field(default_factory=dict)
 
     def copy(self) -> "TransformState":
         return TransformState(*[dict(part) for part in vars(self).values()])
@@ -37,9 +39,19 @@ class TransformState:
         """Whether an expression had one value for all the rows, as `min(y)` has."""
         return (node.text, "value", 0) in self.learnt
 
-    def inputs_of(self, nodes: Iterable[Node]) -> dict[str, Name | Chain]:
+    def inputs_of(self, nodes: Iterable[Node]) -> dict[str, Node]:
         """The per-row variables that some expressions read."""
-        return {x.shown: x for x in _plain_parts(nodes) if x.shown in self.inputs}
+        return {x.shown: x for x in self.variables_in(nodes) if x.shown in self.inputs}
+
+    def variables_in(self, nodes: Iterable[Node]) -> Iterator[Node]:
+        """Each `x`, `d$x` or `resid(m)`. The parts of the last two are not variables themselves."""
+        for node in nodes:
+            yield from [node] if self.is_variable(node) else self.variables_in(node.children)
+
+    def is_variable(self, node: Node) -> bool:
+        """Whether an expression is read as it stands, and not worked out from its parts."""
+        is_read = isinstance(node, Index) and node.text in self.inputs
+        return is_plain(node) or is_read or node.text in self.borrowed
 
     def restricted_to(self, nodes: Iterable[Node]) -> "TransformState":
         """Only what these expressions use."""
@@ -49,28 +61,25 @@ class TransformState:
             {name: x for name, x in self.captured.items() if name in words},
             {name: x for name, x in self.functions.items() if name in words},
             {key: x for key, x in self.learnt.items() if key[0] in words},
+            {text: x for text, x in self.borrowed.items() if text in words},
         )
 
     def for_other_data(self) -> "TransformState":
         """Only what came from the caller's scope and does not go with the rows."""
         captured = {name: x for name, x in self.captured.items() if name not in self.inputs}
-        return TransformState(captured=captured, functions=self.functions)
+        return TransformState(captured=captured, functions=self.functions, borrowed=self.borrowed)
 
     def forgetting(self, names: set[str]) -> "TransformState":
-        """A state that will read these constants and functions from the scope afresh."""
+        """A state that will read these constants, functions and fits from the scope afresh."""
         stale = (names - self.inputs.keys()) & {*self.captured, *self.functions}
+        stale |= {text for text, owner in self.borrowed.items() if owner in names}
         return TransformState(
             self.inputs,
             {name: x for name, x in self.captured.items() if name not in stale},
             {name: x for name, x in self.functions.items() if name not in stale},
             {} if stale else self.learnt,
+            {text: x for text, x in self.borrowed.items() if text not in stale},
         )
-
-
-def _plain_parts(nodes: Iterable[Node]) -> Iterator[Name | Chain]:
-    """Each `x` or `d$x`. The x of the second is not a variable itself."""
-    for node in nodes:
-        yield from [node] if is_plain(node) else _plain_parts(node.children)
 
 
 class Recall(Protocol):

@@ -63,6 +63,8 @@ class Node:
             case Chain():
                 first = self.first.with_dot(by, self.rest[0][0])
                 return Chain(first, [(op, part.with_dot(by, "-")) for op, part in self.rest])
+            case Index():
+                return Index(self.function, [part.with_dot(by, "-") for part in self.children])
             case Call():
                 return Call(self.function, [(n, part.with_dot(by)) for n, part in self.arguments])
         return self
@@ -71,9 +73,9 @@ class Node:
 class Name(Node):
     """A variable."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, text: str = "") -> None:
         self.name = name
-        self.text = quote_name(name)
+        self.text = text or quote_name(name)
 
 
 class Constant(Node):
@@ -126,6 +128,15 @@ class Call(Node):
         self.children = tuple([node for _, node in arguments])
         listed = ", ".join([_named(name) + node.text for name, node in arguments])
         self.text = f"{function}({listed})"
+
+
+class Index(Call):
+    """`x[i]`, `X[, j]` or `d[["x"]]`. As in R, it is a call of `[` or `[[`."""
+
+    def __init__(self, bracket: str, parts: Sequence[Node]) -> None:
+        super().__init__(bracket, [("", part) for part in parts])
+        listed = ", ".join([part.text for part in parts[1:]])
+        self.text = parts[0].text + bracket + listed + "]" * len(bracket)
 
 
 def strength(operator: str) -> int:
@@ -202,7 +213,7 @@ class _Writer:
                     self.lines[-1] += _spaced(operator)
                     breakable = operator not in _UNSPACED
                     self.write(operand, depth + (breakable and self.wrap(depth)))
-            case Call():
+            case Call() if not isinstance(node, Index):
                 self.lines[-1] += node.function + "("
                 wrapped = False
                 for position, (name, argument) in enumerate(node.arguments):

@@ -80,7 +80,8 @@ def columns_of(rows: Partition, nodes: Iterable[Node]) -> Iterable[Value]:
     evaluator = Evaluator(frame.table, {}, frame.state)
     derived = {frame.terms.variables[at].text: x for at, x in frame.values.items()}
     for node in nodes:
-        value = frame.kept(evaluator.name(node) if is_plain(node) else derived[node.text])
+        is_read = frame.state.is_variable(node)
+        value = frame.kept(evaluator.name(node) if is_read else derived[node.text])
         yield as_factor(value) if isinstance(value, Logical) else value
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
+from linmod.data import FitData
 from linmod.errors import LinmodError, did_you_mean
 from linmod.formula import Family, Shape, coding
 from linmod.language import deparse
@@ -134,6 +135,11 @@ class Fit(Report, HintsAtNames):
         return type(self)(self._model.responses[response_position(self._model.names, response)])
 
     __iter__ = None  # Or Python would iterate by calling fit[0].
+
+    def _data(self) -> FitData:
+        """The rows that per-row results belong to, for a formula that uses this fit."""
+        frame = self._model.rows.in_memory().frame
+        return FitData(frame.table, frame.result_rows())
 
     def _layout(self) -> list[Section]:
         has_any = self._model.spec.design.names

@@ -1,3 +1,12 @@
 """The functions that an expression can call. Importing a module registers its functions."""
 
-from linmod.language.functions import arithmetic, bases, conversions, factors, summaries
+from linmod.language.functions import (
+    arithmetic,
+    bases,
+    conversions,
+    factors,
+    groups,
+    python_style,
+    strings,
+    summaries,
+)

@@ -40,6 +40,7 @@ _MATHS: dict[str, Callable[[Floats], Any]] = {
     "lfactorial": lambda x: scipy.special.gammaln(x + 1),
     "plogis": lambda x: scipy.special.expit(x),
     "qlogis": lambda x: scipy.special.logit(x),
+    "dnorm": lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi),
     "pnorm": lambda x: scipy.special.ndtr(x),
     "qnorm": lambda x: scipy.special.ndtri(x),
     "is.finite": np.isfinite,
@@ -56,7 +57,7 @@ for _name, _maths in _MATHS.items():
     _offer(_name, _maths)
 
 
-@function("I", "identity", "as.matrix")
+@function("I", "Q", "identity", "as.matrix", "unname")
 def identity(x: Value) -> Value:
     return x
 
@@ -129,6 +130,28 @@ def seq(
     if not 0 <= steps < MAX_SEQUENCE:
         raise DataError("`by` has the wrong sign, or the sequence is too long")
     return np.asarray(from_ + step * np.arange(int(steps + 1e-10) + 1), dtype=float)
+
+
+@function("seq_len")
+def seq_len(*, length_out: float) -> Value:
+    return np.arange(1.0, count(length_out, "length.out", 0, MAX_SEQUENCE) + 1)
+
+
+@function("rowSums")
+def row_sums(x: Value, *, na_rm: bool = False) -> Value:
+    return np.asarray((np.nansum if na_rm else np.sum)(np.atleast_2d(numbers(x)), axis=0))
+
+
+@function("rowMeans")
+def row_means(x: Value, *, na_rm: bool = False) -> Value:
+    present = (~np.isnan(np.atleast_2d(numbers(x)))).sum(axis=0)
+    return np.asarray(numbers(row_sums(x, na_rm=na_rm)) / present)
+
+
+@function("complete.cases")
+def complete_cases(*values: Value) -> Value:
+    check_lengths(*values)
+    return Logical(1.0 - reduce(np.logical_or, map(missing, values)))
 
 
 @function("rep")

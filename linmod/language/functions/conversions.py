@@ -57,6 +57,13 @@ def _numbers_from_text(x: Factor) -> Floats:
     return x.lookup(map(to_number, x.levels))
 
 
+@function("as.vector")
+def as_vector(x: Value) -> Value:
+    if isinstance(x, Factor):
+        return text(x.levels, x.codes)
+    return x if isinstance(x, Logical) else vector(x)
+
+
 @function("as.integer")
 def as_integer(x: Value) -> Value:
     return keeping_kind(np.trunc, as_numeric(x))
@@ -107,7 +114,7 @@ def as_difftime(tim: Value, *, units: str) -> Duration:
     return tim if isinstance(tim, Duration) else Duration(vector(tim), read_unit(units))
 
 
-@function("ifelse", "np.where")
+@function("ifelse", "if_else", "np.where")
 def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
     check_lengths(test, yes, no)
     chosen = truth(test)

@@ -11,7 +11,7 @@ from linmod.arrays import Floats
 from linmod.data import Factor, Origin, Value, as_factor, check_distinguishable, label, text
 from linmod.errors import DataError, did_you_mean
 from linmod.language.functions.registry import count, function
-from linmod.language.operators import at_precision_of, check_lengths, vector
+from linmod.language.operators import MAX_SEQUENCE, at_precision_of, check_lengths, vector
 from linmod.language.state import Recall, conformed, moments, spelt_like, used_levels_of
 from linmod.language.units import on_scale_of
 
@@ -96,6 +96,36 @@ def interaction(recall: Recall, *values: Value, sep: str = ".", drop: bool = Fal
     names = [sep.join(reversed(levels)) for levels in combinations]
     result = Factor(np.where(absent, -1, codes), ()).renamed(names)
     return factor(recall, result) if drop else result
+
+
+@function("gl")
+def gl(
+    *, n: float, k: float, length: float | None = None, labels: Any = None, ordered: bool = False
+) -> Factor:
+    levels, run = count(n, "n"), count(k, "k", most=MAX_SEQUENCE)
+    size = count(levels * run if length is None else length, "the length", most=MAX_SEQUENCE)
+    names = _labels(range(1, levels + 1) if labels is None else labels, levels)
+    return Factor(np.arange(size) // run % levels, (), ordered=bool(ordered)).renamed(names)
+
+
+@function("addNA")
+def add_na(recall: Recall, x: Value) -> Factor:
+    """A last level for the missing values. R prints it as NA."""
+    old = as_factor_(recall, x)
+    old.check_seen()
+    if "NA" in old.levels:
+        raise DataError('a level is already called "NA"')
+    codes = np.where(old.codes < 0, len(old.levels), old.codes.astype(np.intp))
+    return Factor(codes, (*old.levels, "NA"), ordered=old.ordered)
+
+
+@function("findInterval")
+def find_interval(x: Value, *, breaks: Any) -> Value:
+    values, edges = vector(x), np.atleast_1d(on_scale_of(x, breaks))
+    if not (np.diff(edges) >= 0).all():
+        raise DataError("the breaks must be in increasing order")
+    found = np.searchsorted(at_precision_of(x, edges), values, side="right")
+    return np.where(np.isnan(values), np.nan, found)
 
 
 @function("cut")

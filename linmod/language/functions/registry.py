@@ -2,7 +2,8 @@
 
 A function's ordinary parameters receive values, one for each row. Its keyword-only parameters
 are options: they receive plain Python values, which the fit remembers. A first parameter
-named `recall` receives a `Recall`, which gives statistics of the fit's own rows.
+named `recall` receives a `Recall`, which gives statistics of the fit's own rows. A
+`deferred` parameter receives a function that gives its value, so new rows need not have it.
 """
 
 import inspect
@@ -21,7 +22,8 @@ Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 class Function:
     """One of R's functions. A summary gives the same answer for new rows as for the fit's."""
 
-    def __init__(self, run: Callable[..., Any], summary: bool = False) -> None:
+    def __init__(self, run: Callable[..., Any], summary: bool = False, deferred: str = "") -> None:
+        self.deferred = deferred
         self.run = run
         self.summary = summary
 
@@ -52,13 +54,27 @@ class Function:
 
 
 FUNCTIONS: dict[str, Function] = {}
+# What can stand only as the contrasts of C(), such as Treatment(reference = "a").
+CODINGS: dict[str, Function] = {}
 
 
-def function(*names: str, summary: bool = False) -> Callable[[Implementation], Implementation]:
+def function(
+    *names: str, summary: bool = False, deferred: str = ""
+) -> Callable[[Implementation], Implementation]:
     """Offer a function to formulas under R's names for it."""
 
     def register(run: Implementation) -> Implementation:
-        FUNCTIONS.update(dict.fromkeys(names, Function(run, summary)))
+        FUNCTIONS.update(dict.fromkeys(names, Function(run, summary, deferred)))
+        return run
+
+    return register
+
+
+def offer_coding(name: str) -> Callable[[Implementation], Implementation]:
+    """Offer a way of choosing contrasts to C()."""
+
+    def register(run: Implementation) -> Implementation:
+        CODINGS[name] = Function(run)
         return run
 
     return register

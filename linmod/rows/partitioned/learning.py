@@ -15,7 +15,6 @@ from linmod.errors import DataError
 from linmod.language import (
     MERGEABLE,
     Call,
-    Chain,
     Evaluator,
     Key,
     Mergeable,
@@ -52,7 +51,7 @@ class PartitionEvaluator(Evaluator):
             self.summaries[key] = statistic, _mergeable(statistic).summarise(*data)
         raise _NotYetKnown
 
-    def look_up(self, name: str, node: Name | Chain) -> Value:
+    def look_up(self, name: str, node: Node) -> Value:
         value = super().look_up(name, node)
         if name not in self.table.keys and self.use is Use.ROWS and length(value) != 1:
             raise DataError(f"With a Dask frame, {name} must be one of its columns.")
@@ -72,7 +71,7 @@ class PartitionEvaluator(Evaluator):
                 self.value(node)
         except _NotYetKnown:
             self.waiting.update(names_in(node))
-            for part in () if node.is_chain("$") else node.children:
+            for part in () if self.state.is_variable(node) else node.children:
                 if set(names_in(part)) & self.table.keys.keys():
                     with suppress(DataError):  # An option may make no sense outside its call.
                         self.survey(part)
