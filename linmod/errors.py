@@ -11,9 +11,9 @@ from operator import eq
 from types import FrameType
 from typing import TypeVar, cast
 
-Choice = TypeVar("Choice")
-
 from linmod.tracebacks import PACKAGE, notebook_lines, shorten_in_scripts
+
+Choice = TypeVar("Choice")
 
 
 class LinmodError(ValueError):

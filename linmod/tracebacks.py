@@ -5,22 +5,23 @@ Only the display changes. An error that is caught has its whole traceback, as ha
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from traceback import format_exception
 from types import TracebackType
-from typing import NamedTuple
 
 PACKAGE = __file__.removesuffix("tracebacks.py")
 
 
-class _ShortHook(NamedTuple):
+@dataclass
+class _ShortHook:
     """Python's display of an uncaught error, with a shorter traceback for one kind."""
 
     kind: type[BaseException]
     display: Callable[[type[BaseException], BaseException, TracebackType | None], object]
 
     def __call__(
-        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None, /
     ) -> None:
         if isinstance(error, self.kind):
             trace = error.__traceback__ = _users_part(trace)

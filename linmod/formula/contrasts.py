@@ -65,11 +65,13 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
         base = size if family.name == "SAS" else family.base
         if base > size:
             raise DataError(f"the base level is number {base}, but there are {size} levels")
-        return Matrix(_values("treatment", size, base), levels[: base - 1] + levels[base:])
+        return Matrix(_values("treatment", size, base, None), levels[: base - 1] + levels[base:])
     if family.name == "sdif":
-        return Matrix(_values("sdif", size, 1), tuple(f"{b}-{a}" for a, b in pairwise(levels)))
+        return Matrix(
+            _values("sdif", size, 1, None), tuple(f"{b}-{a}" for a, b in pairwise(levels))
+        )
     if family.name != "poly":
-        return Matrix(_values(family.name, size, 1))
+        return Matrix(_values(family.name, size, 1, None))
     return polynomial_contrasts(levels)
 
 
@@ -91,7 +93,7 @@ def polynomial_contrasts(levels: tuple[str, ...], scores: Floats | None = None) 
 
 
 @cache_if(lambda values: values.size <= 10_000)
-def _values(name: str, size: int, base: int, scores: tuple[float, ...] | None = None) -> Floats:
+def _values(name: str, size: int, base: int, scores: tuple[float, ...] | None) -> Floats:
     from formulaic.transforms import contrasts
 
     family = {

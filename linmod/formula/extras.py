@@ -123,8 +123,10 @@ def choose_rows(subset: object, value: Value, table: Table) -> tuple[Integers, F
 
 
 def _is_range_from_one(node: Node) -> bool:
-    """Whether it is written as `1:n` or `-(1:n)`, which clearly means R's row numbers."""
+    """Whether it is written as `1:n` or `-(1:n)`, or with `which`: clearly R's row numbers."""
     match node:
+        case Call(function="which" | "which.max" | "which.min"):
+            return True
         case Group() | Unary() | Call(function="c", arguments=[_]):
             return _is_range_from_one(node.children[0])
         case Call(function="seq", arguments=[("" | "from", Constant(value=1)), *_]):

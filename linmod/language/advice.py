@@ -10,7 +10,7 @@ _COLUMN = "Make it a column first, with pandas: "
 _ADVICE = {
     "lag Lag L shift": _COLUMN + 'data["x"].shift(1), or data.groupby("id")["x"].shift(1).',
     "lead": _COLUMN + 'data["x"].shift(-1).',
-    "diff d": _COLUMN + 'data["x"].diff().',
+    "d D": _COLUMN + 'data["x"].diff().',
     "cumprod cummax cummin": _COLUMN + 'data["x"].cumprod(), cummax() or cummin().',
     "rollmean filter": _COLUMN + 'data["x"].rolling(3).mean().',
     "year month quarter day wday yday hour months weekdays quarters format strftime": (
@@ -24,8 +24,7 @@ _ADVICE = {
     "fct_relevel": 'Write relevel(g, ref = "level").',
     "fct_reorder": "Write reorder(g, x, median).",
     "ntile qcut cut2": "Write cut(x, quantile(x), include.lowest = TRUE).",
-    "which which.max which.min": 'Write the condition itself, as in subset="x < max(x)".',
-    "nrow NROW n": "The number of rows is length(y), and seq_along(y) numbers them.",
+    "n": "The number of rows is length(y), and seq_along(y) numbers them.",
     "logit": "The logit of a proportion is qlogis().",
     "bcPower boxcox BoxCox": "Write the power itself, as in I((y^0.5 - 1)/0.5).",
     "ln": "The natural logarithm is log().",

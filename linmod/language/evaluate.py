@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import partial
 from types import FunctionType
-from typing import Any, Self, TypeVar, cast
+from typing import Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from linmod.data import (
     NO_ROWS,
     Duration,
     Factor,
-    FitData,
     Hidden,
     Logical,
     Matrix,
@@ -23,7 +22,6 @@ from linmod.data import (
     Variables,
     is_variable,
     length,
-    matched_result,
     read,
     take,
     text,
@@ -38,11 +36,12 @@ from linmod.language.indexing import (
     matrix_columns,
     member,
     positions,
+    row_count,
     table_columns,
     table_named,
 )
 from linmod.language.operators import binary, call_ufunc, unary
-from linmod.language.other_fits import Request, request_in
+from linmod.language.other_fits import Answer, Request, already_borrowed, borrow, request_in
 from linmod.language.state import Key, TransformState, conformed, levels_of, other_rows
 from linmod.language.syntax import Call, Chain, Constant, Group, Index, Name, Node, Unary
 from linmod.language.user_functions import Sample, call_own, sample_of, to_python
@@ -183,29 +182,16 @@ class Evaluator:
 
     def borrowed(self, name: str, node: Node) -> Value | None:
         """What another fit gives, if that is what a variable stands for."""
-        state, table = self.state, self.table
-        is_alone = self.is_summary_of_one_fit()
-        if name in state.borrowed and name in state.captured:
-            return state.captured[name]
-        if name in state.borrowed and name in table.outside and not is_alone:
-            return table.outside[name]
-        if (request := request_in(node, self.scope)) is None:
-            if name in state.borrowed and name not in table.outside:
-                raise Table().not_found(state.borrowed[name], self.scope)
-            return None
-        if name not in state.borrowed:
-            table.outside.pop(name, None)  # It came from an earlier fit of that name.
-        result, newdata = self.answer(node, request)
-        state.borrowed[name] = request.owner
-        if not request.is_by_row:
-            return state.captured.setdefault(name, read(name, result))
-        if is_alone:
-            return read(name, result)
-        source = FitData(newdata, [np.arange(len(result))]) if newdata else request.fit._data()
-        source.table.size = source.table.size or len(result)
-        return table.outside.setdefault(name, matched_result(name, result, source, table))
+        table = None if self.is_summary_of_one_fit() else self.table
+        if (known := already_borrowed(name, self.state, table)) is not None:
+            return known
+        if request := request_in(node, self.scope):
+            return borrow(name, request, self.answer(node, request), self.state, table)
+        if name in self.state.borrowed and name not in self.table.outside:
+            raise Table().not_found(self.state.borrowed[name], self.scope)
+        return None
 
-    def answer(self, node: Node, request: Request) -> tuple[Any, Table | None]:
+    def answer(self, node: Node, request: Request) -> Answer:
         return _blame(node, request.answer, self.scope, lambda x: to_python(self.constant(x)))
 
     def is_summary_of_one_fit(self) -> bool:
@@ -273,6 +259,8 @@ class Evaluator:
             return self.name(node)
         if own := self.own_function(name):
             return self.call_own(node, own)
+        if name in ("nrow", "NROW") and (size := self.rows_of_table(node)) is not None:
+            return size
         if name in FUNCTIONS:
             return self.constant(node, Use.SUMMARY) if FUNCTIONS[name].summary else self.run(node)
         if name == "cbind":
@@ -282,6 +270,14 @@ class Evaluator:
         if isinstance(ufunc, np.ufunc):
             return _blame(node, call_ufunc, ufunc, [self.value(x) for _, x in node.arguments])
         raise unknown_function(node, self.scope)
+
+    def rows_of_table(self, node: Call) -> Value | None:
+        """`nrow(d)`, where d is a table in the caller's scope."""
+        for argument in node.children[:1]:
+            if table := table_named(argument, self.scope):
+                self.state.borrowed[node.text] = argument.shown
+                self.state.captured.setdefault(node.text, np.array([float(row_count(table))]))
+        return self.state.captured.get(node.text)
 
     def own_function(self, name: str) -> Callable[..., object] | None:
         """The caller's function. It hides R's of that name only if the caller wrote it."""

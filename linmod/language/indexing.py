@@ -95,6 +95,10 @@ def table_named(node: Node, scope: Variables) -> Table | None:
         return None
 
 
+def row_count(table: Table) -> int:
+    return len(_column(table, 0)) if table.keys else 0
+
+
 def member(node: Chain, scope: Variables) -> object:
     """The column that `d$x` names. Only frames and mappings have members."""
     owner, field = node.first, node.rest[0][1]

@@ -32,8 +32,8 @@ class NewDataEvaluator(Evaluator):
             if name in self.state.borrowed:
                 raise DataError(
                     f"{name} belongs to the rows of the fit {self.state.borrowed[name]}, and has "
-                    "no value for new rows. To predict, make it a column of the data and of the new "
-                    "data, and fit the model with that column."
+                    "no value for new rows. To predict, make it a column of the data and of the "
+                    "new data, and fit the model with that column."
                 )
             if isinstance(node, Chain | Index):
                 advice = "Fit the model with data= and plain column names."

@@ -29,7 +29,7 @@ class TransformState:
     functions: dict[str, Callable[..., object]] = field(default_factory=dict)
     # Worked out on the fit's rows: means, knots, levels and the values of options.
     learnt: dict[Key, Any] = field(default_factory=dict)
-    # Each expression that was taken from another fit, and the caller's name for that fit.
+    # Each expression that was taken from another fit or a table, and the caller's name for that.
     borrowed: dict[str, str] = field(default_factory=dict)
 
     def copy(self) -> "TransformState":

@@ -27,7 +27,7 @@ from linmod.data import (
     to_number,
 )
 from linmod.errors import LinmodError, did_you_mean, some
-from linmod.language import Chain, Evaluator, Name, Node, is_plain, same_kind
+from linmod.language import Evaluator, Node, is_plain, same_kind
 from linmod.lazy import lazy
 from linmod.models import Model
 from linmod.rows import Partition
@@ -104,7 +104,7 @@ def regrouped_factors(model: Model) -> set[int]:
     return {at for at, inputs in derived if len(inputs) != 1 or _merges(model, at, inputs)}
 
 
-def _derived_factors(model: Model) -> dict[int, dict[str, Name | Chain]]:
+def _derived_factors(model: Model) -> dict[int, dict[str, Node]]:
     """The inputs of each factor that the formula makes."""
     variables = model.terms.variables
     return {

@@ -136,7 +136,7 @@ class Fit(Report, HintsAtNames):
 
     __iter__ = None  # Or Python would iterate by calling fit[0].
 
-    def _data(self) -> FitData:
+    def _fit_data(self) -> FitData:
         """The rows that per-row results belong to, for a formula that uses this fit."""
         frame = self._model.rows.in_memory().frame
         return FitData(frame.table, frame.result_rows())

@@ -26,7 +26,7 @@ def test_deparses_as_r_does(text, deparsed):
 
 @pytest.mark.parametrize(
     ("text", "column"),
-    [("y ~ x +", 7), ("y ~ (x + z", 10), ("y ~ x z", 6), ("y ~ x + * z", 8), ("y ~ x[-1]", 5)],
+    [("y ~ x +", 7), ("y ~ (x + z", 10), ("y ~ x z", 6), ("y ~ x + * z", 8), ("y ~ X[:, 1]", 6)],
 )
 def test_a_caret_points_at_the_fault(text, column):
     with pytest.raises(FormulaError) as error:

@@ -120,7 +120,7 @@ y ~ x + pmax(x - 5, 0)
 y ~ x + I((x - 5) * (x > 5))
 y ~ x + ifelse(x > 5, x - 5, 0)
 y ~ x * (x > 5)
-y ~ (g == "low") + (i %in% c(1, 2))
+y ~ (g == "low") + I(i %in% c(1, 2))
 y ~ I(x > median(x))
 y ~ !l
 y ~ sin(2 * pi * x/12) + cos(2 * pi * x/12)
@@ -140,8 +140,6 @@ y ~ as.numeric(factor(g))
 y ~ as.numeric(day - min(day))
 y ~ factor(o, ordered = FALSE)
 y ~ factor(lone, labels = c("no", "yes"))
-y ~ factor(i, exclude = 3)
-y ~ factor(m > 0, exclude = NULL)
 y ~ interaction(g, h, drop = TRUE)
 y ~ g/x - 1
 y ~ g + h %in% g

@@ -40,9 +40,6 @@ _MATHS: dict[str, Callable[[Floats], Any]] = {
     "lfactorial": lambda x: scipy.special.gammaln(x + 1),
     "plogis": lambda x: scipy.special.expit(x),
     "qlogis": lambda x: scipy.special.logit(x),
-    "dnorm": lambda x: np.exp(-x * x / 2) / math.sqrt(2 * math.pi),
-    "pnorm": lambda x: scipy.special.ndtr(x),
-    "qnorm": lambda x: scipy.special.ndtri(x),
     "is.finite": np.isfinite,
     "is.infinite": np.isinf,
 }
@@ -75,6 +72,26 @@ def log(x: Value, base: Value | None = None) -> Value:
     if exact:
         return elementwise(exact, x)
     return elementwise(lambda a, b: np.log(a) / np.log(b), x, base)
+
+
+def _standard_score(x: Value, mean: float, sd: float) -> Value:
+    return elementwise(lambda values: (values - mean) / sd, x)
+
+
+@function("dnorm")
+def dnorm(x: Value, *, mean: float = 0, sd: float = 1) -> Value:
+    height = 1 / (sd * math.sqrt(2 * math.pi))
+    return elementwise(lambda z: height * np.exp(-z * z / 2), _standard_score(x, mean, sd))
+
+
+@function("pnorm")
+def pnorm(q: Value, *, mean: float = 0, sd: float = 1) -> Value:
+    return elementwise(scipy.special.ndtr, _standard_score(q, mean, sd))
+
+
+@function("qnorm")
+def qnorm(p: Value, *, mean: float = 0, sd: float = 1) -> Value:
+    return elementwise(lambda values: mean + sd * scipy.special.ndtri(values), p)
 
 
 @function("atan2")
@@ -151,14 +168,16 @@ def row_means(x: Value, *, na_rm: bool = False) -> Value:
 @function("complete.cases")
 def complete_cases(*values: Value) -> Value:
     check_lengths(*values)
-    return Logical(1.0 - reduce(np.logical_or, map(missing, values)))
+    return Logical(np.where(reduce(np.logical_or, map(missing, values)), 0.0, 1.0))
 
 
 @function("rep")
-def rep(x: Value, *, times: Any = 1, each: float = 1) -> Value:
+def rep(x: Value, *, times: Any = 1, length_out: float | None = None, each: float = 1) -> Value:
     if not length(x) * each * np.max(times) < MAX_SEQUENCE:
         raise DataError("the result is too long")
     rows = np.repeat(np.arange(length(x)), int(each))
+    if length_out is not None:
+        return take(x, np.resize(rows, count(length_out, "length.out", 0, MAX_SEQUENCE)))
     rows = np.repeat(rows, times.astype(int)) if np.ndim(times) else np.tile(rows, int(times))
     return take(x, rows)
 

@@ -20,7 +20,14 @@ _BLOCK_ROWS = 16_384
 
 
 @function("poly", "polym")
-def poly(recall: Recall, *values: Value, degree: float | None = None, raw: bool = False) -> Matrix:
+def poly(
+    recall: Recall,
+    *values: Value,
+    degree: float | None = None,
+    raw: bool = False,
+    simple: bool = False,
+) -> Matrix:
+    """`simple` only spares R some attributes."""
     if degree is None and len(values) == 2 and length(values[1]) == 1:
         degree = float(vector(values[1])[0])
         values = values[:1]

@@ -64,6 +64,11 @@ def as_vector(x: Value) -> Value:
     return x if isinstance(x, Logical) else vector(x)
 
 
+@function("unclass")
+def unclass(x: Value) -> Value:
+    return x if isinstance(x, Factor) and x.is_text else as_numeric(x)
+
+
 @function("as.integer")
 def as_integer(x: Value) -> Value:
     return keeping_kind(np.trunc, as_numeric(x))
@@ -73,8 +78,9 @@ def as_integer(x: Value) -> Value:
 def as_logical(x: Value) -> Value:
     if not isinstance(x, Factor):
         return Logical(truth(x))
-    words = {"TRUE": 1.0, "T": 1.0, "FALSE": 0.0, "F": 0.0}
-    return Logical(x.lookup(words.get(level.upper(), np.nan) for level in x.levels))
+    words = dict.fromkeys(["TRUE", "True", "true", "T"], 1.0)
+    words |= dict.fromkeys(["FALSE", "False", "false", "F"], 0.0)
+    return Logical(x.lookup(words.get(level, np.nan) for level in x.levels))
 
 
 @function("as.character")
@@ -129,6 +135,13 @@ def ifelse(recall: Recall, test: Value, yes: Value, no: Value) -> Value:
     result = np.where(np.isnan(chosen), np.nan, np.where(chosen == 1, *map(vector, choices)))
     both_logical = isinstance(yes, Logical) and isinstance(no, Logical)
     return Logical(result) if both_logical else like(scale, result)
+
+
+@function("replace")
+def replace_where(recall: Recall, x: Value, where: Value, values: Value) -> Value:
+    if not isinstance(where, Logical) or length(values) != 1:
+        raise DataError("a condition and one value are needed: for more, write ifelse()")
+    return ifelse(recall, Logical(np.nan_to_num(where.values)), values, x)
 
 
 @function("c")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.data import Duration, Factor, Matrix, Value, as_factor, length, like, numbers, take
-from linmod.errors import DataError
+from linmod.errors import DataError, check_choice
 from linmod.language.functions.conversions import combine
 from linmod.language.functions.registry import function
-from linmod.language.operators import vector
+from linmod.language.operators import binary, check_lengths, truth, vector
 from linmod.language.state import Moments, Recall, any_missing, moments, other_rows, quantiles
 from linmod.language.units import on_scale_of
 
@@ -43,6 +43,15 @@ def trimmed_mean(x: Floats, trim: float, na_rm: bool) -> Floats:
     cut = min(int(len(values) * trim), (len(values) - 1) // 2)
     whole = na_rm or len(values) == len(x)
     return np.array([moments(values[cut : len(values) - cut]).mean if whole else np.nan])
+
+
+@function("weighted.mean", summary=True)
+def weighted_mean(recall: Recall, x: Value, w: Value, *, na_rm: bool = False) -> Value:
+    check_lengths(x, w)
+    values, weights = np.broadcast_arrays(vector(x), vector(w))
+    used = (weights != 0) & ~(np.isnan(values) & bool(na_rm))
+    above, below = (total(recall, part[used]) for part in (values * weights, weights))
+    return like(x, vector(above) / vector(below))
 
 
 @function("var", summary=True)
@@ -78,7 +87,7 @@ def extremes(recall: Recall, x: Value, *, na_rm: bool = False) -> Value:
     return like(x, _summary(recall, x, na_rm, lambda found: (found.low, found.high)))
 
 
-@function("length", summary=True)
+@function("length", "nrow", "NROW", summary=True)
 def size(recall: Recall, x: Value) -> Value:
     return _summary(recall, np.zeros(length(x)), True, lambda found: found.present)
 
@@ -141,12 +150,13 @@ def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) ->
 
 
 @function("rank")
-def rank(recall: Recall, x: Value) -> Value:
+def rank(recall: Recall, x: Value, *, ties_method: Any = "average") -> Value:
+    check_choice("ties.method", ties_method, ["average", "first", "min", "max"])
     recall(other_rows)
     if isinstance(x, Factor):
         x = x.with_levels(x.in_order(x.levels)).lookup(range(len(x.levels)))
     values = vector(x)
-    ranks = pd.Series(values).rank().to_numpy(copy=True)
+    ranks = pd.Series(values).rank(method=ties_method).to_numpy(copy=True)
     # R ranks missing values last, in their order.
     absent = np.isnan(ranks)
     ranks[absent] = np.arange((~absent).sum(), len(ranks)) + 1
@@ -163,3 +173,28 @@ def cumsum(recall: Recall, x: Value) -> Value:
 def seq_along(recall: Recall, x: Value) -> Value:
     recall(other_rows)
     return np.arange(1.0, length(x) + 1)
+
+
+@function("diff")
+def difference(x: Value) -> Value:
+    """Only of a pair, as in `diff(range(x))`: a column would come out one row short."""
+    if length(x) != 2:
+        raise DataError('it loses a row. Make it a column first, with pandas: data["x"].diff()')
+    return binary("-", take(x, slice(1, 2)), take(x, slice(0, 1)))
+
+
+@function("which")
+def which(recall: Recall, x: Value) -> Value:
+    recall(other_rows)
+    return np.flatnonzero(truth(x) == 1) + 1.0
+
+
+@function("which.max")
+def which_max(recall: Recall, x: Value) -> Value:
+    recall(other_rows)
+    return np.array([np.nanargmax(vector(x)) + 1.0])
+
+
+@function("which.min")
+def which_min(recall: Recall, x: Value) -> Value:
+    return which_max(recall, -vector(x))
