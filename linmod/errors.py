@@ -138,8 +138,16 @@ def _is_within(typed: str, name: str, slips: int) -> bool:
 
 
 def _slips_allowed(typed: str, name: str) -> int:
-    """`z` is no slip for `x`, nor `x3` for `x1`: they are other names."""
+    """`z` is no slip for `x`, `x3` for `x1`, nor `lag` for `log`: they are other names."""
     if re.sub(r"\d", "", typed) == re.sub(r"\d", "", name) and sorted(typed) != sorted(name):
         return int(typed.isalpha() or name.isalpha())
     shorter, longer = sorted([len(typed), len(name)])
+    changed = [pair for pair in zip(typed, name, strict=False) if pair[0] != pair[1]]
+    if shorter == longer <= 4 and len(changed) == 1:
+        return int(shorter > 2 and _are_neighbours(*changed[0]))
     return 2 if shorter >= 7 else int(longer >= 3 or set(typed) == set(name))
+
+
+def _are_neighbours(one: str, other: str) -> bool:
+    """Whether two keys are side by side."""
+    return any(pair in "qwertyuiop asdfghjkl zxcvbnm" for pair in (one + other, other + one))

@@ -20,6 +20,8 @@ from linmod.errors import did_you_mean
         ("bill", "bill_length_mm"),
         ("x3", None),
         ("z", None),
+        ("ago", None),
+        ("agr", "age"),
         ("width", None),
         ("Sepal.Width", None),
         ("wage", "age"),

@@ -103,7 +103,7 @@ def test_reweighting_reads_the_latest_fit_and_other_updates_keep_the_old(d):
 def test_new_rows_have_the_numbers_of_a_fit_but_not_its_rows(d):
     first = lm("y ~ x", d)
     for formula in ("y ~ g + I(fitted(first)^2)", "y ~ g + first$residuals"):
-        with pytest.raises(LinmodError, match="no value for new rows.*column"):
+        with pytest.raises(LinmodError, match=r"no value for new rows.*column"):
             predict(lm(formula, d), d)
     fit = lm("y ~ offset(coef(first)[2] * x) + z", d, weights="1/fitted(first)")
     np.testing.assert_allclose(predict(fit, d[:2]), fit.fitted_values[:2])

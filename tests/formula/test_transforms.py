@@ -20,8 +20,8 @@ PYTHON = [
     "C(i, Treatment(reference=3))",
     "C(h, Treatment('q'))",
     "C(h, levels=['q', 'p'])",
-    *[f"C(i, {name})" for name in ("Treatment", "Sum", "Helmert", "Poly", "Diff", "Diff()")],
-    "C(i, Poly(scores=[1, 2, 3, 4, 5, 6, 7, 8, 20]))",
+    *[f"C(i, {name})" for name in ("Treatment()", "Sum", "Helmert", "Poly", "Diff", "Diff()")],
+    "C(i, Poly(scores=[1, 2, 3, 4, 5, 6, 7, 8, 10]))",
 ]
 OTHERS = ["paste(g, h)", "reorder(g, y)", "poly(x, 3)[, 2]", "I(x - x[1])", "toupper(g)"]
 WHOLE_COLUMN = ("df=", "reorder", "x[1]")
