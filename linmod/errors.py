@@ -48,10 +48,10 @@ def did_you_mean(name: object, known: Iterable[object]) -> str:
     return f"The choices are {some(names)}." if names else ""
 
 
-def nearest(name: str, known: Iterable[str]) -> str | None:
+def nearest(name: str, known: Iterable[str], most: int = 2) -> str | None:
     """The name that differs only by case, punctuation or a slip of the fingers, if there is one."""
     typed, plain = _plain(name), {candidate: _plain(candidate) for candidate in known}
-    for slips in range(3):
+    for slips in range(most + 1):
         for candidate, letters in plain.items():
             if _is_within(typed, letters, slips) and slips <= _slips_allowed(typed, letters):
                 return candidate

@@ -49,6 +49,11 @@ _ADVICE = {
     "i fe": 'Write factor(g), or absorb the groups with feols("y ~ x | g").',
     "lm glm aov": "Fit that model first, and use its name, as in resid(m).",
     "model.matrix": "Write its terms in the formula, or make X = model_matrix(...) first.",
+    "dbeta dlnorm plnorm qlnorm dlogis pgamma qgamma dt pt qt qqnorm": (
+        "scipy.stats has the distributions. Make the values a column first."
+    ),
+    "nls": "linmod fits no nonlinear models. scipy's curve_fit does.",
+    "colMeans colSums rowsum": "For one column, write mean(x) or sum(x), and by group ave(x, g).",
     "stdres": "Write rstandard(m).",
     "studres": "Write rstudent(m).",
     "hat influence lm.influence": "The leverages are hatvalues(m).",
@@ -65,7 +70,10 @@ def unknown_function(call: Call, scope: Variables) -> FormulaError:
     if name in CODINGS:
         return FormulaError(f"{name} chooses contrasts, so it goes inside C(): C(g, {call.text}).")
     own = [key for key, thing in scope.items() if key[:1] != "_" and is_own_function(thing)]
-    slip = nearest(name, [*FUNCTIONS, "cbind", *VERBS, *CODINGS, *own])
+    # R's functions come in families that differ at the start, as dlogis, plogis and qlogis do.
+    starts = name[:1].lower(), name[1::-1].lower()
+    known = [*FUNCTIONS, "cbind", *VERBS, *CODINGS, *own]
+    slip = nearest(name, [each for each in known if each.lower().startswith(starts)], most=1)
     advice = _BY_NAME.get(name) or (
         f"Did you mean {slip!r}?"
         if slip
