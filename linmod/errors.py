@@ -59,11 +59,12 @@ def nearest(name: str, known: Iterable[str], most: int = 2) -> str | None:
 
 
 def _shortened(name: str, known: list[str]) -> str | None:
-    """A name with a word more or less, as `bill_length_mm` for `bill`."""
+    """A name with a word more or less, as `bill_length_mm` for `bill`, or with a longer end."""
     typed = _words(name)
     pairs = [(candidate, _words(candidate)) for candidate in known if typed]
     longer = [candidate for candidate, words in pairs if typed <= words]
     shorter = [candidate for candidate, words in pairs if words and words <= typed]
+    longer = longer or [candidate for candidate in known if typed and candidate.startswith(name)]
     return min(longer, key=len, default=None) or max(shorter, key=len, default=None)
 
 

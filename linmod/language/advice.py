@@ -33,7 +33,7 @@ _ADVICE = {
     "sort rev order sample head tail": (
         "It would part the values from their rows. Sort or sample the data before the fit."
     ),
-    "rnorm runif rbinom jitter": "Draw the numbers first, with numpy, and make them a column.",
+    "rnorm rexp runif rbinom jitter": "Draw the numbers first, with numpy, and make them a column.",
     "time cycle trend season ts": "Make it a column first. For the row number, write seq_along(y).",
     "rownames row.names": "Make the index a column first, with data.reset_index().",
     "cor cov tapply sapply apply by with": "Work it out first, in Python, and use its name.",
@@ -49,7 +49,7 @@ _ADVICE = {
     "i fe": 'Write factor(g), or absorb the groups with feols("y ~ x | g").',
     "lm glm aov": "Fit that model first, and use its name, as in resid(m).",
     "model.matrix": "Write its terms in the formula, or make X = model_matrix(...) first.",
-    "dbeta dlnorm plnorm qlnorm dlogis pgamma qgamma dt pt qt qqnorm": (
+    "dbeta dlnorm plnorm qlnorm dlogis dgamma pgamma qgamma dt pt qt qqnorm": (
         "scipy.stats has the distributions. Make the values a column first."
     ),
     "nls": "linmod fits no nonlinear models. scipy's curve_fit does.",
