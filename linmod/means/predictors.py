@@ -27,7 +27,7 @@ from linmod.data import (
     to_number,
 )
 from linmod.errors import LinmodError, did_you_mean, some
-from linmod.language import Chain, Evaluator, Name, Node, is_plain, same_kind
+from linmod.language import Evaluator, Node, is_plain, same_kind
 from linmod.lazy import lazy
 from linmod.models import Model
 from linmod.rows import Partition
@@ -80,7 +80,8 @@ def columns_of(rows: Partition, nodes: Iterable[Node]) -> Iterable[Value]:
     evaluator = Evaluator(frame.table, {}, frame.state)
     derived = {frame.terms.variables[at].text: x for at, x in frame.values.items()}
     for node in nodes:
-        value = frame.kept(evaluator.name(node) if is_plain(node) else derived[node.text])
+        is_read = frame.state.is_variable(node)
+        value = frame.kept(evaluator.name(node) if is_read else derived[node.text])
         yield as_factor(value) if isinstance(value, Logical) else value
 
 
@@ -103,7 +104,7 @@ def regrouped_factors(model: Model) -> set[int]:
     return {at for at, inputs in derived if len(inputs) != 1 or _merges(model, at, inputs)}
 
 
-def _derived_factors(model: Model) -> dict[int, dict[str, Name | Chain]]:
+def _derived_factors(model: Model) -> dict[int, dict[str, Node]]:
     """The inputs of each factor that the formula makes."""
     variables = model.terms.variables
     return {
