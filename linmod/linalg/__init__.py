@@ -2,8 +2,16 @@
 
 from linmod.linalg.cells import CellMeans, add_within, combine, reduce_block
 from linmod.linalg.quartiles import interpolate, quartile_ranks
-from linmod.linalg.refinement import gradient_pieces, needs_refining, refine, running_total
+from linmod.linalg.refinement import (
+    SlicedBlock,
+    gradient_pieces,
+    needs_refining,
+    refine,
+    running_total,
+    sum_exactly,
+)
 from linmod.linalg.solution import Solution, coefficients_of, norms, reveal_rank, solve
+from linmod.linalg.staircase import staircase_triangle
 from linmod.linalg.submodels import lost_effects, with_columns, without_columns
 from linmod.linalg.threads import alone, in_parallel, one_blas_thread, spans, tall_spans
 from linmod.linalg.triangle import Triangle, fold, merge, triangle_of, upper

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg.triangle import Triangle, merge, triangle_of
+from linmod.linalg.staircase import with_rows
+from linmod.linalg.triangle import Triangle, column_means, merge, triangle_of
 
 
 class CellMeans(NamedTuple):
@@ -29,8 +29,7 @@ def reduce_block(block: Floats, cell: Integers, weights: Floats | None, count: i
     """Reduce a block of the columns that vary within cells. The block is overwritten."""
     sizes = np.bincount(cell, weights, count).astype(np.float64)
     divisor = np.where(sizes > 0, sizes, 1)
-    total = block.sum(axis=1) if weights is None else np.einsum("ij,j->i", block, weights)
-    centre = total / (sizes.sum() or 1)
+    centre = column_means(block, weights)
     block -= centre[:, None]
     means = np.zeros((len(block), count))
     # A second sweep of the last column, the response, recovers what its long sums rounded away.
@@ -65,6 +64,5 @@ def add_within(between: Triangle, within: Triangle, varying: list[int], centre: 
     """The triangle of all rows, from those of the cell means (less `centre`) and the deviations."""
     deviations = np.zeros((len(within.r), len(between.r)), order="F")
     deviations[:, varying] = within.r
-    # The deviations are a few rows under a triangle, which LAPACK can take without a full QR.
-    r = scipy.linalg.lapack.dtpqrt(0, min(len(between.r), 16), between.r, deviations)[0]
+    r = with_rows(between.r, deviations)
     return Triangle(r, None if between.centre is None else between.centre + centre)

@@ -63,31 +63,54 @@ def refine(solution: Solution, gradients: Callable[[Floats], Sequence[Floats]]) 
     return replace(solution, estimates=estimates, rss=rss)
 
 
-def gradient_pieces(block: Floats, multipliers: Floats, weights: Floats | None) -> Floats:
+class SlicedBlock:
+    """A block, cut so that its products with vectors have twice the digits. It is overwritten."""
+
+    def __init__(self, block: Floats) -> None:
+        self.bits = (52 - max(block.shape).bit_length()) // 2
+        self.scales = np.ldexp(1.0, np.frexp(np.abs(block).max(axis=1, initial=0))[1])
+        block /= self.scales[:, None]
+        self.slices = _sliced(block, 1.0, self.bits)
+
+    def combination(self, multipliers: Floats) -> tuple[Floats, Floats]:
+        """`multipliers` @ block, as a rounded value and its error."""
+        factors = _sliced_vector(multipliers * self.scales, self.bits)
+        products = (factors @ self.slices).reshape(9, -1)
+        small = products[[2, 4, 5, 6, 7, 8]].sum(axis=0)
+        return sum_exactly([products[0], products[1], products[3], small])
+
+    def cut(self, high: Floats, low: Floats) -> Floats:
+        """Three parts of a vector and its error. Sums of the first two are exact."""
+        parts = _sliced_vector(high, self.bits)
+        parts[2] += low
+        return parts
+
+    def products(self, parts: Floats) -> Floats:
+        """For each column, nine terms that sum to its product with a vector that was `cut`."""
+        return np.hstack(list(self.slices @ parts.T)) * self.scales[:, None]
+
+
+def gradient_pieces(
+    block: Floats, multipliers: Floats, weights: Floats | None
+) -> tuple[Floats, Floats]:
     """For residuals e = `multipliers` @ `block`, terms that sum to each column's Σ w·x·e.
 
-    A last row holds Σ w·e².
+    A last row holds Σ w·e². With them come the parts of w·e, as `SlicedBlock.cut` gives them.
     """
-    width, rows = block.shape
-    bits = (52 - max(width, rows).bit_length()) // 2
     if weights is not None:
         block[:, weights == 0] = 0
-    scales = np.ldexp(1.0, np.frexp(np.abs(block).max(axis=1, initial=0))[1])
-    block /= scales[:, None]
-    slices = _sliced(block, 1.0, bits)
-    factors = _sliced_vector(multipliers * scales, bits)
-    high, low = _sum_exactly((factors @ slices).reshape(9, rows))
+    sliced = SlicedBlock(block)
+    high, low = sliced.combination(multipliers)
     squares = high * high
     if weights is not None:
         squares *= weights
         high, error = _two_product(high, weights)
         low = low * weights + error
-    residuals = _sliced_vector(high, bits)
-    residuals[2] += low
-    pieces = np.zeros((width + 1, 9))
-    pieces[:-1] = np.hstack(list(slices @ residuals.T)) * scales[:, None]
+    scores = sliced.cut(high, low)
+    pieces = np.zeros((len(block) + 1, 9))
+    pieces[:-1] = sliced.products(scores)
     pieces[-1, 0] = squares.sum()
-    return pieces
+    return pieces, scores
 
 
 def running_total(pieces: Iterable[Floats]) -> Floats:
@@ -118,10 +141,10 @@ def _sliced_vector(values: Floats, bits: int) -> Floats:
     return _sliced(values, float(np.ldexp(1.0, np.frexp(np.abs(values).max(initial=0))[1])), bits)
 
 
-def _sum_exactly(products: Floats) -> tuple[Floats, Floats]:
-    """The sum of the nine products of slices, as a rounded sum and its error."""
-    high, low = products[0], np.zeros(1)
-    for term in products[1], products[3], products[[2, 4, 5, 6, 7, 8]].sum(axis=0):
+def sum_exactly(terms: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """The sum of some vectors, as a rounded sum and its error."""
+    high, low = terms[0], np.zeros(1)
+    for term in terms[1:]:
         high, error = _two_sum(high, term)
         low = low + error
     return _two_sum(high, low)

@@ -1,6 +1,7 @@
 """From the triangle to the coefficients, with R's rule for aliased columns."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import scipy
 
 from linmod.arrays import Flags, Floats, Integers
 from linmod.lazy import lazy
+from linmod.linalg.threads import one_blas_thread
 from linmod.linalg.triangle import Triangle
 
 
@@ -107,9 +109,12 @@ def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
     kept, r, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
     if not len(kept):
         return Solution(triangle, kept, r, r, effects, effects, rss)
-    # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
-    inverse = scipy.linalg.lapack.dtrtri(r.T, 1)[0].T
-    return Solution(triangle, kept, r, inverse, effects, _divide(r, effects), rss)
+    # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
+    with one_blas_thread() if 32 < len(r) < 1500 else nullcontext():
+        estimates = _divide(r, effects)
+        # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
+        inverse = scipy.linalg.lapack.dtrtri(r.T, 1)[0].T
+    return Solution(triangle, kept, r, inverse, effects, estimates, rss)
 
 
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:

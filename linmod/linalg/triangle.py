@@ -1,9 +1,10 @@
-"""The triangle of `[X y]`, by Householder QR over row blocks.
+"""The triangle of `[X y]`, by QR over row blocks.
 
 A block holds one column of the matrix in each of its rows, which is LAPACK's own layout.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,13 @@ import scipy
 
 from linmod.arrays import Flags, Floats
 from linmod.caching import cache_if
+from linmod.linalg.cholesky import cholesky_triangle
 from linmod.linalg.threads import in_parallel, one_blas_thread
 
 # How many blocks' triangles one task merges, and so how many wait in memory at once.
 _BATCH = 8
+# A block with fewer entries, columns, or rows to a column gains nothing by Cholesky QR.
+_LARGE, _WIDE, _TALL = 50_000, 8, 4
 
 
 class Triangle(NamedTuple):
@@ -35,6 +39,12 @@ class Triangle(NamedTuple):
         r[0] += (self.centre - centre) * r[0, 0]
         return r
 
+    def recentred(self) -> "Triangle":
+        """The same rows about their means, if the first column is an intercept. It reuses `r`."""
+        shift = self.r[0] / (self.r[0, 0] or 1)
+        shift[0] = self.r[0, 1:] = 0
+        return Triangle(self.r, shift if self.centre is None else self.centre + shift)
+
     def select(self, columns: Sequence[int]) -> "Triangle":
         """The triangle of some of the columns, in the order given."""
         if self.centre is not None and len(columns) and columns[0] == 0:
@@ -50,18 +60,26 @@ class Triangle(NamedTuple):
 
 
 def upper(block: Floats) -> Floats:
-    """The square R of a block, which is overwritten."""
+    """The square R of a block, which may be overwritten.
+
+    It is by Cholesky QR if the block is large and that keeps 12 digits, or else by Householder.
+    """
     width, rows = block.shape
     if not block.size:
         return np.zeros((width, width))
-    if block.size > 8000 and width < 400:  # BLAS would start threads, and lose by it.
-        with one_blas_thread():
-            packed = _householder(block)
-    else:
+    with _blas_for(block):
+        is_large = block.size >= _LARGE and width >= _WIDE and rows >= _TALL * width
+        if is_large and (r := cholesky_triangle(block)) is not None:
+            return r
         packed = _householder(block)
     r = np.zeros((width, width), order="F")
     np.copyto(r[:rows], packed[:width], where=_upper_half(width)[:rows])
     return r
+
+
+def _blas_for(block: Floats) -> AbstractContextManager[object]:
+    """BLAS would start threads for a narrow block, and lose by it."""
+    return one_blas_thread() if block.size > 8000 and len(block) < 400 else nullcontext()
 
 
 def _householder(block: Floats) -> Floats:
@@ -86,12 +104,18 @@ def _upper_half(width: int) -> Flags:
     return np.tri(width, dtype=bool).T
 
 
+def column_means(block: Floats, weights: Floats | None) -> Floats:
+    """Means to centre by, which need not be right to the last digit."""
+    if weights is not None:
+        with _blas_for(block):
+            return np.asarray(np.dot(block, weights) / (weights.sum() or 1))
+    sums = np.add.reduce(block, axis=1) if block.size < _LARGE else np.einsum("ij->i", block)
+    return np.asarray(sums / max(block.shape[1], 1))
+
+
 def centre_block(block: Floats, weights: Floats | None) -> Floats:
     """Take from each column but the first its mean, and give the means."""
-    if weights is None:
-        centre: Floats = np.add.reduce(block, axis=1) / max(block.shape[1], 1)
-    else:
-        centre = np.einsum("ij,j->i", block, weights) / (weights.sum() or 1)
+    centre = column_means(block, weights)
     centre[0] = 0
     block -= centre[:, None]
     return centre

@@ -9,7 +9,7 @@ from linmod.arrays import Floats, Integers
 from linmod.data import Factor
 from linmod.formula import Columns, Design, Frame, write
 from linmod.lazy import lazy
-from linmod.linalg import spans
+from linmod.linalg import SlicedBlock, in_parallel, one_blas_thread, running_total, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,14 @@ class Cells:
     def varying_columns(self) -> list[int]:
         return _columns(self.varying)
 
+    @lazy
+    def steps(self) -> range:
+        """The columns of a term so wide that it has one for most cells, if there is such a term."""
+        widest = max(self.fixed, key=lambda term: term.width, default=None)
+        if widest is None or widest.width < max(_WIDE, self.count / 2):
+            return range(0)
+        return range(widest.start, widest.stop)
+
     def of_rows(self, span: slice) -> Integers:
         rows = span if self.frame.rows is None else self.frame.rows[span]
         first, *others = self.levels
@@ -52,9 +60,36 @@ class Cells:
     def products(self, matrix: Floats, centre: Floats) -> Floats:
         """The fixed terms' share of (X − centre) @ matrix, transposed, for every cell."""
         factors, shift = matrix[self.fixed_columns].T, centre[self.fixed_columns, None]
+
+        def product(cells: Integers) -> Floats:
+            block = self.block(cells)
+            block -= shift
+            return factors @ block
+
+        return np.hstack(in_parallel(product, self._batches(max(len(factors), 32))))
+
+    def exact_combination(self, multipliers: Floats) -> Floats:
+        """A combination of the fixed columns in every cell, with its rounding error beneath."""
+        return np.hstack(
+            in_parallel(
+                lambda cells: np.array(SlicedBlock(self.block(cells)).combination(multipliers)),
+                self._batches(32),
+            )
+        )
+
+    def exact_products(self, high: Floats, low: Floats) -> Floats:
+        """Terms that sum to each fixed column's product with a value and its error in each cell."""
+
+        def pieces(cells: Integers) -> Floats:
+            sliced = SlicedBlock(self.block(cells))
+            return sliced.products(sliced.cut(high[cells], low[cells]))
+
+        with one_blas_thread():
+            return running_total(map(pieces, self._batches(32)))
+
+    def _batches(self, at_least: int) -> list[Integers]:
         every = np.arange(self.count)
-        blocks = spans(self.count, len(shift))
-        return np.hstack([factors @ (self.block(every[span]) - shift) for span in blocks])
+        return [every[span] for span in spans(self.count, len(self.fixed_columns), at_least)]
 
 
 def find_cells(design: Design, frame: Frame) -> Cells | None:
@@ -70,16 +105,19 @@ def find_cells(design: Design, frame: Frame) -> Cells | None:
     levels: dict[int, int] = {}
     for at in sorted(sizes, key=lambda at: -sizes[at]):
         count = prod(levels.values()) * sizes[at]
-        if 4 * count > size:
+        if 4 * count > size and not _WIDE < count < 2 * width:
             continue
         levels = levels | {at: sizes[at]}
         is_fixed = [all(part.variable in levels for part in term.parts) for term in design.blocks]
         fixed = [term for term, yes in zip(design.blocks, is_fixed, strict=True) if yes]
         varying = [term for term, yes in zip(design.blocks, is_fixed, strict=True) if not yes]
         left = width - sum(term.width for term in fixed)
-        cost = _SET_UP + size * (_row_cost(left) + _SWEEP * (left + 2)) + count * _row_cost(width)
+        cells = Cells(frame, levels, fixed, varying)
+        # Climbing the steps costs what a few dense rows would, for each column ahead of them.
+        dense = count - len(cells.steps) + (4 * cells.steps.start + 32 if cells.steps else 0)
+        cost = _SET_UP + size * (_row_cost(left) + _SWEEP * (left + 2)) + dense * _row_cost(width)
         if cost < least:
-            best, least = Cells(frame, levels, fixed, varying), cost
+            best, least = cells, cost
     return best
 
 
@@ -87,6 +125,8 @@ def find_cells(design: Design, frame: Frame) -> Cells | None:
 _SET_UP = 250_000
 _SWEEP = 4
 _LONG = 1000
+# The fewest columns of a term that are worth factoring as a staircase.
+_WIDE = 128
 
 
 def _row_cost(width: int) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Flags, Floats
+from linmod.arrays import Flags, Floats, Integers
 from linmod.data import Matrix, Value, Variables, numbers, take
 from linmod.formula import Columns, Design, Frame, write
 from linmod.language import Evaluator, Node
@@ -24,6 +24,8 @@ from linmod.linalg import (
     reduce_block,
     running_total,
     spans,
+    staircase_triangle,
+    sum_exactly,
     tall_spans,
     triangle_of,
 )
@@ -145,14 +147,23 @@ class Partition:
         reduced = combine(in_parallel(reduce, blocks), cells.count)
         centre = np.zeros(width)
         centre[varying] = reduced.centre
+        means = reduced.means + (0 if intercept else reduced.centre[:, None])
 
-        def of_means(span: slice) -> Triangle:
-            block = np.empty((width, span.stop - span.start))
-            block[cells.fixed_columns] = cells.block(reduced.cells[span])
-            block[varying] = reduced.means[:, span] + (0 if intercept else reduced.centre[:, None])
-            return triangle_of(block, reduced.weights[span], intercept)
+        def of_means(which: slice | Integers) -> Floats:
+            block = np.empty((width, len(reduced.cells[which])))
+            block[cells.fixed_columns] = cells.block(reduced.cells[which])
+            block[varying] = means[:, which]
+            return block
 
-        between = fold(of_means, tall_spans(len(reduced.cells), width))
+        if cells.steps:
+            roots = np.sqrt(reduced.weights)
+            r = staircase_triangle(lambda at: of_means(at) * roots[at], len(roots), cells.steps)
+            between = Triangle(r).recentred() if intercept else Triangle(r)
+        else:
+            between = fold(
+                lambda span: triangle_of(of_means(span), reduced.weights[span], intercept),
+                tall_spans(len(reduced.cells), width),
+            )
         return add_within(between, reduced.within, varying, centre)
 
     def products(
@@ -213,12 +224,37 @@ class Partition:
     def gradients(self, estimates: Floats) -> list[Floats]:
         """The pieces of XᵀW(y − Xβ) from some shares of the rows, for refinement."""
         multipliers = np.append(-estimates, 1.0)
-        blocks = spans(self.size, 4 * len(multipliers), at_least=32)
+        if self.cells is not None:
+            return [self._gradient_by_cells(self.cells, multipliers)]
 
-        def share(blocks: list[slice]) -> Floats:
-            return running_total(
-                gradient_pieces(self.block(span, y=True), multipliers, self.weights_in(span))
-                for span in blocks
-            )
+        def pieces(span: slice) -> Floats:
+            return gradient_pieces(self.block(span, y=True), multipliers, self.weights_in(span))[0]
 
-        return in_parallel(share, [blocks[at::16] for at in range(min(len(blocks), 16))])
+        return _totals(pieces, spans(self.size, 4 * len(multipliers), at_least=32))
+
+    def _gradient_by_cells(self, cells: Cells, multipliers: Floats) -> Floats:
+        """The fixed terms enter each row as their cell's total, and need only its summed scores."""
+        varying = [*cells.varying_columns, len(multipliers) - 1]
+        by_cell = cells.exact_combination(multipliers[cells.fixed_columns])
+        own = np.append(multipliers[varying], [1.0, 1.0])
+
+        def pieces(span: slice) -> Floats:
+            cell = cells.of_rows(span)
+            block = np.vstack([self.block(span, cells.varying, y=True), by_cell.take(cell, axis=1)])
+            of_columns, scores = gradient_pieces(block, own, self.weights_in(span))
+            of_cells = np.zeros((cells.count, of_columns.shape[1]))
+            of_cells[:, :3] = np.transpose([np.bincount(cell, x, cells.count) for x in scores])
+            return np.vstack([of_columns, of_cells])
+
+        totals = np.hstack(_totals(pieces, spans(self.size, 4 * len(own), at_least=cells.count)))
+        of_fixed = cells.exact_products(*sum_exactly(list(totals[len(own) + 1 :].T)))
+        result = np.zeros((len(multipliers) + 1, max(totals.shape[1], of_fixed.shape[1])))
+        result[[*varying, -1], : totals.shape[1]] = totals[[*range(len(varying)), len(own)]]
+        result[cells.fixed_columns, : of_fixed.shape[1]] = of_fixed
+        return result
+
+
+def _totals(pieces: Callable[[slice], Floats], blocks: list[slice]) -> list[Floats]:
+    """The running totals of a few shares of the blocks."""
+    shares = [blocks[at::16] for at in range(min(len(blocks), 16))]
+    return in_parallel(lambda share: running_total(map(pieces, share)), shares)

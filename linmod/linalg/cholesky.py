@@ -1,0 +1,77 @@
+"""Cholesky QR: a tall block's triangle from its cross-products, where that loses no digits.
+
+Rounding the cross-products changes every sum of squares and variance by a relative ε/λ or so,
+where λ is their least eigenvalue once the columns have length 1. A bound that holds in each block
+holds for their sum. The last column is left out of λ: a good fit makes it nearly a combination of
+the others, so it is replaced by its residuals, whose products are taken afresh.
+"""
+
+import math
+
+import numpy as np
+import scipy
+
+from linmod.arrays import Floats
+
+# ε/λ is then under 3e-14, which leaves room for the rounding of long sums within 1e-12.
+LEAST_EIGENVALUE = 0.005
+# Squares beyond these may have overflowed, or lost digits to underflow.
+_SMALLEST, _LARGEST = 1e-250, 1e250
+# The fewest rows in which to look for collinearity, before paying for all the products.
+_HEAD = 256
+
+
+@np.errstate(all="ignore")
+def cholesky_triangle(block: Floats) -> Floats | None:
+    """The square R of a block, or None if it is too ill-conditioned. The block is not changed."""
+    x, y = block[:-1], block[-1]
+    head, rest = np.hsplit(block, [max(2 * len(block), _HEAD)])
+    products = head @ head.T
+    if _shows_collinearity(products[:-1, :-1], head.shape[1], x):
+        return None
+    products += rest @ rest.T
+    if not (products[-1, -1] < _LARGEST and _is_well_conditioned(products[:-1, :-1])):
+        return None
+    lapack = scipy.linalg.lapack
+    root = lapack.dpotrf(products[:-1, :-1])[0]
+    pilot = lapack.dpotrs(root, products[-1, :-1])[0]
+    residuals = np.dot(pilot, x)
+    np.subtract(y, residuals, out=residuals)
+    missed = lapack.dtrtrs(root, np.dot(x, residuals), trans=1)[0]
+    squares, explained = float(np.dot(residuals, residuals)), float(missed @ missed)
+    if not squares > max(2 * explained, _SMALLEST):  # The residuals are only the pilot's error.
+        return None
+    r = np.zeros(products.shape, order="F")
+    r[:-1, :-1] = root
+    r[:-1, -1] = root @ pilot + missed
+    r[-1, -1] = math.sqrt(squares - explained)
+    return r
+
+
+def _shows_collinearity(products: Floats, rows: int, x: Floats) -> bool:
+    """Whether the combination of columns that is least in the first `rows` is too small in all.
+
+    This spares most ill-conditioned blocks the cost of products that would be thrown away.
+    """
+    lapack, squares = scipy.linalg.lapack, products.diagonal()
+    ridged = np.array(products.T, order="F")
+    np.fill_diagonal(ridged, squares * (1 + 1e-10) + _SMALLEST)
+    root = lapack.dpotrf(ridged, clean=False, overwrite_a=True)[0]
+    direction = np.cos(np.arange(len(x)) ** 2) / root.diagonal()
+    for _ in range(3):  # Inverse iteration, from a start with no pattern.
+        direction = lapack.dpotrs(root, direction * (squares + _SMALLEST))[0]
+        direction /= math.sqrt(direction**2 @ (squares + _SMALLEST)) or 1
+    if direction @ products @ direction > LEAST_EIGENVALUE:
+        return False
+    combination = np.dot(direction, x)
+    return bool(np.dot(combination, combination) * rows < LEAST_EIGENVALUE * x.shape[1])
+
+
+def _is_well_conditioned(products: Floats) -> bool:
+    """A matrix less λ·I has a Cholesky factor only if all its eigenvalues are above λ."""
+    squares = products.diagonal()
+    if not _SMALLEST < squares.min() <= squares.max() < _LARGEST:
+        return False
+    shifted = np.array(products.T, order="F")
+    np.fill_diagonal(shifted, squares * (1 - LEAST_EIGENVALUE))
+    return not scipy.linalg.lapack.dpotrf(shifted, clean=False, overwrite_a=True)[1]
