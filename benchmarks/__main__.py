@@ -6,6 +6,8 @@ from benchmarks import fits, growth, large, private_calls, verbs
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
+    "conditioning": lambda: fits.run(fits.CONDITIONING),
+    "small-fits": fits.run_small,
     "neighbours": lambda: fits.run(fits.NEIGHBOURS),
     "import": growth.importing,
     "growth": growth.run,

@@ -1,67 +1,172 @@
-"""Formula to summary, beside R's lm, fixest's feols and statsmodels' ols."""
+"""Formula to printed summary, beside R's lm, fixest, statsmodels, scikit-learn and polars-ols."""
+
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import polars_ols
 import statsmodels.formula.api as smf
+from sklearn.linear_model import LinearRegression
 
 from benchmarks.data import additive, make
-from benchmarks.timing import check_agreement, duration, in_python, in_r, ratio, row, table
+from benchmarks.timing import Timing, check_agreement, duration, in_python, in_r, ratio, row, table
 from linmod import lm, summary, tidy
 
-# Rows, numeric predictors, levels of a factor, and the goal.
+
+class Shape(NamedTuple):
+    """Rows, numeric predictors, levels of a factor, and the goal for the ratio."""
+
+    rows: int
+    numbers: int
+    levels: int
+    goal: int
+    correlation: float = 0.0
+    r_squared: float | None = None
+
+    @property
+    def label(self) -> str:
+        return (
+            f"{self.rows:,} × {self.numbers}"
+            + (f" and {self.levels:,} levels" if self.levels else "")
+            + (f", correlations {self.correlation}" if self.correlation else "")
+            + (f", R² = {self.r_squared}" if self.r_squared else "")
+        )
+
+    def data(self) -> pd.DataFrame:
+        return make(*self[:3], correlation=self.correlation, r_squared=self.r_squared)
+
+
 SHAPES = [
-    (20, 1, 0, 2),
-    (1_000, 5, 4, 2),
-    (1_000_000, 10, 0, 5),
-    (1_000_000, 50, 0, 5),
-    (100_000, 300, 0, 3),
-    (1_000_000, 5, 50, 15),
-    (100_000, 3, 1_000, 30),
+    Shape(1_000_000, 10, 0, 4),
+    Shape(1_000_000, 50, 0, 5),
+    Shape(100_000, 300, 0, 3),
+    Shape(1_000_000, 5, 50, 30),
+    Shape(100_000, 3, 1_000, 50),
+]
+# The last is too ill-conditioned for Cholesky QR, and shows the cost of Householder's.
+CONDITIONING = [
+    Shape(1_000_000, 50, 0, 5, correlation=0.9),
+    Shape(1_000_000, 50, 0, 5, r_squared=0.999),
+    Shape(100_000, 300, 0, 3, correlation=0.9, r_squared=0.999),
+    Shape(1_000_000, 50, 0, 2, correlation=0.999),
 ]
 NEIGHBOURS = [
-    (50, 3, 0, 2),
-    (300, 2, 3, 2),
-    (3_000, 8, 10, 2),
-    (400_000, 6, 0, 5),
-    (2_000_000, 15, 0, 5),
-    (500_000, 80, 0, 5),
-    (60_000, 200, 0, 3),
-    (600_000, 8, 80, 15),
-    (150_000, 2, 700, 30),
+    Shape(400_000, 6, 0, 4),
+    Shape(2_000_000, 15, 0, 4),
+    Shape(500_000, 80, 0, 5),
+    Shape(60_000, 200, 0, 3),
+    Shape(600_000, 8, 80, 30),
+    Shape(150_000, 2, 700, 50),
 ]
-# R's lm and statsmodels take minutes past this many rows × columns², and are left out.
+SMALL = [
+    Shape(20, 1, 0, 2),
+    Shape(50, 3, 0, 2),
+    Shape(300, 2, 3, 2),
+    Shape(1_000, 5, 4, 2),
+    Shape(3_000, 8, 10, 2),
+]
+WITH_TABLES, WITH_COEFFICIENTS = ["R", "fixest", "statsmodels"], ["scikit-learn", "polars-ols"]
+# Past this many rows × columns², all but fixest take too long or too much memory, and are left out.
 PATIENCE = 2e10
 
 
-def run(shapes: list[tuple[int, int, int, int]]) -> None:
-    table(["Work", "linmod", "printed", "R", "fixest", "statsmodels", "Ratio", "Goal"])
-    for rows, numbers, levels, goal in shapes:
-        compare(rows, numbers, levels, goal)
-    if shapes is SHAPES:
-        simulation_loop()
+def run(shapes: list[Shape]) -> None:
+    """The printed summary, against the fastest peer's table or bare coefficients."""
+    names = WITH_TABLES + WITH_COEFFICIENTS
+    table(["Work", "linmod, printed", *names, "Ratio", "Goal"])
+    for shape in shapes:
+        data = shape.data()
+        peers = table_peers(shape, data) | coefficient_peers(shape, data)
+        ours = printed(data)
+        cells = [cell(peers.get(name)) for name in names]
+        row([shape.label, cell(ours), *cells, lead(ours, peers), f"{shape.goal}x"])
 
 
-def compare(rows: int, numbers: int, levels: int, goal: int) -> None:
-    data = make(rows, numbers, levels)
-    formula, patient = additive(data), rows * (numbers + levels) ** 2 < PATIENCE
-    work = {"R": f"coef(summary(lm({formula}, d)))"} if patient else {}
+def run_small() -> None:
+    """Small fits are repeated for their numbers, so the ratio is that of the tables."""
+    table(["Work", "linmod", "printed", *WITH_TABLES, "Ratio", "Goal"])
+    for shape in SMALL:
+        data = shape.data()
+        peers, ours = table_peers(shape, data), unprinted(data)
+        times = [duration(each.seconds) for each in (ours, printed(data), *peers.values())]
+        row([shape.label, *times, lead(ours, peers), f"{shape.goal}x"])
+    simulation_loop()
+
+
+def printed(data: pd.DataFrame) -> Timing:
+    formula = additive(data)
+    return in_python(lambda: repr(summary(lm(formula, data))))
+
+
+def unprinted(data: pd.DataFrame) -> Timing:
+    formula = additive(data)
+    return in_python(lambda: summary(lm(formula, data)).coefficients)
+
+
+def cell(timing: Timing | None) -> str:
+    return f"{duration(timing.seconds)}, {timing.megabytes:,.0f} MB" if timing else "not run"
+
+
+def lead(ours: Timing, peers: dict[str, Timing]) -> str:
+    return ratio(min(peer.seconds for peer in peers.values()) / ours.seconds)
+
+
+def is_bearable(shape: Shape) -> bool:
+    return shape.rows * (shape.numbers + shape.levels) ** 2 < PATIENCE
+
+
+def table_peers(shape: Shape, data: pd.DataFrame) -> dict[str, Timing]:
+    """Those that go from a formula to coefficients, standard errors and tests."""
+    formula = additive(data)
+    work = {"R": f"coef(summary(lm({formula}, d)))"} if is_bearable(shape) else {}
     work["fixest"] = f'as.matrix(coeftable(feols({formula}, d, vcov = "iid")))'
     peers = in_r(data, work)
-    ours = in_python(lambda: summary(lm(formula, data)).coefficients)
-    printed = in_python(lambda: repr(summary(lm(formula, data))))
-    if patient:
+    if is_bearable(shape):
         peers["statsmodels"] = in_python(lambda: statsmodels_table(formula, data))
+    ours = summary(lm(formula, data)).coefficients
     for name, peer in peers.items():
-        check_agreement(ours.answer, peer.answer, name)
-    timings = [ours, printed._replace(megabytes=0), *map(peers.get, ["R", "fixest", "statsmodels"])]
-    cells = [
-        duration(t.seconds) + (f", {t.megabytes:,.0f} MB" if rows > 10_000 and t.megabytes else "")
-        if t
-        else "not run"
-        for t in timings
-    ]
-    label = f"{rows:,} × {numbers}" + (f" and {levels:,} levels" if levels else "")
-    fastest = min(peer.seconds for peer in peers.values())
-    row([label, *cells, ratio(fastest / ours.seconds), f"{goal}x"])
+        check_agreement(ours, peer.answer, name)
+    return peers
+
+
+def coefficient_peers(shape: Shape, data: pd.DataFrame) -> dict[str, Timing]:
+    """Those that give only coefficients. Each starts from its own kind of frame."""
+    if not is_bearable(shape):
+        return {}
+    predictors, frame = data.drop(columns="y"), pl.from_pandas(data)
+    peers = {
+        "scikit-learn": in_python(lambda: sklearn_coefficients(predictors, data["y"])),
+        "polars-ols": in_python(lambda: polars_coefficients(frame)),
+    }
+    ours = summary(lm(additive(data), data)).coefficients
+    for name, peer in peers.items():  # The normal equations lose more digits than the others.
+        gaps = (peer.answer - ours["Estimate"]) / ours["Std. Error"]
+        np.testing.assert_allclose(gaps, 0, atol=1e-3, err_msg=name)
+    return peers
+
+
+def sklearn_coefficients(predictors: pd.DataFrame, y: pd.Series) -> np.ndarray:
+    if "g" in predictors:
+        predictors = pd.get_dummies(predictors, drop_first=True, dtype=float)
+    # The default tolerance would drop directions of these unequally scaled columns.
+    fit = LinearRegression(tol=1e-12).fit(predictors, y)
+    return np.append(fit.intercept_, fit.coef_)
+
+
+def polars_coefficients(frame: pl.DataFrame) -> np.ndarray:
+    names = [name for name in frame.columns if name not in ("y", "g")]
+    if "g" in frame.columns:
+        indicators = frame["g"].to_dummies()
+        frame, names = frame.hstack(indicators), names + sorted(indicators.columns)[1:]
+    fit = polars_ols.compute_least_squares(
+        "y",
+        *names,
+        add_intercept=True,
+        mode="coefficients",
+        ols_kwargs=polars_ols.OLSKwargs(solve_method="chol"),
+    )
+    return np.roll(frame.select(fit).to_series().struct.unnest().row(0), 1)
 
 
 def statsmodels_table(formula, data):

@@ -111,9 +111,10 @@ def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
         return Solution(triangle, kept, r, r, effects, effects, rss)
     # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
     with one_blas_thread() if 32 < len(r) < 1500 else nullcontext():
-        estimates = _divide(r, effects)
+        lapack, lower = scipy.linalg.lapack, np.array(r.T, order="F")  # One copy serves both.
+        estimates = lapack.dtrtrs(lower, effects, lower=True, trans=1)[0]
         # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
-        inverse = scipy.linalg.lapack.dtrtri(r.T, 1)[0].T
+        inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
     return Solution(triangle, kept, r, inverse, effects, estimates, rss)
 
 

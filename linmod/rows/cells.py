@@ -105,7 +105,8 @@ def find_cells(design: Design, frame: Frame) -> Cells | None:
     levels: dict[int, int] = {}
     for at in sorted(sizes, key=lambda at: -sizes[at]):
         count = prod(levels.values()) * sizes[at]
-        if 4 * count > size and not _WIDE < count < 2 * width:
+        # Cells must hold several rows each, unless they may make a staircase.
+        if count > (size if _WIDE < count < 2 * width else size / 4):
             continue
         levels = levels | {at: sizes[at]}
         is_fixed = [all(part.variable in levels for part in term.parts) for term in design.blocks]

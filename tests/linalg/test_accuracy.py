@@ -1,28 +1,13 @@
-"""Ill-conditioned problems, against their exact solutions in rational arithmetic."""
+"""Ill-conditioned problems, against their exact solutions."""
 
 import tracemalloc
-from fractions import Fraction
 
 import numpy as np
 import pytest
+from linalg.exact import exact_fit
 
 from linmod import lm
 from linmod.linalg.refinement import needs_refining
-
-
-def exact(x, y, weights):
-    """The solution of the normal equations, by Gauss-Jordan elimination on fractions."""
-    columns = [[Fraction(value) for value in column] for column in [*x.T.tolist(), y.tolist()]]
-    w = [Fraction(value) for value in weights.tolist()]
-    rows = [
-        [sum(k * a * b for k, a, b in zip(w, one, other, strict=True)) for other in columns]
-        for one in columns[:-1]
-    ]
-    for at in range(len(rows)):
-        pivot = [value / rows[at][at] for value in rows[at]]
-        rows = [[a - row[at] * b for a, b in zip(row, pivot, strict=True)] for row in rows]
-        rows[at] = pivot
-    return np.array([float(row[-1]) for row in rows])
 
 
 def polynomial(random, size):
@@ -48,7 +33,7 @@ def test_thirteen_correct_digits(make, noise, weighted, formula):
     y = 1 + x @ (1 / np.abs(x).mean(axis=0)) + noise * random.normal(size=60)
     weights = random.uniform(0.1, 9, 60) if weighted else None
     fit = lm(formula, weights=weights)
-    want = exact(fit.model_matrix().to_numpy(), y, weights if weighted else np.ones(60))
+    want = exact_fit(fit.model_matrix().to_numpy(), y, weights).estimates
     np.testing.assert_allclose(fit.coefficients, want, rtol=1e-13)
 
 
