@@ -15,6 +15,7 @@ FAMILIES = ("treatment", "sum", "helmert", "poly", "SAS")
 
 # R's limit: past it, polynomial contrasts cannot be held accurately.
 _MAX_POLYNOMIAL_LEVELS = 95
+_MANY_LEVELS = 500
 
 
 class Family(NamedTuple):
@@ -66,24 +67,34 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
         base = size if family.name == "SAS" else family.base
         if base > size:
             raise DataError(f"the base level is number {base}, but there are {size} levels")
-        return Matrix(_values("treatment", size, base), levels[: base - 1] + levels[base:])
+        every = indicator_table(size)
+        ends = {1: every[1:], size: every[:-1]}  # These are views, and need no room.
+        values = ends[base] if base in ends else np.delete(every, base - 1, axis=0)
+        return Matrix(values, levels[: base - 1] + levels[base:])
     if family.name != "poly":
-        return Matrix(_values(family.name, size, 1))
+        return Matrix(_values(family.name, size))
     if size > _MAX_POLYNOMIAL_LEVELS:
         raise DataError(
             f"{size} levels are too many for the polynomial contrasts of an ordered factor: "
             "write factor(x, ordered = FALSE)"
         )
     names = (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size)))
-    return Matrix(_values("poly", size, 1), names[: size - 1])
+    return Matrix(_values("poly", size), names[: size - 1])
+
+
+def indicator_table(size: int) -> Floats:
+    """The identity matrix. A large one is a read-only window that slides over a single 1."""
+    if size <= _MANY_LEVELS:
+        return np.eye(size)
+    line = np.eye(1, 2 * size - 1, size - 1)[0]
+    return np.lib.stride_tricks.sliding_window_view(line, size)[::-1]
 
 
 @cache_if(lambda values: values.size <= 10_000)
-def _values(name: str, size: int, base: int) -> Floats:
+def _values(name: str, size: int) -> Floats:
     from formulaic.transforms import contrasts
 
     family = {
-        "treatment": contrasts.TreatmentContrasts(base=base - 1),
         "sum": contrasts.SumContrasts(),
         "helmert": contrasts.HelmertContrasts(),
         "poly": contrasts.PolyContrasts(),

@@ -12,7 +12,7 @@ from linmod.arrays import Floats, Integers
 from linmod.caching import cache_if
 from linmod.data import Factor, Matrix, Value, kind
 from linmod.errors import DataError, did_you_mean, some
-from linmod.formula.contrasts import Custom, Family, coding
+from linmod.formula.contrasts import Custom, Family, coding, indicator_table
 from linmod.formula.frame import Frame
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
@@ -146,10 +146,14 @@ def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, ou
 
 def _columns(part: Part, values: Mapping[int, Value], rows: Span) -> Floats:
     value = values[part.variable]
-    if isinstance(value, Factor):
-        assert part.table is not None
-        return part.table.take(value.codes[rows], axis=1)
-    return value[rows] if isinstance(value, np.ndarray) else value.values[..., rows]
+    if isinstance(value, np.ndarray):
+        return value[rows]
+    if not isinstance(value, Factor):
+        return value.values[..., rows]
+    table, codes = part.table, value.codes[rows]
+    assert table is not None
+    # `take` is quicker, but would first copy the whole of a table that is a view.
+    return table.take(codes, axis=1) if table.flags.c_contiguous else table[:, codes]
 
 
 def learn_design(frame: Frame, contrasts: Mapping[str, Family | Custom]) -> Design:
@@ -222,12 +226,12 @@ def _coded(name: str, shape: Shape, reduced: bool) -> tuple[Floats | None, Seque
     if shape.contrasts is None:
         return None, shape.names
     if not reduced and isinstance(shape.contrasts, Family):
-        return np.eye(len(shape.names)), shape.names
+        return indicator_table(len(shape.names)), shape.names
     try:  # A matrix that does not suit the factor is a mistake, even where no term needs it.
         coded = coding(shape.contrasts, shape.names)
     except DataError as error:
         raise DataError(f"Cannot code {name}: {error}.") from None
-    return coded if reduced else (np.eye(len(shape.names)), shape.names)
+    return coded if reduced else (indicator_table(len(shape.names)), shape.names)
 
 
 def _check_width(terms: Terms, shapes: Mapping[int, Shape], contrasted: list[set[int]]) -> None:

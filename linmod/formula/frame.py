@@ -248,7 +248,11 @@ def _surely_finite(value: Value) -> bool:
     if isinstance(value, Factor):
         return bool(value.codes.min(initial=0) >= 0)
     array = value if isinstance(value, np.ndarray) else value.values
-    return array.dtype.kind != "f" or math.isfinite(np.add.reduce(array, None))
+    if array.dtype.kind != "f":
+        return True
+    # On a long column, einsum's plain sum takes half the time of the pairwise one.
+    is_long = array.ndim == 1 and len(array) > 10_000
+    return math.isfinite(np.einsum("i->", array) if is_long else np.add.reduce(array, None))
 
 
 def _check_finite(

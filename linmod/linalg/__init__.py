@@ -1,7 +1,7 @@
 """Least squares on arrays: the triangle, its rank, and refinement."""
 
 from linmod.linalg.cells import CellMeans, add_within, combine, reduce_block
-from linmod.linalg.quartiles import interpolate, quartile_ranks
+from linmod.linalg.quartiles import interpolate, quartile_ranks, quartiles_of
 from linmod.linalg.refinement import (
     SlicedBlock,
     gradient_pieces,

@@ -29,7 +29,8 @@ def cholesky_triangle(block: Floats) -> Floats | None:
     products = head @ head.T
     if _shows_collinearity(products[:-1, :-1], head.shape[1], x):
         return None
-    products += rest @ rest.T
+    # `@` can take part of a block without a copy, but keeps Python's lock if its result is small.
+    products = products + rest @ rest.T if len(block) > 32 else np.dot(block, block.T)
     if not (products[-1, -1] < _LARGEST and _is_well_conditioned(products[:-1, :-1])):
         return None
     lapack = scipy.linalg.lapack

@@ -87,7 +87,7 @@ class SlicedBlock:
 
     def products(self, parts: Floats) -> Floats:
         """For each column, nine terms that sum to its product with a vector that was `cut`."""
-        return np.hstack(list(self.slices @ parts.T)) * self.scales[:, None]
+        return np.hstack([np.dot(each, parts.T) for each in self.slices]) * self.scales[:, None]
 
 
 def gradient_pieces(

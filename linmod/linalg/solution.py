@@ -12,6 +12,8 @@ from linmod.lazy import lazy
 from linmod.linalg.threads import one_blas_thread
 from linmod.linalg.triangle import Triangle
 
+_STRIP = 128
+
 
 @dataclass(eq=False)
 class Solution:
@@ -111,7 +113,7 @@ def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
         return Solution(triangle, kept, r, r, effects, effects, rss)
     # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
     with one_blas_thread() if 32 < len(r) < 1500 else nullcontext():
-        lapack, lower = scipy.linalg.lapack, np.array(r.T, order="F")  # One copy serves both.
+        lapack, lower = scipy.linalg.lapack, _transposed(r)  # One copy serves both.
         estimates = lapack.dtrtrs(lower, effects, lower=True, trans=1)[0]
         # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
         inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
@@ -124,6 +126,14 @@ def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, 
     coefficients = np.zeros(len(triangle.r) - 1)
     coefficients[kept] = _divide(r, effects)
     return coefficients, len(kept)
+
+
+def _transposed(r: Floats) -> Floats:
+    """A triangle's transpose in LAPACK's layout, copied in strips that stay in cache."""
+    lower = np.zeros(r.shape, order="F")
+    for at in range(0, len(r), _STRIP):
+        lower[at : at + _STRIP, : at + _STRIP] = r[: at + _STRIP, at : at + _STRIP].T
+    return lower
 
 
 def _divide(r: Floats, right: Floats) -> Floats:

@@ -4,14 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from linmod.arrays import Floats
 from linmod.data import Variables, with_current_columns
 from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, learn_design
 from linmod.language import Evaluator, Node, TransformState, names_in, words_in
 from linmod.lazy import lazy
-from linmod.linalg import Triangle, interpolate, quartile_ranks
+from linmod.linalg import Triangle, quartiles_of
 from linmod.rows.partition import Partition, Tally, tally_of
 
 Result = TypeVar("Result")
@@ -58,8 +56,7 @@ class MemoryRows:
         return function(self.in_memory())
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
-        ordered = np.sort(self.map(function))
-        return interpolate(ordered[quartile_ranks(len(ordered))], len(ordered))
+        return quartiles_of(self.map(function))
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState

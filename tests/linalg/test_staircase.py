@@ -116,3 +116,14 @@ def test_a_few_new_rows_do_not_pay_for_every_level():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * 8 * 1000**2
+
+
+@pytest.mark.parametrize(
+    ("terms", "base"), [("g", 0), ("C(g, contr.SAS)", 599), ("C(g, base = 7)", 6), ("0 + g", None)]
+)
+def test_the_indicators_of_hundreds_of_levels(terms, base):
+    data = panel(1200, 600)
+    fit, means = lm(f"y ~ {terms}", data), data.groupby("g", observed=True)["y"].mean().to_numpy()
+    want = means if base is None else [means[base], *np.delete(means - means[base], base)]
+    np.testing.assert_allclose(fit.coefficients, want, atol=1e-12)
+    np.testing.assert_allclose(fit.predict(data[:9]), means[data["g"][:9]], atol=1e-12)
