@@ -87,7 +87,8 @@ class SlicedBlock:
 
     def products(self, parts: Floats) -> Floats:
         """For each column, nine terms that sum to its product with a vector that was `cut`."""
-        return np.hstack([np.dot(each, parts.T) for each in self.slices]) * self.scales[:, None]
+        terms: Floats = np.hstack([np.dot(each, parts.T) for each in self.slices])
+        return terms * self.scales[:, None]
 
 
 def gradient_pieces(

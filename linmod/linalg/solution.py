@@ -24,7 +24,7 @@ class Solution:
 
     triangle: Triangle
     kept: Integers
-    r: Floats
+    reduced: Floats | None  # `r`, if some columns are aliased.
     inverse: Floats
     effects: Floats
     estimates: Floats
@@ -34,6 +34,10 @@ class Solution:
         self.rank, self.width = len(self.kept), len(self.triangle.r) - 1
         # The square roots of the diagonal of (XᵀX)⁻¹.
         self.unscaled_errors = norms(self.inverse.T)
+
+    @lazy
+    def r(self) -> Floats:
+        return self.triangle.about(0.0)[:-1, :-1] if self.reduced is None else self.reduced
 
     def with_aliased(self, values: Floats, fill: float = 0.0) -> Floats:
         """Values for the kept columns, with `fill` in the places of the aliased ones."""
@@ -108,16 +112,31 @@ def norms(matrix: Floats) -> Floats:
 
 
 def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
-    kept, r, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
-    if not len(kept):
-        return Solution(triangle, kept, r, r, effects, effects, rss)
+    r, top, width = triangle.r, triangle.first_row(0.0), len(triangle.r) - 1
+    least = tol * np.hypot(top, norms(r[1:])) if width else top
+    if width and _first_aliased(r, least, rows) == width:
+        # With thousands of columns, an uncentred copy of R would be a third of the memory.
+        kept, reduced, rss = np.arange(width), None, float(r[-1, -1]) * float(r[-1, -1])
+        lower, effects = _transposed(r[:-1, :-1]), r[:-1, -1].copy()
+        lower[:, 0], effects[0] = top[:-1], top[-1]
+    else:
+        kept, reduced, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
+        if not len(kept):
+            return Solution(triangle, kept, reduced, reduced, effects, effects, rss)
+        lower = _transposed(reduced)
     # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
-    with one_blas_thread() if 32 < len(r) < 1500 else nullcontext():
-        lapack, lower = scipy.linalg.lapack, _transposed(r)  # One copy serves both.
-        estimates = lapack.dtrtrs(lower, effects, lower=True, trans=1)[0]
+    with one_blas_thread() if 32 < len(kept) < 1500 else nullcontext():
+        estimates = scipy.linalg.lapack.dtrtrs(lower, effects, lower=True, trans=1)[0]
         # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
-        inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
-    return Solution(triangle, kept, r, inverse, effects, estimates, rss)
+        inverse = scipy.linalg.lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
+    return Solution(triangle, kept, reduced, inverse, effects, estimates, rss)
+
+
+def _first_aliased(full: Floats, least: Floats, rows: int) -> int:
+    """The first column of X of which those before leave no more than its `least`, or the width."""
+    count = min(len(full) - 1, rows)
+    pairs = zip(full.diagonal()[:count].tolist(), least.tolist(), strict=False)
+    return next((at for at, (left, bound) in enumerate(pairs) if abs(left) <= bound), count)
 
 
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:
@@ -148,13 +167,11 @@ def reveal_rank(full: Floats, tol: float, rows: int) -> tuple[Integers, Floats, 
     under `tol` times its own length, or if there are no more `rows` than kept columns.
     """
     width = len(full) - 1
-    least = [tol * length for length in norms(full).tolist()]
-    left = full.diagonal().tolist()
-    first = next(
-        (at for at in range(min(width, rows)) if abs(left[at]) <= least[at]), min(width, rows)
-    )
+    least = tol * norms(full)
+    first = _first_aliased(full, least, rows)
     if first == width:
-        return np.arange(width), full[:width, :width], full[:width, width], left[-1] * left[-1]
+        left = float(full[-1, -1])
+        return np.arange(width), full[:width, :width], full[:width, width], left * left
     work = np.array(full, order="C")
     kept = list(range(first))
     for column in range(len(kept) + 1, width):

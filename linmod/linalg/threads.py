@@ -37,7 +37,8 @@ def spans(rows: int, width: int, at_least: int = MIN_BLOCK_ROWS) -> list[slice]:
 
 def tall_spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
     """Row blocks to factor, which must be tall enough to dwarf their own triangles."""
-    return spans(rows, width, max(MIN_BLOCK_ROWS, min(16 * width, 2 * width + 8000), at_least))
+    height = min(max(rows // 8, 8 * width), 24 * width, 2 * width + 8000)
+    return spans(rows, width, max(MIN_BLOCK_ROWS, height, at_least))
 
 
 def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -36,8 +36,13 @@ class Triangle(NamedTuple):
         if self.centre is None:
             return self.r
         r = self.r.copy(order="K")
-        r[0] += (self.centre - centre) * r[0, 0]
+        r[0] = self.first_row(centre)
         return r
+
+    def first_row(self, centre: Floats | float) -> Floats:
+        """The only row of R that the centre changes."""
+        row: Floats = self.r[0]
+        return row if self.centre is None else row + (self.centre - centre) * row[0]
 
     def recentred(self) -> "Triangle":
         """The same rows about their means, if the first column is an intercept. It reuses `r`."""

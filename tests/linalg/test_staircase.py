@@ -95,7 +95,7 @@ def test_many_levels_take_the_memory_of_a_few_triangles():
     repr(lm("y ~ x + g + h", data).summary())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 4.5 * 8 * 1500**2
+    assert peak < 3.5 * 8 * 1500**2
 
 
 def test_partitions_that_lack_levels_or_have_no_weight():
