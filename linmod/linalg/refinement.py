@@ -88,7 +88,8 @@ class SlicedBlock:
     def products(self, parts: Floats) -> Floats:
         """For each column, nine terms that sum to its product with a vector that was `cut`."""
         terms: Floats = np.hstack([np.dot(each, parts.T) for each in self.slices])
-        return terms * self.scales[:, None]
+        terms *= self.scales[:, None]
+        return terms
 
 
 def gradient_pieces(

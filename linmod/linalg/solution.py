@@ -114,6 +114,7 @@ def norms(matrix: Floats) -> Floats:
 def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
     r, top, width = triangle.r, triangle.first_row(0.0), len(triangle.r) - 1
     least = tol * np.hypot(top, norms(r[1:])) if width else top
+    kept: Integers
     if width and _first_aliased(r, least, rows) == width:
         # With thousands of columns, an uncentred copy of R would be a third of the memory.
         kept, reduced, rss = np.arange(width), None, float(r[-1, -1]) * float(r[-1, -1])
