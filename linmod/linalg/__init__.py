@@ -13,5 +13,5 @@ from linmod.linalg.refinement import (
 from linmod.linalg.solution import Solution, coefficients_of, norms, reveal_rank, solve
 from linmod.linalg.staircase import staircase_triangle
 from linmod.linalg.submodels import lost_effects, with_columns, without_columns
-from linmod.linalg.threads import alone, in_parallel, one_blas_thread, spans, tall_spans
+from linmod.linalg.threads import alone, in_parallel, long_spans, one_blas_thread, spans, tall_spans
 from linmod.linalg.triangle import Triangle, fold, merge, triangle_of, upper

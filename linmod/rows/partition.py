@@ -20,6 +20,7 @@ from linmod.linalg import (
     fold,
     gradient_pieces,
     in_parallel,
+    long_spans,
     one_blas_thread,
     reduce_block,
     running_total,
@@ -191,7 +192,7 @@ class Partition:
                 product += by_cell.take(cells.of_rows(span), axis=1)
             return use(span, product)
 
-        blocks = spans(self.size, max(factors.shape))
+        blocks = long_spans(self.size, max(factors.shape))
         if not in_order:
             return in_parallel(run, blocks)
         with one_blas_thread():
