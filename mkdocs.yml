@@ -20,6 +20,7 @@ nav:
       - data.md
       - models.md
       - tests-and-means.md
+      - choosing.md
       - plots.md
       - teaching.md
       - datasets.md

@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import fits, growth, large, private_calls, verbs
+from benchmarks import choice, fits, growth, large, private_calls, verbs
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
@@ -16,6 +16,7 @@ PARTS = {
     "large-verbs": lambda: verbs.run_verbs(1_000_000, 20),
     "step": lambda: [verbs.run_verbs(*shape, verbs.STEP) for shape in ((50, 10), (200_000, 20))],
     "private-calls": private_calls.run,
+    "choice": choice.run,
     "dask": lambda: [large.run(100_000_000), large.merging()],
 }
 

@@ -76,13 +76,14 @@ from linmod.plots import (
     termplot,
 )
 from linmod.sampling import bootstrap, sampling_distribution, simulate
-from linmod.selection import Subsets, add1, drop1, step, update
+from linmod.selection import CrossValidation, Subsets, add1, cross_validate, drop1, step, update
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [
     "Aliases",
     "Anova",
     "AnovaTable",
+    "CrossValidation",
     "DataError",
     "FormulaError",
     "GeneralizedLinearModel",
@@ -113,6 +114,7 @@ __all__ = [
     "cov",
     "covratio",
     "cr_plots",
+    "cross_validate",
     "datasets",
     "deviance",
     "df_residual",

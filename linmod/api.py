@@ -74,7 +74,16 @@ from linmod.plots import (
 )
 from linmod.rows import read_rows
 from linmod.sampling import bootstrap, simulate
-from linmod.selection import SubsetMethod, Subsets, add1, best_subsets, drop1, step, update
+from linmod.selection import (
+    SubsetMethod,
+    Subsets,
+    add1,
+    best_subsets,
+    cross_validate,
+    drop1,
+    step,
+    update,
+)
 from linmod.tidiers import augment, glance, tidy
 
 
@@ -106,6 +115,7 @@ class _Verbs(Fit):
     drop1 = drop1
     add1 = add1
     step = step
+    cross_validate = cross_validate
 
     tidy = tidy
     glance = glance

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from linmod.data import Data, Table, numbers, to_pandas
+from linmod.data import Data, Table, as_pandas, numbers
 from linmod.diagnostics import Influence
 from linmod.errors import DataError, LinmodError, check_level, matched
 from linmod.inference import (
@@ -216,7 +216,7 @@ def _own_rows(means: MeanPrediction, data: object, kind: str, rows: FittedRows) 
     if data is None:
         columns = frame.as_pandas(listed)
     else:
-        columns = _as_pandas(data)
+        columns = as_pandas(data)
         if not holds_same_data(rows.partition, columns):
             raise DataError(
                 "`data` must be the frame that the model was fitted to. For others, use newdata=."
@@ -231,19 +231,12 @@ def _new_rows(means: MeanPrediction, newdata: object) -> pd.DataFrame:
     if spec.function != "glm" and evaluator.can_evaluate(spec.response):
         response = numbers(evaluator.variable(spec.response)).reshape(-1)
         added[".resid"] = response - added[".fitted"].to_numpy()
-    return _beside(_as_pandas(newdata), added)
+    return _beside(as_pandas(newdata), added)
 
 
 def _renamed(predictions: pd.DataFrame) -> pd.DataFrame:
     predictions.columns = labels(_PREDICTIONS[name] for name in predictions.columns)
     return predictions
-
-
-def _as_pandas(data: object) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    table = Table(data)
-    return pd.DataFrame({name: to_pandas(table.column(name)) for name in table.keys}, table.labels)
 
 
 def _beside(first: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:

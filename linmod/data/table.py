@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from linmod.arrays import Integers
 from linmod.data.columns import read_column
 from linmod.data.scope import Variables, is_variable
-from linmod.data.values import Value, length, take
+from linmod.data.values import Value, length, take, to_pandas
 from linmod.errors import DataError, FormulaError, did_you_mean, some
 from linmod.lazy import lazy
 
@@ -114,6 +115,16 @@ class Table:
         table.values = {name: x for name, x in self.values.items() if name in names}
         table.outside = {name: x for name, x in self.outside.items() if name in names}
         table.checksums = {name: x for name, x in self.checksums.items() if name in names}
+        return table
+
+    def subset(self, rows: Integers) -> "Table":
+        """Some of the rows, with only the columns read so far."""
+        table = self.keeping(())
+        table.values = {name: take(x, rows) for name, x in self.values.items()}
+        table.outside = {name: take(x, rows) for name, x in self.outside.items()}
+        table.keys = {name: at for name, at in self.keys.items() if name in self.values}
+        table.size, table.labels, table.witnesses = len(rows), self.index[rows], {}
+        vars(table).pop("index", None)
         return table
 
     def __getstate__(self) -> dict[str, object]:
@@ -247,3 +258,11 @@ def _file_fault(name: str, table: Table) -> str:
     if unnamed >= max(len(table.keys) - 1, 1) or name in map(str, first_row):
         return "The columns have no names: is there a title above the header (skiprows=)?"
     return ""
+
+
+def as_pandas(data: object) -> pd.DataFrame:
+    """Any table in memory, with each column as linmod reads it."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    table = Table(data)
+    return pd.DataFrame({name: to_pandas(table.column(name)) for name in table.keys}, table.labels)

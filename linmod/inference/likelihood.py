@@ -6,9 +6,8 @@ from typing import NamedTuple, overload
 
 import pandas as pd
 
-from linmod.data import caller_scope, name_of
 from linmod.errors import check_number
-from linmod.models import Fit, Model, check_same_response, model_of
+from linmod.models import Fit, Model, check_same_response, model_of, named_fits
 
 
 class EquivalentAic(NamedTuple):
@@ -92,9 +91,9 @@ def _criteria(name: str, fits: Sequence[Fit], k: float) -> float | pd.DataFrame:
         return first.estimation.likelihood.criterion(k)
     for other in others:
         check_same_response(first, other)
-    likelihoods, scope = [model.estimation.likelihood for model in models], caller_scope()
+    likelihoods = [model.estimation.likelihood for model in models]
     rows = [(each.parameters, each.criterion(k)) for each in likelihoods]
-    return pd.DataFrame(rows, [name_of(fit, scope) or fit.formula for fit in fits], ["df", name])
+    return pd.DataFrame(rows, named_fits(fits)[0], ["df", name])
 
 
 def extract_aic(fit: Fit, *, k: float = 2) -> EquivalentAic:

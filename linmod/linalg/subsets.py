@@ -170,32 +170,39 @@ class BranchAndBound:
         # Child j has the node's fixed columns and j more.
         sizes = nodes.fixed.sum(axis=1)[:, None] + np.arange(nodes.height)
         useful = nodes.rss[:, None] + costs < self.best.bounds(sizes)
-        useful &= sizes < self.best.largest - 1
+        useful &= sizes < self.best.largest - 2
         for at in np.flatnonzero(useful.any(axis=0)).tolist():
             children = nodes.take(useful[:, at]).child(at, costs[useful[:, at], at])
             self.best.offer(children.members(), children.rss)
             if children.height:
                 waiting[children.height].append(children)
-        # The other children all keep so many leading columns that only one more may join them.
-        for count in np.unique(leading := self.best.largest - 1 - sizes[:, 0]).tolist():
+        # The other children all keep so many leading columns that only two more may join them.
+        for count in np.unique(leading := self.best.largest - 2 - sizes[:, 0]).tolist():
             if count < nodes.height:
-                work += self._add_one(nodes.take(leading == count).fixing(count))
+                work += self._add_two(nodes.take(leading == count).fixing(count))
         return work
 
-    def _add_one(self, nodes: _Nodes) -> float:
-        """Try the fixed columns alone and with each free one, and give the work that it took."""
+    def _add_two(self, nodes: _Nodes) -> float:
+        """Try the fixed columns with up to two free ones, and give the work that it took."""
         nodes = self._promising([nodes])
         basis, triangle = np.linalg.qr(nodes.inverse.transpose(0, 2, 1))
+        # The free columns, less what the fixed ones explain of them, and then of length 1.
         lost, columns = self.effects @ basis, np.linalg.inv(triangle)
-        alone = nodes.rss + np.square(lost).sum(axis=1)
-        gains = np.square(columns @ lost[..., None])[..., 0] / np.square(columns).sum(axis=2)
-        members, each = nodes.fixed.copy(), np.arange(len(alone))
-        self.best.offer(members, alone)
-        members[each, nodes.free[each, gains.argmax(axis=1)]] = True
-        self.best.offer(members, alone - gains.max(axis=1))
-        return (
-            float(nodes.weight.sum()) * nodes.height * len(self.effects) * (2 + nodes.height / 16)
-        )
+        columns /= np.linalg.norm(columns, axis=2, keepdims=True)
+        alone, first = nodes.rss + np.square(lost).sum(axis=1), columns @ lost[..., None]
+        cosines = columns @ columns.transpose(0, 2, 1)
+        cosines[:, np.eye(nodes.height, dtype=bool)] = np.nan
+        second = np.square(first.transpose(0, 2, 1) - cosines * first) / (1 - cosines**2)
+        pairs = (first**2 + np.nan_to_num(second, copy=False)).reshape(len(alone), nodes.height**2)
+        each, singles = np.arange(len(alone)), np.square(first[..., 0])
+        self.best.offer(nodes.fixed, alone)
+        for gains, shape in (singles, [nodes.height]), (pairs, [nodes.height] * 2):
+            members = nodes.fixed.copy()
+            for at in np.unravel_index(gains.argmax(axis=1), shape):
+                members[each, nodes.free[each, at]] = True
+            self.best.offer(members, alone - gains.max(axis=1))
+        cells = float(nodes.weight.sum()) * nodes.height * len(self.effects)
+        return cells * (4 + nodes.height / 8)
 
 
 def _thinned(nodes: _Nodes, size: int, random: "np.random.Generator") -> _Nodes:

@@ -11,6 +11,7 @@ from linmod.models.fit import (
     linear_model,
     linear_responses,
     model_of,
+    named_fits,
     no_meaning,
     omitted_note,
     response_position,

@@ -1,6 +1,6 @@
 """A fitted model as the user holds it, and how a verb gets at the model inside."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
-from linmod.data import FitData
+from linmod.data import FitData, caller_scope, name_of
 from linmod.errors import LinmodError, did_you_mean
 from linmod.formula import Family, Shape, coding
 from linmod.language import deparse
@@ -223,3 +223,18 @@ def several_responses(names: Sequence[str]) -> LinmodError:
     return LinmodError(
         f"This needs one response, and the fit has {len(names)}. Pick one, as in fit[{names[0]!r}]."
     )
+
+
+def named_fits(
+    given: Fit | Sequence[Fit] | Mapping[str, Fit], others: Sequence[Fit] = ()
+) -> tuple[list[str], list[Fit]]:
+    """Fits one after another, in a list or in a mapping, under the caller's names for them."""
+    if isinstance(given, Mapping) and not others:
+        names, fits = list(map(str, given)), list(given.values())
+    else:
+        fits = [*(given if isinstance(given, list | tuple) else [given]), *others]
+        scope = caller_scope()
+        names = [name_of(x, scope) or any_model(x).spec.written.node.text for x in fits]
+    if not fits:
+        raise LinmodError("There is no fit. Give one or more.")
+    return names, fits

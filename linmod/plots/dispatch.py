@@ -12,8 +12,10 @@ from linmod.plots.comparisons import plot_contrasts, plot_tukey
 from linmod.plots.diagnostics import plot_diagnostics
 from linmod.plots.histograms import plot_estimates
 from linmod.plots.means import plot_means
+from linmod.plots.subsets import plot_subsets
 from linmod.report import NamedPanels, OnePanel, Report, draw_panel, draw_panels
 from linmod.sampling import Bootstrap, SamplingDistribution
+from linmod.selection import Subsets
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +26,7 @@ draw_panel.register(Contrasts, plot_contrasts)
 draw_panel.register(MarginalMeans, plot_means)
 draw_panels.register(Bootstrap, plot_estimates)
 draw_panels.register(SamplingDistribution, plot_estimates)
+draw_panels.register(Subsets, plot_subsets)
 draw_panels.register(TukeyHSD, plot_tukey)
 
 
@@ -54,12 +57,12 @@ def plot(
     ----------
     x : LinearModel or result
         A fit, or what `sampling_distribution`, `bootstrap`, `emmeans`, `pairs`, `contrast`,
-        `tukey_hsd` or `boxcox` returned. Each has a method ``.plot()`` too.
+        `tukey_hsd`, `boxcox` or `regsubsets` returned. Each has a method ``.plot()`` too.
     which : int, str or a list of them, optional
         For a fit, R's panels: 1 residuals against fitted values, 2 normal Q-Q, 3 scale and
         location, 4 Cook's distances, 5 residuals against leverage, 6 Cook's distance against
         leverage. The default is 1, 2, 3 and 5. For a simulation, the names of coefficients,
-        and for `tukey_hsd` those of terms.
+        for `tukey_hsd` those of terms, and for `regsubsets` those of criteria, or "which".
     id_n : int
         How many of a fit's most extreme rows to label with their index.
     ax : matplotlib Axes, optional

@@ -51,7 +51,7 @@ class Subsets(TableReport, NamedPanels, Generic[AnyFit]):
             values = table[criterion] * (-1 if criterion == "adjr2" else 1)
             if values.isna().all():
                 raise LinmodError(f"There is no {criterion}: the full model leaves no residuals.")
-            criterion = int(table.index[values.argmin()])
+            criterion = int(table.index[int(values.argmin())])
         return with_only_columns(self._full, self.which.loc[criterion].to_numpy())
 
     def _layout(self) -> list[Section]:
@@ -124,6 +124,8 @@ def _search(model: Linear, forced: list[int], free: list[int], method: str, best
     r = whole[count:, count:]
     if method != "backward":
         forward(r, least[count:], best)
+    if method == "exhaustive" and best.largest == 1:
+        return
     if method == "exhaustive" and len(free) > _MAX_EXHAUSTIVE:
         raise _too_long(len(free), best)
     if method != "forward":

@@ -73,7 +73,7 @@ def test_a_prefix_must_be_unambiguous(d):
             call()
 
 
-@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ x:factor(g) + h", "y ~ relevel(factor(g), 2)"])
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ x:factor(g)", "y ~ relevel(factor(g), 2)"])
 def test_unseen_levels_can_give_nan(d, formula):
     fit, new = lm(formula, d), d.head(3).assign(g=["low", "other", None])
     with pytest.raises(LinmodError, match='unseen="nan"'):
@@ -102,7 +102,10 @@ def test_a_wrong_attribute_names_one_that_works(d, name):
     with pytest.raises(AttributeError, match="Use ") as caught:
         getattr(fit, name)
     advice = str(caught.value).split("Use ")[1].removesuffix(".")
-    assert eval(f"fit{advice}" if advice[0] == "." else advice, vars(linmod) | {"fit": fit}) is not None
+    assert (
+        eval(f"fit{advice}" if advice[0] == "." else advice, vars(linmod) | {"fit": fit})
+        is not None
+    )
 
 
 def test_a_summary_hints_too_and_refuses_what_it_cannot_use(d):

@@ -29,7 +29,9 @@ def same(one, other, rtol=1e-9):
         (lambda x: pd.Categorical(x.map({False: "a", True: "z"}), ["unused", "a", "z"]), "z"),
     ],
 )
-@pytest.mark.parametrize("container", [pd.DataFrame, pl.from_pandas, lambda d: dd.from_pandas(d, 5)])
+@pytest.mark.parametrize(
+    "container", [pd.DataFrame, pl.from_pandas, lambda d: dd.from_pandas(d, 5)]
+)
 def test_forms_of_a_binary_response(d, column, success, container):
     data = d[["x", "g"]].assign(r=column(d["l"])).sort_values("r", ignore_index=True)
     fit = glm("r ~ x + g", container(data), family="binomial")
@@ -121,7 +123,10 @@ def test_a_start_is_used_and_checked(d):
 def test_update_changes_the_family_or_the_link(d):
     fit = glm("l ~ x", d, family="binomial").update(link="probit")
     assert fit.call == glm("l ~ x", d, family="binomial", link="probit").call
-    assert (fit.update(family="gaussian").link, fit.update("~ . + z").link) == ("identity", "probit")
+    assert (fit.update(family="gaussian").link, fit.update("~ . + z").link) == (
+        "identity",
+        "probit",
+    )
     with pytest.raises(LinmodError, match="glm"):
         lm("y ~ x", d).update(family="poisson")
 

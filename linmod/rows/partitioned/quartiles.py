@@ -83,7 +83,7 @@ def _brackets(ordered: Floats) -> Floats:
     margins = (_MARGIN * np.sqrt(size * shares * (1 - shares)) + 1) * [-1, 1]
     places = np.clip(np.rint(size * shares + margins), 0, size + 1).astype(np.intp)
     padded: Floats = np.concatenate([[-np.inf], ordered, [np.inf]])
-    return padded[places]
+    return np.asarray(padded[places])
 
 
 def _find(brackets: Floats, values: Floats) -> _Found:
