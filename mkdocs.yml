@@ -25,6 +25,7 @@ nav:
       - teaching.md
       - datasets.md
       - large-data.md
+      - saving.md
   - About:
       - differences.md
       - performance.md

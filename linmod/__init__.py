@@ -77,6 +77,7 @@ from linmod.plots import (
 )
 from linmod.sampling import bootstrap, sampling_distribution, simulate
 from linmod.selection import CrossValidation, Subsets, add1, cross_validate, drop1, step, update
+from linmod.storage import load_model, save_model
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [
@@ -137,6 +138,7 @@ __all__ = [
     "iqr",
     "linear_hypothesis",
     "lm",
+    "load_model",
     "log_lik",
     "mean",
     "median",
@@ -157,6 +159,7 @@ __all__ = [
     "rstandard",
     "rstudent",
     "sampling_distribution",
+    "save_model",
     "scatter",
     "sd",
     "shapiro_test",

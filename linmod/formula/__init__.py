@@ -8,7 +8,8 @@ from linmod.formula.arguments import (
     Same,
     read_arguments,
 )
-from linmod.formula.contrasts import Family, coding
+from linmod.formula.codings import with_contrasts
+from linmod.formula.contrasts import Custom, Family, coding
 from linmod.formula.design import Columns, Design, Part, Shape, build_design, learn_design, write
 from linmod.formula.extras import Extra, Given, on_all_rows, prediction_weights
 from linmod.formula.frame import Frame

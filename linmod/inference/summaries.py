@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
 from linmod.inference.coefficient_reports import SUMMARY_DIGITS, CoefficientReport, Coefficients
 from linmod.inference.estimates import by_response
 from linmod.inference.explained import FStatistic, Goodness, goodness, warn_if_perfect
-from linmod.models import Linear, omitted_note, response_position, several_responses
+from linmod.models import Linear, ResidualDigest, omitted_note, response_position, several_responses
 from linmod.report import (
     Column,
     NamedRow,
@@ -26,8 +25,6 @@ from linmod.report import (
     zapsmall,
 )
 
-_QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
-
 
 class _Response(NamedTuple):
     """The summary of one response."""
@@ -35,9 +32,7 @@ class _Response(NamedTuple):
     name: str
     coefficients: Coefficients
     goodness: Goodness
-    # The quartiles of the weighted residuals, or all of them by label if there are few.
-    residual_names: Sequence[str]
-    residuals: Floats
+    residuals: ResidualDigest
 
 
 def linear_summary(models: Sequence[Linear], correlation: bool) -> "Summary":
@@ -46,14 +41,9 @@ def linear_summary(models: Sequence[Linear], correlation: bool) -> "Summary":
 
 def _summarise(model: Linear) -> _Response:
     warn_if_perfect(model)
-    names: Sequence[str] = _QUARTILES
-    if model.estimation.df_residual > 5:
-        residuals = model.rows.quartiles(model.on_partition(lambda rows: rows.weighted_residuals))
-    else:
-        parts = model.collect(lambda rows: (rows.partition.frame.index, rows.weighted_residuals))
-        names = [str(label) for index, _ in parts for label in index]
-        residuals = np.concatenate([values for _, values in parts])
-    return _Response(model.names[0], Coefficients.of(model), goodness(model), names, residuals)
+    return _Response(
+        model.names[0], Coefficients.of(model), goodness(model), model.residual_digest()
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,8 +123,9 @@ def _residuals(one: _Response) -> list[Section]:
     title = "Weighted Residuals:" if tally.least_weight != tally.greatest_weight else "Residuals:"
     if not df:
         return [title, f"ALL {estimation.rank} residuals are 0: no residual degrees of freedom!"]
-    values = np.array(zapsmall(one.residuals, SUMMARY_DIGITS + 1)) if df > 5 else one.residuals
-    columns = list(map(Column, one.residual_names, values[:, None]))
+    names, values = one.residuals
+    values = np.array(zapsmall(values, SUMMARY_DIGITS + 1)) if df > 5 else values
+    columns = list(map(Column, names, values[:, None]))
     return [title, NamedRow(pd.RangeIndex(1), columns, SUMMARY_DIGITS)]
 
 

@@ -9,7 +9,7 @@ from linmod.language.merging import MERGEABLE, Mergeable
 from linmod.language.new_data import NewDataEvaluator
 from linmod.language.operators import vector
 from linmod.language.parser import Formula, parse, parse_formula
-from linmod.language.state import Key, Recall, TransformState, levels_of
+from linmod.language.state import Key, Levels, Moments, Recall, TransformState, levels_of
 from linmod.language.syntax import (
     Call,
     Chain,

@@ -1,7 +1,7 @@
 """Fitted models: a specification, an estimation and rows, for each kind of model."""
 
 from linmod.models.comparability import check_comparable, check_same_response, holds_same_data
-from linmod.models.estimation import Estimation
+from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.fit import (
     AnyFit,
     Fit,
@@ -18,15 +18,22 @@ from linmod.models.fit import (
     several_responses,
 )
 from linmod.models.fitted_rows import FittedRows
-from linmod.models.generalized.families import FamilyName, family_call, family_named
+from linmod.models.generalized.families import FamilyName, Totals, family_call, family_named
 from linmod.models.generalized.fit import GeneralizedFit
 from linmod.models.generalized.fitting import read_start, separation_note
-from linmod.models.generalized.model import GLM_TOL, Generalized, GeneralizedRows, fit_generalized
+from linmod.models.generalized.model import (
+    GLM_TOL,
+    Generalized,
+    GeneralizedRows,
+    History,
+    fit_generalized,
+)
+from linmod.models.generalized.outcomes import Response, Survey
 from linmod.models.generalized.profile import profile_limits
-from linmod.models.generalized.scoring import read_control
+from linmod.models.generalized.scoring import Control, read_control
 from linmod.models.hints import HintsAtNames
 from linmod.models.leverage import block_leverage, leverages
-from linmod.models.linear import Linear, fit_linear
-from linmod.models.links import IDENTITY, Link, LinkName
-from linmod.models.model import Model, Score, Search
+from linmod.models.linear import Linear, ResidualDigest, fit_linear
+from linmod.models.links import IDENTITY, Link, LinkName, link_named
+from linmod.models.model import Model, Multivariate, Score, Search
 from linmod.models.specification import Specification

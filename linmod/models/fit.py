@@ -151,8 +151,8 @@ class Fit(Report, HintsAtNames):
         values = [each.estimation.coefficients() for each in model.responses]
         table: Section = NamedVector(names, [Column("Estimate", values[0], Role.ESTIMATE)], 4)
         if isinstance(model, Multivariate):
-            headings = getattr(model.rows.frame.values[0], "names", ())
-            printed = map(Column, headings or [f"[,{x + 1}]" for x in range(len(values))], values)
+            headings = model.headings or [f"[,{x + 1}]" for x in range(len(values))]
+            printed = map(Column, headings, values)
             exported = NumberTable(names, list(map(Column, model.names, values)))
             table = Prose(CoefficientMatrix(names, list(printed), 4).text(), exported)
         return [Prose("\nCoefficients:", ""), table]

@@ -2,9 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Factor, Variables, numbers
@@ -51,8 +54,19 @@ class LinearRows(FittedRows):
         return self.partition.weights
 
 
+class ResidualDigest(NamedTuple):
+    """The quartiles of the weighted residuals, or all of them by label if there are few."""
+
+    names: Sequence[str]
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Linear(Model):
     """Its `solution` holds the triangle of `[X y]`, which gives sums of squares with no pass."""
+
+    # A model from a file has no rows to find it from.
+    saved_digest: ResidualDigest | None = None
 
     kind = "linear model"
     fitted_rows = LinearRows
@@ -60,6 +74,16 @@ class Linear(Model):
     @property
     def solution(self) -> Solution:
         return self.estimation.solution
+
+    def residual_digest(self) -> ResidualDigest:
+        if self.saved_digest is not None:
+            return self.saved_digest
+        if self.estimation.df_residual > 5:
+            values = self.rows.quartiles(self.on_partition(lambda rows: rows.weighted_residuals))
+            return ResidualDigest(("Min", "1Q", "Median", "3Q", "Max"), values)
+        parts = self.collect(lambda rows: (rows.partition.frame.index, rows.weighted_residuals))
+        names = [str(label) for index, _ in parts for label in index]
+        return ResidualDigest(names, np.concatenate([values for _, values in parts]))
 
     def refit(self, written: Formula, rows: Rows) -> "Linear | Multivariate":
         return fit_linear(self.spec.function, written, rows)
@@ -103,7 +127,7 @@ def fit_linear(function: str, written: Formula, rows: Rows) -> Linear | Multivar
         own = rows.changed(partial(only_response, column))
         named = Specification.of(function, Formula(node, own.design.terms.formula.right), own)
         responses.append(_solved(named, own, triangle.select([*range(width), width + column])))
-    return Multivariate(spec, rows, tuple(responses))
+    return Multivariate(spec, rows, tuple(responses), getattr(rows.frame.values[0], "names", ()))
 
 
 def check_rows(rows: Rows) -> None:

@@ -157,6 +157,8 @@ class Multivariate:
     spec: Specification
     rows: Rows
     responses: tuple[Model, ...]
+    # The names that `cbind` gave the columns, if it gave any.
+    headings: tuple[str, ...]
 
     @property
     def names(self) -> list[str]:

@@ -42,6 +42,14 @@ class Specification:
     def has_offset(self) -> bool:
         return bool(self.design.terms.offsets) or "offset" in self.arguments.extras
 
+    @property
+    def for_new_rows(self) -> list[Node]:
+        """The expressions that new data may be asked for."""
+        terms = self.design.terms
+        used = [terms.variables[at] for at in (0, *terms.predictors, *terms.offsets)]
+        offset = self.arguments.extras.get("offset")
+        return [*used, offset] if isinstance(offset, Node) else used
+
     def on(self, data: object, unseen: Unseen = "error") -> Partition:
         """New data under this design."""
         offset = self.arguments.extras.get("offset")

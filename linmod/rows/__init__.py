@@ -1,5 +1,6 @@
 """Passes over a model's rows, in memory or in partitions, behind one interface."""
 
+from linmod.rows.absent import NoRows
 from linmod.rows.partition import Partition, Tally, tally_weights
 from linmod.rows.reading import Rows, Unseen, is_partitioned, map_new_data, new_partition, read_rows
 from linmod.rows.signatures import signature, signatures_agree

@@ -91,7 +91,7 @@ def test_counts_that_are_not_whole_have_no_likelihood(d):
 
 
 def test_no_convergence_is_an_error(d):
-    with pytest.raises(DataError, match="still changing after 2 iterations. Raise maxit"):
+    with pytest.raises(DataError, match=r"still changing after 2 iterations. Raise maxit"):
         glm("i ~ x + g", d, family="poisson", maxit=2)
     assert glm("i ~ x + g", d, family="poisson", maxit=5).iter == 5
 
@@ -106,7 +106,7 @@ def test_a_step_that_leaves_the_valid_means_is_halved():
 
 def test_a_maximum_on_the_edge_is_an_error():
     data = {"x": range(8), "y": [0, 0, 1, 0, 1, 1, 1, 1]}
-    with pytest.raises(DataError, match='did not converge.*link="logit"'):
+    with pytest.raises(DataError, match=r'did not converge.*link="logit"'):
         glm("y ~ x", data, family="binomial", link="log")
     assert glm("y ~ x", data, family="binomial", link="logit").diverging == []
 

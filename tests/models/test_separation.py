@@ -63,7 +63,7 @@ def test_a_far_point_with_a_fitted_probability_of_one_is_not_separation(d):
 
 
 def undetermined(x, y, is_binary):
-    """By linear programming: the coefficients that the rows which cannot be separated leave open."""
+    """By linear programming: the coefficients that the inseparable rows leave open."""
     free = (y == 0) | is_binary
     signed, count = x[free] * np.where(y[free] > 0, 1, -1)[:, None], free.sum()
     found = linprog(

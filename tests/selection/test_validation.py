@@ -73,7 +73,7 @@ def test_many_rows_in_cells_and_blocks():
     fit = lm("y ~ x + factor(g)", data)
     found = cross_validate(fit, folds=folds)
     np.testing.assert_allclose(found.predictions, refitted(fit, data, folds), atol=1e-10)
-    with pytest.raises(LinmodError, match="limit is 10,000. Use folds=10"):
+    with pytest.raises(LinmodError, match=r"limit is 10,000. Use folds=10"):
         cross_validate(fit.update("~ ns(x, 3)"))
 
 
