@@ -62,7 +62,7 @@ from linmod.inference import (
     summary,
     vcov,
 )
-from linmod.means import cld, contrast, emmeans, emtrends, pairs, tukey_hsd
+from linmod.means import cld, contrast, emmeans, emtrends, pairs, regrid, tukey_hsd
 from linmod.plots import (
     av_plots,
     cr_plots,
@@ -150,6 +150,7 @@ __all__ = [
     "predict",
     "qq_plot",
     "quantile",
+    "regrid",
     "regsubsets",
     "resid",
     "residual_plots",

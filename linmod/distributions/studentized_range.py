@@ -194,3 +194,13 @@ def _integrate_log_multiple(w: Floats, means: float) -> Floats:
     with np.errstate(divide="ignore"):  # A chance of 1 passes through as log 0.
         any_below = -np.expm1((means - 1) * np.log1p(-np.minimum(one_below, 1)))
     return np.asarray(np.log(step * (any_below * density).sum(axis=1)) - _log_pair_tail(w))
+
+
+def scale_nodes(means: float, df: float) -> tuple[Floats, Floats]:
+    """Values of S and their weights, to average over it the tail of a largest normal."""
+    if df >= _INFINITE_DF:
+        return np.ones(1), np.ones(1)
+    step = 1 / math.hypot(2 * math.sqrt(df), 5 / _log_scale(means))
+    log_s = step * _window(means, df, step)
+    weights = np.exp(_log_density(log_s, df))
+    return np.exp(log_s), weights / weights.sum()

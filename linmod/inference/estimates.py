@@ -10,6 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
+from linmod.distributions import t_critical, t_upper_tail
 from linmod.errors import check_level
 from linmod.inference.covariance import Covariance, VcovOption, read_covariance
 from linmod.labels import labels, plain_frame
@@ -22,7 +23,7 @@ class Estimates(NamedTuple):
 
     value: Floats
     standard_error: Floats
-    df: float
+    df: float | Floats
 
     @property
     def t(self) -> Floats:
@@ -47,18 +48,12 @@ class Estimates(NamedTuple):
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         check_level(level)
-        margin = self.standard_error * -_t_quantile((1 - level) / 2, self.df)
+        margin = self.standard_error * t_critical((1 - level) / 2, self.df)
         return self.value - margin, self.value + margin
 
 
-def _t_quantile(tail: float, df: float) -> Floats:
-    return np.where(np.isinf(df), scipy.special.ndtri(tail), scipy.special.stdtrit(df, tail))
-
-
-def two_sided(t: Floats, df: float) -> Floats:
-    if df == math.inf:
-        return np.asarray(2.0 * scipy.special.ndtr(-np.abs(t)))
-    return np.asarray(2.0 * scipy.special.stdtr(float(df), -np.abs(t)))
+def two_sided(t: Floats, df: float | Floats) -> Floats:
+    return 2.0 * t_upper_tail(np.abs(t), df)
 
 
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, TypeVar, overload, runtime_checkable
+from typing import Protocol, Self, TypeVar, overload, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,11 @@ class HasIntervals(Protocol[Limits]):
     def _confint(self, level: float | None) -> Limits: ...
 
 
+@runtime_checkable
+class _Adjustable(Protocol):
+    def _adjusted(self, adjust: str) -> Self: ...
+
+
 @overload
 def confint(
     fit: Fit, parm: Chosen = None, *, level: float | None = None, vcov: VcovOption = None
@@ -34,7 +39,9 @@ def confint(
 
 
 @overload
-def confint(fit: HasIntervals[Limits], *, level: float | None = None) -> Limits: ...
+def confint(
+    fit: HasIntervals[Limits], *, level: float | None = None, adjust: str | None = None
+) -> Limits: ...
 
 
 def confint(
@@ -43,6 +50,7 @@ def confint(
     *,
     level: float | None = None,
     vcov: VcovOption = None,
+    adjust: str | None = None,
 ) -> pd.DataFrame | Limits:
     """Confidence intervals for coefficients, means or contrasts, as R's ``confint``.
 
@@ -57,6 +65,8 @@ def confint(
     vcov : str or matrix, optional
         For a fit, a covariance to use in place of the classical one, such as "HC3". A glm has
         profile-likelihood limits, unless this is given: "const" is R's ``confint.default``.
+    adjust : str, optional
+        For means or contrasts, another adjustment, as in `contrast`.
 
     Returns
     -------
@@ -72,6 +82,10 @@ def confint(
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
+    if adjust is not None:
+        if not isinstance(fit, _Adjustable):
+            raise LinmodError("adjust goes only with marginal means or their contrasts.")
+        fit = fit._adjusted(adjust)
     if not isinstance(fit, Fit) and isinstance(fit, HasIntervals):
         if parm is not None or vcov is not None:
             raise LinmodError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from inspect import signature
+from types import EllipsisType
 from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from linmod.errors import LinmodError
@@ -34,6 +35,10 @@ def summary(
     level: float | None = None,
     adjust: str | None = None,
     type: Literal["link", "response"] | None = None,
+    by: str | Sequence[str] | EllipsisType | None = ...,
+    null: float | None = None,
+    side: str | int | None = None,
+    delta: float | None = None,
 ) -> Shown: ...
 def summary(
     fit: Fit | HasSummary[Shown],
@@ -44,6 +49,10 @@ def summary(
     level: float | None = None,
     adjust: str | None = None,
     type: Literal["link", "response"] | None = None,
+    by: str | Sequence[str] | EllipsisType | None = ...,
+    null: float | None = None,
+    side: str | int | None = None,
+    delta: float | None = None,
 ) -> Summary | GlmSummary | Shown:
     """Summarise a fit or a report, as R's ``summary``.
 
@@ -57,6 +66,8 @@ def summary(
         For a glm, a known dispersion to use in place of its own.
     infer, level, adjust, type
         For means and contrasts: whether to show limits and tests, and as in `emmeans`.
+    by, null, side, delta
+        For means and contrasts: their groups and the hypothesis to test, as in `contrast`.
 
     Returns
     -------
@@ -85,7 +96,10 @@ def summary(
     F-statistic: 89.57 on 1 and 48 DF,  p-value: 1.49e-12
     """
     of_fits = {"correlation": correlation or None, "dispersion": dispersion}
-    of_reports = {"infer": infer, "level": level, "adjust": adjust, "type": type}
+    of_reports: dict[str, object] = {"infer": infer, "level": level, "adjust": adjust, "type": type}
+    of_reports |= {"null": null, "side": side, "delta": delta}
+    if by is not ...:
+        of_reports["by"] = () if by is None else by
     if not isinstance(fit, Fit) and isinstance(fit, HasSummary):
         taken = signature(fit._summary).parameters
         _refuse(fit, {name: x for name, x in (of_fits | of_reports).items() if name not in taken})

@@ -1,90 +1,64 @@
-"""Contrasts of marginal means: all the pairs, or the user's own."""
+"""Contrasts of marginal means, or of other contrasts."""
 
-import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import EllipsisType
 
-import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats, Integers
-from linmod.data import label
-from linmod.errors import LinmodError, check_choice, some, warn
-from linmod.inference import Covariance, Estimates, independent_rows
-from linmod.linalg import spans
-from linmod.means.adjust import METHODS, Adjustment, Family, Method
-from linmod.means.grid import without_noise
-from linmod.means.reports import EstimateReport, Means, check_means, estimate_with_offset
-from linmod.models import Estimation
-from linmod.report import Column, OnePanel
-
-PAIRWISE = ("pairwise", "revpairwise")
-MAX_COMPARISONS = 2_000_000
-_FEWER = 'Compare within groups, as in "~ a | b", or pick fewer levels with at=.'
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Contrasts(EstimateReport, OnePanel):
-    """Contrasts of means, with tests, or after `confint` with intervals, in ``.table``."""
-
-    adjustment: Adjustment
-    term: str
-    shows_intervals: bool = False
-
-    def _columns(self) -> list[Column]:
-        return super()._columns() if self.shows_intervals else self.values() + self.tests()
-
-    def _footer(self) -> list[str]:
-        notes = super()._footer() if self.shows_intervals else list(self.notes)
-        if self.adjustment.applies:
-            notes.append(self.adjustment.describe(self.shows_intervals))
-        if self.undone and not self.shows_intervals:
-            notes.append(f"Tests are performed on the {self.undone.name} scale")
-        return notes
-
-    def _confint(self, level: float | None) -> Self:
-        return replace(super()._confint(level), shows_intervals=True)
-
-    def _tidy(self, level: float | None) -> pd.DataFrame:
-        first = {"term": self.term, "contrast": self.labels.iloc[:, 0], "null.value": 0.0}
-        labels = pd.concat([self.labels.iloc[:, 1:], pd.DataFrame(first)], axis=1)
-        table = self._tidied(labels, level or (self.level if self.shows_intervals else None))
-        return table.rename(columns={"p.value": "adj.p.value"} if self.adjustment.applies else {})
-
-    def p_values(self) -> Floats:
-        return self.adjustment.p_values(self.estimates.t, self.estimates.df)
-
-    def _interval(self, level: float) -> tuple[Floats, Floats]:
-        return self.adjustment.interval(self.estimates, level)
+from linmod.errors import LinmodError
+from linmod.inference import confint
+from linmod.means.adjust import Method
+from linmod.means.display import Display, Infer, ScaleType, Side
+from linmod.means.families import ContrastMethod, Picked, Recipe
+from linmod.means.groups import (
+    Interaction,
+    combined_rows,
+    contrast_labels,
+    crossed_contrasts,
+    interaction_recipes,
+    simple_contrasts,
+)
+from linmod.means.reports import EstimateReport, Names, check_estimates
+from linmod.report import OnePanel
 
 
-class _Group(NamedTuple):
-    """The contrasts within one `by` group, and rows of L that span them."""
-
-    first_row: int
-    names: list[str]
-    estimates: Estimates
-    span: Floats
-
-
-def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> Contrasts:
+def pairs(
+    means: EstimateReport,
+    *,
+    adjust: Method | None = None,
+    reverse: bool = False,
+    by: Names | EllipsisType = ...,
+    simple: Names = None,
+    exclude: Picked = None,
+    include: Picked = None,
+    type: ScaleType | None = None,
+    ratios: bool = True,
+    infer: Infer = None,
+    level: float | None = None,
+    null: float | None = None,
+    side: Side | None = None,
+    delta: float | None = None,
+) -> "Contrasts":
     """Compare every two marginal means, as ``pairs`` of R's emmeans.
 
     Parameters
     ----------
-    means : MarginalMeans
+    means : MarginalMeans or Contrasts
         From `emmeans` or `emtrends`. With ``~ a | b``, each level of `b` is its own family.
-    adjust : {"tukey", "bonferroni", "holm", "sidak", "scheffe", "none"}
-        How the p-values allow for the family. Pairs that are not estimable don't count.
+    adjust : str, optional
+        How the p-values allow for the family: by default "tukey". Pairs that are not estimable
+        don't count.
     reverse : bool
         Whether to take each earlier mean from the later.
+    by, simple, exclude, include, type, ratios, infer, level, null, side, delta
+        As in `contrast`.
 
     Returns
     -------
     Contrasts
-        Differences, or ratios for a log response with ``type="response"``. `confint` of
-        the result gives simultaneous intervals.
+        Differences, or with ``type="response"``, ratios for a log and odds ratios for a logit.
+        `confint` of the result gives simultaneous intervals.
 
     Examples
     --------
@@ -96,83 +70,72 @@ def pairs(means: Means, *, adjust: Method = "tukey", reverse: bool = False) -> C
     <BLANKLINE>
     P value adjustment: tukey method for comparing a family of 3 estimates
     """
-    check_choice("adjust", adjust, METHODS)
-    ratios = check_means(means).has_ratios
-    check_pairs(rows.stop - rows.start for rows in means.groups())
-    names, sign = means.row_names(), "/" if ratios else "-"
-    groups = []
-    for rows in means.groups():
-        combinations, own = means.combinations[rows], names[rows]
-        if len(combinations) > 1:
-            size = len(combinations)
-            left, right = np.tril_indices(size, -1) if reverse else np.triu_indices(size, 1)
-            labels = [f"{own[i]} {sign} {own[j]}" for i, j in zip(left, right, strict=True)]
-            estimates = differences(means.estimation, combinations, means.covariance, left, right)
-            basis = _less(combinations[1:], combinations[:1])
-            groups.append(_Group(rows.start, labels, estimates, basis))
-    if not groups:
-        raise LinmodError(
-            "There is only one mean to compare. Name a factor before any |, or give a covariate "
-            'several values, as in at={"x": [1, 2]}.'
-        )
-    return _contrasts(means, groups, adjust, ratios)
-
-
-def check_pairs(sizes: Iterable[int], advice: str = _FEWER) -> None:
-    """Refuse families of means that have too many pairs between them."""
-    _check_count(sum(math.comb(size, 2) for size in sizes), advice)
-
-
-def _check_count(count: int, advice: str) -> None:
-    if count > MAX_COMPARISONS:
-        raise LinmodError(
-            f"There would be {count:,} comparisons, and the limit is {MAX_COMPARISONS:,}. {advice}"
-        )
-
-
-def differences(
-    estimation: Estimation,
-    combinations: Floats,
-    covariance: Covariance,
-    left: Integers,
-    right: Integers,
-) -> Estimates:
-    """The `left` means less the `right`, from the covariance of the means."""
-    # Subtract one mean from all: their common part may be large, or not estimable.
-    reference = int(estimation.estimable(combinations[:, :-1]).argmax())
-    centred = _less(combinations, combinations[[reference]])
-    means = estimate_with_offset(estimation, centred, covariance).value
-    matrix = covariance.of(centred[:, :-1])
-    total = matrix.diagonal()[left] + matrix.diagonal()[right]
-    value, variance = means[left] - means[right], total - 2 * matrix[left, right]
-    errors = np.sqrt(np.where(np.isnan(value) | (variance < 0), np.nan, variance))
-    # A pair needs its own row of L if its variance cancels, or neither mean is estimable.
-    unknown = np.isnan(means)
-    doubtful = np.flatnonzero((variance < 1e-4 * total) | (unknown[left] & unknown[right]))
-    for span in spans(len(doubtful), combinations.shape[1]):
-        rows = doubtful[span]
-        own = _less(combinations[left[rows]], combinations[right[rows]])
-        value[rows], errors[rows], _ = estimate_with_offset(estimation, own, covariance)
-    return Estimates(value, errors, estimation.reference_df)
+    recipe = Recipe("pairwise", reverse=reverse, exclude=exclude, include=include)
+    found = _contrasts(_grouped(means, by, simple, type), recipe, None, ratios, "contrast")
+    return found.summary(infer=infer, level=level, adjust=adjust, null=null, side=side, delta=delta)
 
 
 def contrast(
-    means: Means,
-    method: Literal["pairwise", "revpairwise"] | Mapping[str, object] | pd.DataFrame,
+    means: EstimateReport,
+    method: ContrastMethod = "eff",
     *,
+    interaction: Interaction = None,
     adjust: Method | None = None,
-) -> Contrasts:
+    ref: Picked = None,
+    reverse: bool = False,
+    exclude: Picked = None,
+    include: Picked = None,
+    max_degree: int | None = None,
+    scores: Sequence[float] | None = None,
+    by: Names | EllipsisType = ...,
+    simple: Names = None,
+    name: str = "contrast",
+    type: ScaleType | None = None,
+    ratios: bool = True,
+    infer: Infer = None,
+    level: float | None = None,
+    null: float | None = None,
+    side: Side | None = None,
+    delta: float | None = None,
+) -> "Contrasts":
     """Estimate and test combinations of marginal means, as ``contrast`` of R's emmeans.
 
     Parameters
     ----------
-    means : MarginalMeans
+    means : MarginalMeans or Contrasts
         With ``~ a | b``, the contrasts apply within each level of `b`.
-    method : mapping, DataFrame, "pairwise" or "revpairwise"
-        Each contrast's name and its coefficients: a list with one for each mean, in the
-        table's order, or a mapping from levels, in which those left out get 0.
-    adjust : {"bonferroni", "holm", "sidak", "scheffe", "none"}, optional
-        The default is "none" for your own coefficients, and "tukey" for pairs.
+    method : str, mapping or DataFrame
+        A family: "pairwise", "revpairwise", "trt.vs.ctrl" or "dunnett", "trt.vs.ctrlk", "poly",
+        "opoly", "consec", "mean_chg", "helmert", "eff", "del.eff" or "identity". Or each
+        contrast's name and its coefficients: a list with one for each mean, in the table's
+        order, or a mapping from levels, in which those left out get 0.
+    interaction : str, list, mapping or True, optional
+        Take contrasts of each variable in turn: by one method for all, a list with one for
+        each, or a mapping from variables. True uses `method`.
+    adjust : str, optional
+        "tukey", "dunnett", "mvt", "scheffe", "sidak", "bonferroni", "holm", "hochberg",
+        "hommel", "fdr", "BY" or "none". The default is the family's, as in R.
+    ref, exclude, include : level or list of them, optional
+        The control, and the means to leave out or to keep. A number is a position from 1.
+    reverse : bool
+        Whether to take each difference the other way.
+    max_degree, scores : optional
+        The highest degree of a polynomial, by default 6, and the levels' values for "opoly".
+    by : str, list of str or None, optional
+        The variables to compare within, in place of the means' own. None means no groups.
+    simple : str or list of str, optional
+        The variables to compare, within all the others.
+    name : str
+        The heading of the contrasts' labels.
+    type : {"link", "response"}, optional
+        The scale to show. The default is that of the means.
+    ratios : bool
+        Whether "response" turns contrasts of logs and logits into ratios.
+    infer : bool or two of them, optional
+        Whether to show intervals, and whether to show tests.
+    level, null, side, delta : optional
+        The confidence level, the value tested on the model's scale, the alternative ("=", "<"
+        or ">"), and a margin for tests of equivalence or noninferiority.
 
     Returns
     -------
@@ -184,92 +147,96 @@ def contrast(
     >>> contrast(means, {"treated - control": [-1, 0.5, 0.5]})
      contrast          estimate    SE df t.ratio p.value
      treated - control   0.0615 0.241 27   0.255  0.8009
+    >>> contrast(means, "trt.vs.ctrl", ref="ctrl")
+     contrast    estimate    SE df t.ratio p.value
+     trt1 - ctrl   -0.371 0.279 27  -1.331  0.3227
+     trt2 - ctrl    0.494 0.279 27   1.772  0.1535
+    <BLANKLINE>
+    P value adjustment: dunnett method for 2 tests
     """
-    check_means(means)
-    if isinstance(method, str) and method in PAIRWISE:
-        return pairs(means, adjust=adjust or "tukey", reverse=method == "revpairwise")
-    check_choice("adjust", adjust, (None, *METHODS))
-    if not isinstance(method, Mapping | pd.DataFrame) or not len(method):
+    recipe = Recipe(method, ref, reverse, exclude, include, max_degree, scores)
+    found = _contrasts(_grouped(means, by, simple, type), recipe, interaction, ratios, name)
+    return found.summary(infer=infer, level=level, adjust=adjust, null=null, side=side, delta=delta)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contrasts(EstimateReport, OnePanel):
+    """Contrasts of the means of `term`, with tests or intervals in ``.table``."""
+
+    term: str
+
+    pairs = pairs
+    contrast = contrast
+    confint = confint
+
+    @property
+    def level(self) -> float:
+        """As in R, `confint` and `tidy` don't take over the level of the means."""
+        return self.display.level if self.display.intervals else 0.95
+
+    @property
+    def has_ratios(self) -> bool:
+        return self.undone is not None
+
+    def _tidy(self, level: float | None) -> pd.DataFrame:
+        own = self.labels[self.compared]
+        parts = [self.labels[list(self.by)], pd.Series(self.term, own.index, name="term"), own]
+        if "contrast" in own:
+            parts.append(pd.Series(self.display.null, own.index, name="null.value"))
+        level = level or (self.level if self.display.intervals else None)
+        return self._tidied(pd.concat(parts, axis=1), level)
+
+
+def _grouped(
+    means: EstimateReport, by: Names | EllipsisType, simple: Names, type: ScaleType | None
+) -> EstimateReport:
+    check_estimates(means)
+    if simple is not None:
+        if simple == "each" and "each" not in means.levels:
+            raise LinmodError(f"Call once for each variable, with simple={means.compared[0]!r}.")
+        chosen = means.variables(simple, "simple")
+        by = [name for name in means.levels if name not in chosen]
+    return means.summary(by=by, type=type)
+
+
+def _contrasts(
+    means: EstimateReport, recipe: Recipe, interaction: Interaction, ratios: bool, name: str
+) -> Contrasts:
+    units = means.units and (means.units if isinstance(means, Contrasts) else means.units.ratios)
+    units = units if ratios else None
+    minus = "/" if units and means.undone else "-"
+    if interaction is None or interaction is False:
+        headings, groups, adjust = [name], simple_contrasts(means, recipe, minus), recipe.adjustment
+    else:
+        recipes = interaction_recipes(means.compared, recipe, interaction)
+        headings = [f"{variable}_{each.name}" for variable, each in recipes.items()]
+        groups, adjust = crossed_contrasts(means, recipes, minus), "none"
+    if not (groups := [group for group in groups if group.coefficients.names]):
         raise LinmodError(
-            'Give each contrast a name and coefficients, as in {"b - a": [-1, 1, 0]}, '
-            'or ask for "pairwise".'
+            "There is only one mean to compare. Name a factor before any |, or give a covariate "
+            'several values, as in at={"x": [1, 2]}.'
         )
-    _check_count(len(method) * len(means.groups()), "Ask for fewer contrasts at a time.")
-    if adjust == "tukey":
-        warn('adjust="tukey" suits only a full set of pairs, so "sidak" is used.')
-        adjust = "sidak"
-    groups, sum_to_zero = [], True
-    for rows in means.groups():
-        columns = [means.levels[name][rows] for name in means.compared]
-        levels = [" ".join(row) for row in zip(*columns, strict=True)] or ["overall"]
-        weights = np.array([_coefficients(name, given, levels) for name, given in method.items()])
-        own = means.combinations[rows]
-        combined = without_noise(weights @ own, np.abs(weights) @ np.abs(own))
-        names = [str(name) for name in method]
-        estimates = estimate_with_offset(means.estimation, combined, means.covariance)
-        groups.append(_Group(rows.start, names, estimates, combined))
-        sum_to_zero &= bool((np.abs(weights.sum(axis=1)) <= 1e-8 * np.abs(weights).sum(1)).all())
-    return _contrasts(means, groups, adjust or "none", sum_to_zero and means.has_ratios)
-
-
-def _coefficients(name: object, given: object, levels: list[str]) -> Floats:
-    """One contrast's coefficients, in the order of the means."""
-    if isinstance(given, pd.Series) and isinstance(given.index, pd.RangeIndex):
-        given = given.to_numpy()
-    if isinstance(given, pd.Series | Mapping):
-        named = {_level_name(level): value for level, value in given.items()}
-        if unknown := [level for level in named if level not in levels]:
-            raise LinmodError(
-                f"The contrast {name!r} uses {some(unknown)}, but the means are {some(levels)}."
-            )
-        given = [named.get(level, 0) for level in levels]
-    try:
-        values = np.asarray(given, dtype=np.float64)
-    except (TypeError, ValueError):
-        values = np.empty(0)
-    if not np.isfinite(values).all() or not values.any():
-        raise LinmodError(f"The coefficients of {name!r} must be finite numbers, not all zero.")
-    if values.shape != (len(levels),):
-        raise LinmodError(
-            f"The contrast {name!r} has {values.size} coefficients, and needs one for each of "
-            f"the {len(levels)} means: {some(levels)}."
+    notes = means.notes
+    if not all(group.coefficients.sum_to_zero for group in groups):
+        units = None
+    if means.units and means.units.name and not units:
+        notes += (
+            f"Note: contrasts are still on the {means.units.model_name} scale. Consider using\n"
+            "      regrid() if you want contrasts of back-transformed estimates.",
         )
-    return values
-
-
-def _level_name(level: object) -> str:
-    """True, 4.0 or ("a", "u"), as the table of means spells it."""
-    return " ".join(map(label, level)) if isinstance(level, tuple) else label(level)
-
-
-def _less(left: Floats, right: Floats) -> Floats:
-    return without_noise(left - right, np.abs(left))
-
-
-def _contrasts(means: Means, groups: list[_Group], adjust: str, ratios: bool) -> Contrasts:
-    value, errors = np.concatenate([group.estimates[:2] for group in groups], axis=1)
-    estimates = Estimates(value, errors, means.estimates.df)
-    testable = ~np.isnan(estimates.t)
-    families, start = [], 0
-    for group in groups:
-        rows = slice(start, start := start + len(group.names))
-        rank = len(independent_rows(group.span[:, :-1])) if adjust == "scheffe" else 0
-        families.append(Family(rows, int(testable[rows].sum()), rank))
-    sources = [group.first_row for group in groups for _ in group.names]
-    labels = means.labels[list(means.by)].iloc[sources].reset_index(drop=True)
-    names = [name for group in groups for name in group.names]
-    labels.insert(0, "contrast", names, allow_duplicates=True)
-    notes = list(means.notes)
-    if means.undone and not ratios:
-        notes.append(f"Note: contrasts are still on the {means.undone.name} scale.")
+    labels, levels = contrast_labels(means, headings, groups)
+    combinations = combined_rows(means.combinations.written(), groups)
     return Contrasts(
         labels=labels,
+        levels=levels,
         by=means.by,
-        estimates=estimates,
-        name="ratio" if ratios else "estimate",
-        undone=means.undone if ratios else None,
-        level=0.95,
-        notes=tuple(notes),
-        adjustment=Adjustment(adjust, families),
+        basis=means.basis,
+        combinations=combinations,
+        estimates=means.basis.estimate(combinations),
+        quantity="estimate",
+        units=units,
+        display=Display(False, True, means.display.type, means.display.level, adjust),
+        notes=notes,
+        are_pairs=combinations.right is not None,
         term="*".join(means.compared),
     )

@@ -16,6 +16,7 @@ from linmod.data import Factor, Logical, Matrix, Table, Value, like, numbers, ta
 from linmod.errors import DataError, LinmodError, some
 from linmod.formula import evaluate_frame
 from linmod.language import NewDataEvaluator, Node, is_plain
+from linmod.means.basis import MAX_ENTRIES, without_noise
 from linmod.means.nesting import Nest, find_nests
 from linmod.means.predictors import (
     Predictor,
@@ -30,7 +31,6 @@ from linmod.models import Model
 from linmod.rows import Partition
 
 _MAX_CELLS = 2_000_000
-_MAX_ENTRIES = 100_000_000
 
 
 class Cells(NamedTuple):
@@ -89,6 +89,10 @@ class Grid:
             cells = self._crossed(cells, name, averaged=name not in kept)
         return cells
 
+    def cells_to_average(self, names: Sequence[str], kept: Sequence[str]) -> Cells:
+        """The cells that a term's columns are averaged over, here with equal weights."""
+        return self.cells(names, kept)
+
     def _crossed(self, cells: Cells, name: str, averaged: bool) -> Cells:
         size, count = self.predictors[name].size, len(cells.codes)
         if name in self.nests:
@@ -116,32 +120,37 @@ class Grid:
     def rows_for(self, kept: list[str]) -> Cells:
         """The rows of a table of means, in which the first of the `kept` varies fastest."""
         cells = self.cells(kept, kept)
-        _check_size(len(cells.codes), _MAX_ENTRIES // (len(self.model.design.names) + 1), kept)
+        _check_size(len(cells.codes), MAX_ENTRIES // (len(self.model.design.names) + 1), kept)
         codes = cells.of(kept)
         return Cells(kept, codes[np.lexsort(codes.T)] if kept else codes, cells.weights)
 
-    def averages(self, wanted: Cells, raised: int | None = None) -> Floats:
+    def averages(self, wanted: Cells, raised: tuple[int, float] | None = None) -> Floats:
         """L for each wanted mean, with its offset as a last column.
 
-        The model's variable at position `raised` is first increased by 1.
+        `raised` gives the position of one of the model's variables, and what to add to it first.
         """
         design = self.model.design
         offsets = [design.terms.variables[at] for at in design.terms.offsets]
         in_offset = set(self.model.rows.frame.state.inputs_of(offsets))
-        grids = [self.cells(sorted(names), wanted.names) for names in (*self.terms, in_offset)]
+        grids = [
+            self.cells_to_average(sorted(names), wanted.names) for names in (*self.terms, in_offset)
+        ]
         rows = self.evaluated(grids, raised)
         result, start = np.zeros((len(wanted.codes), len(design.names) + 1)), 0
         for block, cells in zip([*design.blocks, None], grids, strict=True):
             span = slice(start, start := start + len(cells.codes))
             if block is not None:
                 columns = rows.block(span, [block])
-                result[:, block.start : block.stop] = _averaged(columns, cells, wanted)
+                result[:, block.start : block.stop] = averaged_over(columns, cells, wanted)
             elif rows.offset is not None:
-                result[:, -1:] = _averaged(np.atleast_2d(rows.offset[span]), cells, wanted)
+                result[:, -1:] = averaged_over(np.atleast_2d(rows.offset[span]), cells, wanted)
         result[:, -1] += mean_given_offset(self.model)
+        result[np.isnan(result).any(axis=1)] = np.nan
         return result
 
-    def evaluated(self, grids: Sequence[Cells], raised: int | None = None) -> Partition:
+    def evaluated(
+        self, grids: Sequence[Cells], raised: tuple[int, float] | None = None
+    ) -> Partition:
         """The terms' grids, end to end. A predictor that a term lacks takes its first value."""
         ends = np.cumsum([len(cells.codes) for cells in grids])
         codes = {name: np.zeros(ends[-1], dtype=np.intp) for name in self.predictors}
@@ -167,7 +176,8 @@ class Grid:
             )
         if raised is None:
             return rows
-        changed = {raised: numbers(rows.frame.values[raised]).reshape(-1) + 1}
+        at, step = raised
+        changed = {at: numbers(rows.frame.values[at]).reshape(-1) + step}
         return replace(rows, frame=rows.frame.with_values(changed))
 
     def labels(self, wanted: Cells) -> pd.DataFrame:
@@ -217,12 +227,7 @@ def _grid(model: Model, derived: set[int], binned: Iterable[int], at: Mapping[st
     return Grid(model, chosen, find_nests(model, observed, terms), terms)
 
 
-def without_noise(sums: Floats, sizes: Floats) -> Floats:
-    """Zero the sums that are mere rounding error beside `sizes`, lest they seem not estimable."""
-    return np.where(np.abs(sums) < 1e-14 * sizes, 0.0, sums)
-
-
-def _averaged(columns: Floats, cells: Cells, wanted: Cells) -> Floats:
+def averaged_over(columns: Floats, cells: Cells, wanted: Cells) -> Floats:
     """The weighted mean of a term's columns over the cells that go with each wanted row."""
     shared = [name for name in cells.names if name in wanted.names]
     keys = cells.of(shared)

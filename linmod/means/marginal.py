@@ -1,84 +1,63 @@
 """Estimated marginal means and slopes, as R's emmeans package."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.data import Factor, Matrix
-from linmod.errors import LinmodError, check_choice, check_level
-from linmod.inference import Covariance, VcovOption, confint, read_covariance
-from linmod.language import Call, Chain, Constant, Node, names_in, parse, parse_formula
-from linmod.means.contrasts import PAIRWISE, Contrasts, check_pairs, contrast, pairs
-from linmod.means.grid import Cells, Grid, reference_grid, without_noise
-from linmod.means.letters import cld
-from linmod.means.predictors import read_at
-from linmod.means.reports import Means, estimate_with_offset
-from linmod.means.scales import Scale, scale_of, scale_to_undo
+from linmod.errors import LinmodError, check_choice, check_level, check_number
+from linmod.inference import VcovOption, read_covariance
+from linmod.means.adjust import Method
+from linmod.means.basis import Basis, Combinations, check_entries, without_noise
+from linmod.means.contrasts import contrast
+from linmod.means.display import Display, Infer, ScaleType
+from linmod.means.families import PAIRWISE, ContrastMethod
+from linmod.means.grid import Cells, Grid, averaged_over
+from linmod.means.groups import check_pairs
+from linmod.means.reports import Names, picked
+from linmod.means.specs import Reducer, grid_at, read_specs
+from linmod.means.tables import MarginalMeans
+from linmod.means.trends import step_up
+from linmod.means.units import Units, degrees_of_freedom, units_of
+from linmod.means.weights import WeightsName, weighted
 from linmod.models import Fit, model_of
-from linmod.report import OnePanel, Prose, Section
-
-# emmeans takes a slope over this share of the covariate's range.
-_STEP = 0.001
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class MarginalMeans(Means, OnePanel):
-    """Marginal means or slopes, with their numbers in ``.table``."""
-
-    paired: Contrasts | None = None
-
-    pairs = pairs
-    contrast = contrast
-    cld = cld
-    confint = confint
-
-    @property
-    def contrasts(self) -> Contrasts:
-        """The comparisons that ``pairwise ~ a`` asked for."""
-        if self.paired is None:
-            raise AttributeError('For .contrasts, write "pairwise ~ a". Or call pairs(means).')
-        return self.paired
-
-    @property
-    def emmeans(self) -> "MarginalMeans":
-        """The means without their comparisons."""
-        return replace(self, paired=None)
-
-    def _layout(self) -> list[Section]:
-        if self.paired is None:
-            return super()._layout()
-        title = "$emtrends" if self.name.endswith(".trend") else "$emmeans"
-        second = [Prose("\n$contrasts", ""), *self.paired._layout()]
-        return [Prose(title, ""), *super()._layout(), *second]
-
-    def _confint(self, level: float | None) -> "MarginalMeans":
-        paired = self.paired and self.paired._confint(level)
-        return replace(super()._confint(level), paired=paired)
 
 
 class _Request(NamedTuple):
-    """The arguments that `emmeans` and `emtrends` share. `wanted` has the table's rows."""
+    """The means that `emmeans` or `emtrends` was asked for. `wanted` has the table's rows."""
 
     grid: Grid
     wanted: Cells
     by: list[str]
-    method: str | None
-    level: float
-    covariance: Covariance
+    method: ContrastMethod | None
+    basis: Basis
+    notes: tuple[str, ...]
 
 
 def emmeans(
     fit: Fit,
-    spec: str | Sequence[str],
+    specs: Names = None,
     *,
+    by: Names = None,
     at: Mapping[str, object] | None = None,
-    type: Literal["link", "response"] = "link",
+    weights: WeightsName | Sequence[float] | None = None,
+    cov_reduce: Reducer = None,
+    cov_keep: Names = None,
+    offset: float | Sequence[float] | None = None,
+    type: ScaleType = "link",
+    regrid: Literal["response"] | None = None,
+    contr: ContrastMethod | None = None,
+    adjust: Method | None = None,
+    infer: Infer = None,
     level: float = 0.95,
+    df: float | None = None,
     vcov: VcovOption = None,
+    spec: Names = None,
 ) -> MarginalMeans:
     """Estimated marginal means, as ``emmeans`` of R's emmeans.
 
@@ -88,18 +67,41 @@ def emmeans(
 
     Parameters
     ----------
-    fit : LinearModel
-    spec : str or list of str
+    fit : LinearModel or GeneralizedLinearModel
+    specs : str or list of str
         ``"~ a"``, ``"~ a * b"``, or ``"~ a | b"`` for `a` within each level of `b`.
-        ``"pairwise ~ a"`` also compares them, in ``.contrasts``.
+        ``"pairwise ~ a"``, or another family, also compares them, in ``.contrasts``.
+    by : str or list of str, optional
+        More variables to group by, as if after the ``|``.
     at : mapping, optional
         Values for some covariates, or the levels to use of some factors.
+    weights : {"equal", "proportional", "outer", "cells", "flat"} or list of float, optional
+        How to weigh the combinations that are averaged over: alike, by their frequencies, by
+        the product of each factor's, by their frequencies within each mean, or alike if not empty.
+    cov_reduce : function or False, optional
+        What gives each covariate's values in place of its mean. False keeps them all.
+    cov_keep : str or list of str, optional
+        Covariates that keep all their values.
+    offset : float or list of float, optional
+        An offset in place of the model's, such as 0 for rates per unit of exposure.
     type : {"link", "response"}
-        With "response", a log, a power or ``scale`` of the response is undone.
+        With "response", the link, and a log, a power or ``scale`` of the response, are undone.
+    regrid : "response", optional
+        Undo them before averaging, so that contrasts are differences of responses.
+    contr : str or mapping, optional
+        Contrasts to add, as the `method` of `contrast`.
+    adjust : str, optional
+        The adjustment of the contrasts if there are any, and otherwise of the means.
+    infer : bool or two of them, optional
+        Whether to show intervals, and whether to show tests.
     level : float
         The confidence level.
+    df : float, optional
+        Degrees of freedom to use in place of the model's.
     vcov : str or matrix, optional
         A covariance to use in place of the classical one, such as "HC3".
+    spec : optional
+        Another name for `specs`.
 
     Returns
     -------
@@ -116,34 +118,58 @@ def emmeans(
     Results are averaged over the levels of: tension
     Confidence level used: 0.95
     """
-    check_choice("type", type, ("link", "response"))
-    model, asked = model_of(fit), _read_request(fit, spec, at, level, vcov)
-    scale = scale_of(model.spec.response, model.rows.frame)
-    undone = scale_to_undo(model, scale) if type == "response" else None
-    combinations = asked.grid.averages(asked.wanted)
-    return _report(asked, combinations, "response" if undone else "emmean", scale, undone)
+    grid = grid_at(model_of(fit), at, cov_reduce, cov_keep)
+    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
+    units, name = units_of(grid.model), "emmean"
+    predictions = partial(_with_offset, offset)
+    if _is_regridded(regrid) and units:
+        if np.size(offset) > 1:
+            raise LinmodError("With regrid, offset must be one number.")
+        matrix = _mean_responses(asked, units, partial(predictions, grid))
+        units, name = None, units.label
+    else:
+        matrix = predictions(asked.grid, asked.wanted)
+    return _report(asked, matrix, name, units, type, adjust, infer, level)
 
 
 def emtrends(
     fit: Fit,
-    spec: str | Sequence[str],
-    var: str,
+    specs: Names = None,
+    var: str | None = None,
     *,
+    by: Names = None,
     at: Mapping[str, object] | None = None,
+    weights: WeightsName | Sequence[float] | None = None,
+    cov_reduce: Reducer = None,
+    cov_keep: Names = None,
+    delta_var: float | None = None,
+    type: ScaleType = "link",
+    regrid: Literal["response"] | None = None,
+    contr: ContrastMethod | None = None,
+    adjust: Method | None = None,
+    infer: Infer = None,
     level: float = 0.95,
+    df: float | None = None,
     vcov: VcovOption = None,
+    spec: Names = None,
 ) -> MarginalMeans:
     """Marginal slopes of a covariate, as ``emtrends`` of R's emmeans.
 
     Parameters
     ----------
-    fit : LinearModel
-    spec, at, level, vcov
+    fit : LinearModel or GeneralizedLinearModel
+    specs, by, at, weights, cov_reduce, cov_keep, contr, adjust, infer, level, df, vcov, spec
         As in `emmeans`.
     var : str
         The covariate, such as ``"x"``, or one of the formula's, such as ``"log(x)"``. As in R,
         a curve's slope is taken over the next thousandth of the covariate's range, and
         offsets don't count.
+    delta_var : float, optional
+        Another step to take the slope over.
+    regrid : "response", optional
+        Take the slopes of the response, and not of the linear predictor.
+    type : {"link", "response"}
+        As in R, it leaves the slopes on the model's scale. Use `regrid` to change that.
 
     Returns
     -------
@@ -160,111 +186,108 @@ def emtrends(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    asked = _read_request(fit, spec, at, level, vcov)
-    name, higher, step = _step_up(asked.grid, asked.wanted, var)
-    slopes = without_noise(higher - asked.grid.averages(asked.wanted), np.abs(higher)) / step
-    slopes[:, -1] = 0
-    return _report(asked, slopes, f"{name}.trend")
+    grid = grid_at(model_of(fit), at, cov_reduce, cov_keep)
+    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
+    if _is_regridded(regrid) and (units := units_of(grid.model)):
+        name, stepped, step = step_up(grid, var, delta_var)
+        lower, higher = (_mean_responses(asked, units, x) for x in (grid.averages, stepped))
+    else:
+        name, stepped, step = step_up(asked.grid, var, delta_var)
+        lower, higher = asked.grid.averages(asked.wanted), stepped(asked.wanted)
+        higher[:, -1] = lower[:, -1]
+    slopes = without_noise(higher - lower, np.abs(higher)) / step
+    return _report(asked, slopes, f"{name}.trend", None, type, adjust, infer, level)
 
 
-def _read_request(fit: Fit, spec: object, at: object, level: float, vcov: VcovOption) -> _Request:
-    check_level(level)
-    grid = reference_grid(model_of(fit), read_at(at))
-    compared, by, method = _read_spec(spec, list(grid.predictors))
-    compared, by = ([grid.predictor_for(name) for name in names] for names in (compared, by))
-    # A nested factor's levels mean nothing without its parents', so they come along.
-    by = grid.with_parents(by)
-    nested = [name for name in compared if name in grid.nests]
-    compared = [name for name in grid.with_parents([*nested, *compared]) if name not in by]
-    wanted = grid.rows_for([*compared, *by])
-    if method:
-        check_pairs(Counter(map(tuple, wanted.of(by).tolist())).values())
-    return _Request(grid, wanted, by, method, level, read_covariance(fit, vcov))
+def _read_request(
+    fit: Fit,
+    grid: Grid,
+    specs: Names,
+    by: Names,
+    weights: WeightsName | Sequence[float] | None,
+    contr: ContrastMethod | None,
+    df: float | None,
+    vcov: VcovOption,
+) -> _Request:
+    compared, within, family = read_specs(grid, specs, by)
+    if family and contr is not None:
+        raise LinmodError("Name the contrasts before the ~ or in contr=, not both.")
+    method = cast(ContrastMethod, family) if family else contr
+    wanted = grid.rows_for([*compared, *within])
+    if isinstance(method, str) and method in PAIRWISE:
+        check_pairs(Counter(map(tuple, wanted.of(within).tolist())).values())
+    notes = _notes(grid, wanted.names)
+    if df is not None and df != math.inf:
+        check_number("df", df, 1)
+    method_of_df = "" if df is None else "user-specified"
+    degrees = degrees_of_freedom(grid.model) if df is None else df
+    basis = Basis(grid.model.estimation, read_covariance(fit, vcov), degrees, method_of_df)
+    return _Request(weighted(grid, wanted.names, weights), wanted, within, method, basis, notes)
 
 
-def _read_spec(spec: object, known: list[str]) -> tuple[list[str], list[str], str | None]:
-    """The compared variables, the `by` variables and the method of `method ~ compared | by`."""
-    if isinstance(spec, list | tuple) and all(isinstance(name, str) for name in spec):
-        return list(spec), [], None
-    if not isinstance(spec, str):
-        raise LinmodError(f'spec must be a formula such as "~ a | b", not {spec!r}.')
-    if spec in known:
-        return [spec], [], None
-    left, right = parse_formula(spec if "~" in spec else f"~{spec}")
-    if left is not None and left.text not in PAIRWISE:
-        raise LinmodError(
-            f'Only "pairwise" or "revpairwise" can stand before the ~, not {left.text!r}. '
-            "For other comparisons, use contrast()."
-        )
-    compared, *by = right.children if right.is_chain("|") else [right]
-    names = [name for node in by for name in _names(node, known)]
-    return _names(compared, known), names, left.text if left else None
+def _is_regridded(regrid: str | None) -> bool:
+    check_choice("regrid", regrid, (None, "response"))
+    return regrid is not None
 
 
-def _names(node: Node, known: list[str]) -> list[str]:
-    if isinstance(node, Call) and node.text in known:
-        return [node.text]
-    if node.is_chain("$") or node.text == ".":
-        return known if node.text == "." else [node.text]
-    if isinstance(node, Chain):
-        if not all(operator in ("*", "+", ":", "/", "%in%") for operator, _ in node.rest):
-            raise LinmodError(f"Cannot read {node.text} in spec. Join variables with *, + or |.")
-        return [name for part in node.children for name in _names(part, known)]
-    return [] if isinstance(node, Constant) and node.value == 1 else names_in(node) or [node.text]
+def _with_offset(offset: float | Sequence[float] | None, grid: Grid, wanted: Cells) -> Floats:
+    """The rows of L, with any offsets that were given repeated down them."""
+    matrix = grid.averages(wanted)
+    if offset is not None:
+        given = np.ravel(offset)
+        is_numeric = given.size and given.dtype.kind in "iuf" and np.isfinite(given).all()
+        if not is_numeric or len(matrix) % given.size:
+            raise LinmodError(f"offset must be a number, or one for each of {len(matrix)} means.")
+        matrix[:, -1] = matrix[:, -1] * 0 + np.resize(given, len(matrix))
+    return matrix
 
 
-def _step_up(grid: Grid, wanted: Cells, var: str) -> tuple[str, Floats, float]:
-    """The covariate's name, the averages a step along it, and that step."""
-    if not isinstance(var, str):
-        raise LinmodError(f'var must name one covariate, such as "x", not {var!r}.')
-    if var not in grid.predictors:
-        node, model = parse(var), grid.model
-        var = getattr(node, "name", node.text)
-        for at, shape in model.design.shapes.items():
-            is_number = not shape.is_factor and len(shape.names) == 1
-            if is_number and model.terms.variables[at].text == var and var not in grid.predictors:
-                return var, grid.averages(wanted, raised=at), 1.0
-    predictor = grid.predictors[grid.predictor_for(var)]
-    if predictor.is_factor or isinstance(predictor.values, Factor | Matrix):
-        raise LinmodError(f"{var} is not a numeric covariate, so it has no slope. Use emmeans().")
-    step = _STEP * predictor.extent or _STEP
-    moved = replace(grid, predictors={**grid.predictors, var: replace(predictor, step=step)})
-    return var, moved.averages(wanted), step
+def _mean_responses(asked: _Request, units: Units, rows_at: Callable[[Cells], Floats]) -> Floats:
+    """Undo the prediction in every cell of the grid, and only then average."""
+    cells = asked.grid.cells_to_average(list(asked.grid.predictors), asked.wanted.names)
+    check_entries(len(cells.codes), len(asked.grid.model.design.names) + 1)
+    tangents = units.linearised(rows_at(cells), asked.basis.estimation)
+    tangents[cells.weights == 0] = 0
+    return averaged_over(tangents.T, cells, asked.wanted)
 
 
 def _report(
     asked: _Request,
-    combinations: Floats,
+    matrix: Floats,
     name: str,
-    scale: Scale | None = None,
-    undone: Scale | None = None,
+    units: Units | None,
+    type: ScaleType,
+    adjust: Method | None,
+    infer: Infer,
+    level: float,
 ) -> MarginalMeans:
-    grid, wanted, by, method, level, covariance = asked
+    grid, wanted, by, method, basis, notes = asked
     levels = {
-        variable: [grid.predictors[variable].labels[code] for code in codes]
-        for variable, codes in zip(wanted.names, wanted.codes.T.tolist(), strict=True)
+        variable: picked(grid.predictors[variable].labels, codes)
+        for variable, codes in zip(wanted.names, wanted.codes.T, strict=True)
     }
+    check_level(level)
     means = MarginalMeans(
         labels=grid.labels(wanted),
-        by=tuple(by),
-        estimates=estimate_with_offset(grid.model.estimation, combinations, covariance),
-        name=name,
-        undone=undone,
-        level=level,
-        notes=_notes(grid, wanted.names, None if undone else scale),
-        estimation=grid.model.estimation,
-        response=grid.model.spec.response.shown,
-        covariance=covariance,
-        combinations=combinations,
         levels=levels or {"1": ["overall"]},
+        by=tuple(by),
+        basis=basis,
+        combinations=Combinations.of(matrix),
+        estimates=basis.estimate(Combinations.of(matrix)),
+        quantity=name,
+        units=units,
+        display=Display(intervals=True, tests=False),
+        notes=notes,
+        are_pairs=False,
+        response=grid.model.spec.response.shown,
         covariates=tuple(name for name in wanted.names if grid.predictors[name].is_measured),
-    )
-    if method:
-        return replace(means, paired=means.pairs(reverse=method == "revpairwise"))
-    return means
+    ).summary(type=type, infer=infer, level=level, adjust=adjust if method is None else None)
+    if method is None:
+        return means
+    return replace(means, paired=contrast(means, method, adjust=adjust, infer=infer, level=level))
 
 
-def _notes(grid: Grid, kept: list[str], scale: Scale | None) -> tuple[str, ...]:
+def _notes(grid: Grid, kept: list[str]) -> tuple[str, ...]:
     over = [name for name, each in grid.predictors.items() if each.size > 1 and name not in kept]
     notes = [f"Results are averaged over the levels of: {', '.join(over)}"] if over else []
     if grid.nests:
@@ -273,6 +296,4 @@ def _notes(grid: Grid, kept: list[str], scale: Scale | None) -> tuple[str, ...]:
     crossed = set(over) - set(grid.nests)
     if any(term & crossed and term.intersection(kept) for term in grid.terms):
         notes.append("NOTE: Results may be misleading due to involvement in interactions")
-    if scale is not None:
-        notes.append(f"Results are given on the {scale.name} (not the response) scale.")
     return tuple(notes)

@@ -48,6 +48,7 @@ class Predictor:
     is_factor: bool
     extent: float = 0.0  # The range of a covariate.
     step: float = 0.0  # What is added to its values, to find a slope.
+    is_counted: bool = False  # Whether its values are among the data's few, and so have counts.
 
     @property
     def size(self) -> int:
@@ -191,10 +192,11 @@ def _predictor(node: Node, parts: list[_Seen], coerced: bool) -> Predictor:
         return Predictor(node, replace(first, values=(total / count)[:, None]), False)
     distinct = np.unique(np.concatenate([_array(part.values) for part in parts]))
     if isinstance(first, Factor) or coerced:
-        return Predictor(node, like(first, distinct), True)
+        return Predictor(node, like(first, distinct), True, is_counted=True)
     keep = len(distinct) <= 2 and all(part.is_all for part in parts)
     values = distinct if keep else np.array([total / count])
-    return Predictor(node, like(first, values), False, float(np.ptp(distinct.astype(float))))
+    extent = float(np.ptp(distinct.astype(float)))
+    return Predictor(node, like(first, values), False, extent, is_counted=keep)
 
 
 def _array(value: Value) -> NDArray[Any]:
@@ -243,4 +245,6 @@ def _chosen(name: str, predictor: Predictor, value: Value) -> Predictor:
         if isinstance(predictor.values, Factor):
             advice = did_you_mean(unknown[0], places)
             raise LinmodError(f"{name} has no level {some(unknown)} in the fit's rows. {advice}")
-    return replace(predictor, values=same_kind(name, value, predictor.values))
+    chosen = replace(predictor, values=same_kind(name, value, predictor.values))
+    is_counted = predictor.is_counted and {*chosen.labels} <= {*predictor.labels}
+    return replace(chosen, is_counted=is_counted)

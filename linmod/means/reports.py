@@ -1,99 +1,206 @@
-"""What tables of marginal means and of their contrasts share, and how emmeans prints them."""
+"""What tables of marginal means and of their contrasts share: tests, intervals and notes."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
-from typing import Self
+from itertools import pairwise
+from types import EllipsisType
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Floats
-from linmod.data import label, to_number
-from linmod.errors import LinmodError, check_level
-from linmod.inference import Covariance, Estimates, estimate, two_sided
+from linmod.arrays import Floats, Integers
+from linmod.distributions import LargestT, largest_t
+from linmod.errors import LinmodError, did_you_mean, warn
+from linmod.inference import Estimates
 from linmod.lazy import lazy
-from linmod.means.scales import Scale
-from linmod.models import Estimation
-from linmod.report import (
-    Column,
-    NumberTable,
-    Report,
-    Role,
-    Section,
-    display_width,
-    format_number,
-    format_numbers,
-    signif,
-)
+from linmod.linalg import one_blas_thread
+from linmod.means.adjust import Adjustment, Family, Method, read_method
+from linmod.means.basis import Basis, Combinations
+from linmod.means.display import Display, Infer, ScaleType, Side, changed_display
+from linmod.means.printing import EstimateTable
+from linmod.means.units import Units
+from linmod.report import Column, Report, Role, Section
+
+Names: TypeAlias = str | Sequence[str] | None
+# The most tests whose correlations are worked out.
+_MAX_CORRELATED = 2_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EstimateReport(Report):
-    """Estimates on the model's scale, shown through `undone` if it is set.
+    """Estimates of `quantity` on the model's scale, which `units` can undo.
 
-    `labels` has a column for each variable that names the rows, those of `by` last.
+    `labels` has a column for each variable that names the rows, and `levels` spells them. The
+    rows of a `by` group are together. `are_pairs` says that each group is all of some means' pairs.
     """
 
     labels: pd.DataFrame
+    levels: dict[str, list[str]]
     by: tuple[str, ...]
+    basis: Basis
+    combinations: Combinations
     estimates: Estimates
-    name: str
-    undone: Scale | None
-    level: float
+    quantity: str
+    units: Units | None
+    display: Display
     notes: tuple[str, ...]
+    are_pairs: bool
 
     @lazy
     def table(self) -> pd.DataFrame:
         """The numbers, under emmeans' column names."""
+        return self._frame()
+
+    def _frame(self) -> pd.DataFrame:
         return _beside(self.labels, {column.name: column.values for column in self._columns()})
 
-    def _layout(self) -> list[Section]:
-        table = EstimateTable(self.labels.index, self._columns(), variables=self.labels, by=self.by)
-        notes = self._footer()
-        return [table, "", *notes] if notes else [table]
+    def summary(
+        self,
+        *,
+        infer: Infer = None,
+        level: float | None = None,
+        adjust: Method | None = None,
+        type: ScaleType | None = None,
+        by: Names | EllipsisType = ...,
+        null: float | None = None,
+        side: Side | None = None,
+        delta: float | None = None,
+    ) -> Self:
+        """The same estimates shown another way, as ``summary`` and ``test`` of R's emmeans.
 
-    def _columns(self) -> list[Column]:
-        return self.values() + self.limits(self.level)
+        Parameters
+        ----------
+        infer : bool or two of them
+            Whether to show intervals, and whether to show tests.
+        level, adjust, type, by
+            As in `contrast`. What is not given stays as it is.
+        null : float
+            The value that is tested, on the model's scale.
+        side : {"=", "<", ">"}
+            The alternative, for tests and intervals.
+        delta : float
+            A margin, for tests of equivalence, or with a `side` of noninferiority.
+        """
+        report = self if by is ... else self.regrouped(by)
+        shown = changed_display(report.display, infer, level, type, null, side, delta)
+        method = shown.adjust if adjust is None else read_method(adjust)
+        if method == "tukey" and not (report.are_pairs and shown.sides == 2):
+            if adjust is not None:
+                warn('adjust="tukey" suits only two-sided tests of all pairs, so "sidak" is used.')
+            method = "sidak"
+        if method == "scheffe" and shown.sides == 1:
+            warn('adjust="scheffe" suits only two-sided tests, so "sidak" is used.')
+            method = "sidak"
+        if shown.type == "response" and self.units:
+            self.units.check()
+        return replace(report, display=shown._replace(adjust=method))._following(
+            lambda contrasts: contrasts.summary(
+                infer=infer,
+                level=level,
+                adjust=adjust,
+                type=type,
+                null=null,
+                side=side,
+                delta=delta,
+            )
+        )
 
-    def _footer(self) -> list[str]:
-        notes = [*self.notes, f"Confidence level used: {self.level}"]
-        if self.undone:
-            notes.append(f"Intervals are back-transformed from the {self.undone.name} scale")
-        return notes
+    _summary = summary
+
+    def _following(self, change: Callable[["EstimateReport"], "EstimateReport"]) -> Self:
+        """The report after the same change to any contrasts that it carries."""
+        return self
 
     def _confint(self, level: float | None) -> Self:
-        level = self.level if level is None else level
-        check_level(level)
-        return replace(self, level=level)
+        return self.summary(infer=(True, False), level=self.level if level is None else level)
 
-    def _tidy(self, level: float | None) -> pd.DataFrame:
-        return self._tidied(self.labels, level)
+    def _adjusted(self, adjust: Method) -> Self:
+        return self.summary(adjust=adjust)
 
-    def _tidied(self, labels: pd.DataFrame, level: float | None) -> pd.DataFrame:
-        first, *others = self.values() + (self.limits(level) if level else []) + self.tests()
-        # broom keeps the name of a ratio, a slope or a mean response.
-        columns = {first.broom_name if first.name == "emmean" else first.name: first.values}
-        return _beside(labels, columns | {column.broom_name: column.values for column in others})
+    def regrouped(self, by: Names) -> Self:
+        """The rows in other groups, of which the first variable varies fastest."""
+        names = self.variables(by, "by")
+        if names == self.by:
+            return self
+        codes = [pd.factorize(np.array(self.levels[name], dtype=object))[0] for name in names]
+        order = np.lexsort([np.arange(len(self.labels)), *codes])
+        return replace(self.taken(order), by=names, are_pairs=False)
+
+    def variables(self, given: Names, option: str) -> tuple[str, ...]:
+        """Some of the table's variables, as an option names them."""
+        names = listed(given, option)
+        for name in names:
+            if name not in self.levels:
+                advice = did_you_mean(name, self.levels)
+                raise LinmodError(f"{option} names {name!r}, which is not in the table. {advice}")
+        return tuple(names)
+
+    def taken(self, rows: Integers) -> Self:
+        value, errors, df = self.estimates
+        return replace(
+            self,
+            labels=self.labels.iloc[rows].reset_index(drop=True),
+            levels={name: picked(levels, rows) for name, levels in self.levels.items()},
+            combinations=self.combinations.take(rows),
+            estimates=Estimates(
+                value[rows], errors[rows], df[rows] if isinstance(df, np.ndarray) else df
+            ),
+        )
+
+    @property
+    def level(self) -> float:
+        return self.display.level
+
+    @property
+    def undone(self) -> Units | None:
+        return self.units if self.display.type == "response" else None
+
+    @property
+    def name(self) -> str:
+        """The heading of the estimates."""
+        return self.undone.label if self.undone else self.quantity
 
     @property
     def compared(self) -> list[str]:
         """The variables that differ within a `by` group."""
-        return [name for name in self.labels.columns if name not in self.by]
-
-    @property
-    def has_ratios(self) -> bool:
-        return self.undone is not None and self.undone.has_ratios
+        return [name for name in self.levels if name not in self.by]
 
     def groups(self) -> list[slice]:
         """The rows of each `by` group."""
         changes = np.zeros(len(self.labels) - 1, dtype=bool)
         for name in self.by:
-            column = self.labels[name].to_numpy()
+            column = np.array(self.levels[name], dtype=object)
             changes |= column[1:] != column[:-1]
         edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self.labels)]
         return [slice(start, stop) for start, stop in pairwise(edges)]
+
+    @lazy
+    def adjustment(self) -> Adjustment:
+        method, families = self.display.adjust, []
+        testable = ~np.isnan(self.estimates.t)
+        for rows in self.groups():
+            own = rows.start + np.flatnonzero(testable[rows])
+            family = Family(rows, len(own))
+            if method == "scheffe":
+                family = family._replace(rank=self.combinations.take(rows).rank())
+            elif method in ("dunnett", "mvt") and len(own) > 1:
+                family = family._replace(largest=self._largest(own))
+                if family.largest is None:
+                    warn(f'{len(own):,} tests are too many for "{method}", so "sidak" is used.')
+                    return self.summary(adjust="sidak").adjustment
+            families.append(family)
+        return Adjustment(method, families, self.display.sides)
+
+    def _largest(self, rows: Integers) -> LargestT | None:
+        rows = rows[self.estimates.standard_error[rows] > 0]
+        if not 0 < len(rows) <= _MAX_CORRELATED:
+            return None
+        correlation = self.basis.correlation(self.combinations.take(rows))
+        with one_blas_thread():
+            return largest_t(correlation, self.display.sides)
 
     def values(self) -> list[Column]:
         value, errors, df = self.estimates
@@ -107,146 +214,110 @@ class EstimateReport(Report):
         ]
 
     def limits(self, level: float) -> list[Column]:
-        limits = np.array(self._interval(level))
-        lower, upper = np.sort(self.undone.undo(limits), axis=0) if self.undone else limits
-        return [Column("lower.CL", lower, Role.LOWER), Column("upper.CL", upper, Role.UPPER)]
+        value, side = self.estimates.value, self.display.side
+        # A test of equivalence has one tail, but its interval has two.
+        source = self.summary(delta=0) if self.display.delta else self
+        margins = source.adjustment.margins(self.estimates, level)
+        limits = np.array([value - margins, value + margins])
+        if side:
+            limits[int(side > 0), ~np.isnan(margins)] = side * math.inf
+        lower, upper = self.undone.limits(value, limits) if self.undone else limits
+        names = ("asymp.LCL", "asymp.UCL") if self._is_normal else ("lower.CL", "upper.CL")
+        return [Column(names[0], lower, Role.LOWER), Column(names[1], upper, Role.UPPER)]
 
     def tests(self) -> list[Column]:
-        t = self.estimates.t
-        null = [Column("null", np.ones(len(t)))] if self.has_ratios else []
-        p_values = Column("p.value", self.p_values(), Role.P_VALUE)
-        return [*null, Column("t.ratio", t, Role.STATISTIC), p_values]
+        null = np.full(len(self.labels), self.display.null)
+        null = self.undone.undo(null) if self.undone else null
+        return [
+            *([Column("null", null)] if null.any() else []),
+            Column("z.ratio" if self._is_normal else "t.ratio", self._statistics, Role.STATISTIC),
+            Column("p.value", self.p_values, Role.P_VALUE),
+        ]
 
+    @lazy
     def p_values(self) -> Floats:
-        return two_sided(self.estimates.t, self.estimates.df)
+        towards = self.display.side or -1
+        return self.adjustment.p_values(towards * self._statistics, self.estimates.df)
 
-    def _interval(self, level: float) -> tuple[Floats, Floats]:
-        return self.estimates.interval(level)
+    @property
+    def _statistics(self) -> Floats:
+        side, delta = self.display.side, self.display.delta
+        distance = self.estimates.value - self.display.null
+        distance = np.abs(distance) - delta if delta and not side else distance + side * delta
+        return self.estimates._replace(value=distance).t
+
+    @property
+    def _is_normal(self) -> bool:
+        return bool(np.isinf(self.estimates.df).all())
+
+    def _columns(self) -> list[Column]:
+        limits = self.limits(self.level) if self.display.intervals else []
+        return self.values() + limits + (self.tests() if self.display.tests else [])
+
+    def _layout(self) -> list[Section]:
+        table = EstimateTable(self.labels.index, self._columns(), variables=self.labels, by=self.by)
+        notes = self._footer()
+        return [table, "", *notes] if notes else [table]
+
+    def _footer(self) -> list[str]:
+        notes = list(self.notes)
+        if self.basis.df_method:
+            notes.append(f"Degrees-of-freedom method: {self.basis.df_method}")
+        notes += self.scale_notes()
+        if self.display.intervals:
+            notes += [f"Confidence level used: {self.level}", *self.adjustment.describe(True)]
+            if self.undone:
+                notes.append(f"Intervals are back-transformed from the {self.undone.name} scale")
+        return notes + (self.test_notes() if self.display.tests else [])
+
+    def scale_notes(self) -> list[str]:
+        if not self.units or not self.units.name or self.undone:
+            return []
+        return [f"Results are given on the {self.units.model_name} (not the response) scale."]
+
+    def test_notes(self) -> list[str]:
+        notes, side, delta = self.adjustment.describe(False), self.display.side, self.display.delta
+        if delta:
+            kind = ("equivalence", "noninferiority", "nonsuperiority")[side]
+            notes.append(f"Statistics are tests of {kind} with a threshold of {delta:.5g}")
+        if side or delta:
+            notes.append(f"P values are {'right' if side > 0 else 'left'}-tailed")
+        if self.undone:
+            notes.append(f"Tests are performed on the {self.undone.name} scale")
+        return notes
+
+    def _tidy(self, level: float | None) -> pd.DataFrame:
+        return self._tidied(self.labels, level)
+
+    def _tidied(self, labels: pd.DataFrame, level: float | None) -> pd.DataFrame:
+        first, *others = self.values() + (self.limits(level) if level else []) + self.tests()
+        # broom keeps the name of a ratio, a slope or a mean response.
+        columns = {first.broom_name if first.name == "emmean" else first.name: first.values}
+        columns |= {column.broom_name: column.values for column in others}
+        if self.adjustment.applies:
+            columns["adj.p.value"] = columns.pop("p.value")
+        return _beside(labels, columns)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Means(EstimateReport):
-    """Means that can be compared. Each is a row of `combinations`: L, then an offset.
-
-    `levels` spells each row's labels, and `covariates` names those that are numbers on an axis.
-    """
-
-    estimation: Estimation
-    response: str
-    covariance: Covariance
-    combinations: Floats
-    levels: dict[str, list[str]]
-    covariates: tuple[str, ...]
-
-    def row_names(self) -> list[str]:
-        """Each mean's name in a contrast. Levels that are numbers follow their variable's name."""
-        parts = []
-        for name in self.compared:
-            levels = self.levels[name]
-            numeric = not any(np.isnan(to_number(level)) for level in set(levels))
-            parts.append([name + level for level in levels] if numeric else levels)
-        names = [" ".join(row) for row in zip(*parts, strict=True)]
-        return [f"({name})" if set(name) & set("+-*/") else name for name in names]
+def listed(given: Names, option: str) -> list[str]:
+    """One name or several, as a list."""
+    names = [] if given is None else np.asarray(given, dtype=object).ravel().tolist()
+    if not all(isinstance(name, str) for name in names):
+        raise LinmodError(f"{option} must be a variable's name or a list of them, not {given!r}.")
+    return list(dict.fromkeys(names))
 
 
-def estimate_with_offset(
-    estimation: Estimation, combinations: Floats, covariance: Covariance
-) -> Estimates:
-    found = estimate(estimation, combinations[:, :-1], covariance)
-    return found._replace(value=found.value + combinations[:, -1])
+def picked(levels: list[str], rows: Integers) -> list[str]:
+    return list(np.array(levels, dtype=object)[rows])
 
 
-def check_means(means: Means) -> Means:
-    if not isinstance(means, Means):
+def check_estimates(means: object) -> None:
+    if not isinstance(means, EstimateReport):
         raise LinmodError(
             f"The result of emmeans() or emtrends() is needed, not a {type(means).__name__}."
         )
-    return means
 
 
 def _beside(labels: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
     """A variable may share its name with a column of numbers, such as `df`: both stay."""
     return pd.concat([labels, pd.DataFrame(columns)], axis=1)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class EstimateTable(NumberTable):
-    """Estimates beside the `variables` that label them, in a block for each `by` group."""
-
-    variables: pd.DataFrame
-    by: tuple[str, ...]
-
-    @property
-    def index(self) -> pd.Index:
-        names = [level_names(column) for _, column in self.variables.items()]
-        index = pd.MultiIndex.from_arrays(names, names=list(self.variables.columns))
-        return index if len(names) > 1 else index.get_level_values(0)
-
-    def text(self) -> str:
-        columns, groups = [], []
-        for name, column in self.variables.items():
-            if name in self.by:
-                groups.append([f"{name} = {level}" for level in level_names(column)])
-            else:
-                columns.append(_label_cells(str(name), column))
-        digits = _digits(self.values_of(Role.ESTIMATE), self.values_of(Role.STANDARD_ERROR))
-        for each in self.columns:
-            is_text = each.role is Role.TEXT
-            cells = each.values.tolist() if is_text else _number_cells(each, digits)
-            columns.append(_padded([each.name, *cells], right=not is_text))
-        return _in_blocks(columns, groups)
-
-
-def _in_blocks(columns: list[list[str]], groups: list[list[str]]) -> str:
-    header, *lines = [" " + " ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    if not groups:
-        return "\n".join([header, *lines])
-    titles = [", ".join(parts) + ":" for parts in zip(*groups, strict=True)]
-    blocks = groupby(zip(titles, lines, strict=True), key=lambda pair: pair[0])
-    return "\n\n".join(
-        "\n".join([title, header, *(line for _, line in block)]) for title, block in blocks
-    )
-
-
-def level_names(column: "pd.Series[float]") -> list[str]:
-    """A column of the grid as short text."""
-    return [format_number(x) if isinstance(x, float) else label(x) for x in column.tolist()]
-
-
-def _digits(estimates: Floats, errors: Floats) -> int:
-    """Three, or as many as show the standard errors' first digit."""
-    known = np.isfinite(estimates) & (errors > 0)
-    if not known.any():
-        return 7
-    ratio = np.abs(estimates[known]).max() / errors[known].max()
-    return int(np.clip(np.log10(max(ratio, 1)) + 2, 3, 15))
-
-
-def _label_cells(name: str, column: "pd.Series[float]") -> list[str]:
-    if column.dtype.kind in "iuf":
-        return _padded([name, *format_numbers(column.tolist())], right=True)
-    return _padded([name, *level_names(column)], right=False)
-
-
-def _number_cells(column: Column, digits: int) -> list[str]:
-    values, role = column.values.tolist(), column.role
-    absent = "nonEst" if role is Role.ESTIMATE else "NA"
-    if role is Role.STATISTIC:
-        cells = [f"{round(x, 3) + 0.0:.3f}" for x in values]
-    elif role is Role.P_VALUE:
-        cells = ["<0.0001" if p < 1e-4 else f"{p:.4f}" for p in values]
-    elif role is Role.STANDARD_ERROR:
-        cells = format_numbers(signif(values, 3).tolist())
-    elif role is Role.DF:
-        cells = [f"{x:.0f}" for x in values]
-    else:
-        # Rounding error in place of a zero would put the whole column in scientific notation.
-        noise = 1e-12 * max((abs(x) for x in values if np.isfinite(x)), default=0)
-        cells = format_numbers([0 if abs(x) < noise else x for x in values], digits)
-    return [absent if np.isnan(x) else cell for x, cell in zip(values, cells, strict=True)]
-
-
-def _padded(cells: list[str], *, right: bool) -> list[str]:
-    widths = list(map(display_width, cells))
-    widest, pad = max(widths), str.rjust if right else str.ljust
-    return [pad(cell, len(cell) + widest - own) for cell, own in zip(cells, widths, strict=True)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Table, numbers
-from linmod.errors import LinmodError
 from linmod.formula import Frame
 from linmod.language import Call, Chain, Evaluator, Group, NewDataEvaluator, Node, is_plain
 from linmod.models import Model
@@ -58,20 +57,18 @@ class Scale(NamedTuple):
             return np.asarray((values if self.power == 1 else np.maximum(values, 0)) ** exponent)
 
 
-def scale_to_undo(model: Model, scale: Scale | None) -> Scale | None:
-    """The response's scale, which only a plain response may lack."""
+def why_not_undone(model: Model, scale: Scale | None) -> str:
+    """Empty if the response is plain, or its scale can be undone."""
     response = model.spec.response
     advice = f'For means of {response.text}, use type="link".'
     if scale is None:
         if is_plain(_bare(response)):
-            return None
-        raise LinmodError(f"Only one log, power or scale() of a response can be undone. {advice}")
+            return ""
+        return f"Only one log, power or scale() of a response can be undone. {advice}"
     has_sign = scale.base is None and scale.power != 1 and scale.power % 1 == 0
     if has_sign and any(model.rows.collect(partial(_is_ever_negative, scale.operand))):
-        raise LinmodError(
-            f"{scale.operand.text} has negative values, so its power cannot be undone. {advice}"
-        )
-    return scale
+        return f"{scale.operand.text} has negative values, so its power cannot be undone. {advice}"
+    return ""
 
 
 def _is_ever_negative(node: Node, rows: Partition) -> bool:

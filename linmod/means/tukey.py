@@ -14,9 +14,12 @@ from linmod.errors import LinmodError, check_level, did_you_mean
 from linmod.inference import Estimates, classical
 from linmod.language import quote_name
 from linmod.means.adjust import Adjustment, Family
-from linmod.means.contrasts import check_pairs, differences
+from linmod.means.basis import Basis, Combinations
 from linmod.means.grid import Grid, factor_grid
-from linmod.models import Fit, Model, model_of
+from linmod.means.groups import check_pairs
+from linmod.means.printing import MAX_PRINTED, omitted_rows
+from linmod.means.reports import picked
+from linmod.models import Fit, Model, linear_model
 from linmod.report import (
     Column,
     NamedPanels,
@@ -36,6 +39,7 @@ class TukeyHSD(Report, NamedPanels):
     _differences: Mapping[str, "_Differences"]
     _call: str
     level: float
+    _ordered: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
@@ -53,7 +57,9 @@ class TukeyHSD(Report, NamedPanels):
     def _layout(self) -> list[Section]:
         sections: list[Section] = [
             "  Tukey multiple comparisons of means",
-            f"    {100 * self.level:g}% family-wise confidence level\n\nFit: {self._call}",
+            f"    {100 * self.level:g}% family-wise confidence level",
+            *(["    factor levels have been ordered"] if self._ordered else []),
+            f"\nFit: {self._call}",
         ]
         for term, each in self._differences.items():
             sections += ["", Prose(f"${quote_name(term)}", term), each.table(self.level)]
@@ -79,7 +85,8 @@ class _Differences(NamedTuple):
     p_values: Floats
 
     def table(self, level: float) -> NumberTable:
-        lower, upper = self.adjustment.interval(self.estimates, level)
+        margins = self.adjustment.margins(self.estimates, level)
+        lower, upper = self.estimates.value - margins, self.estimates.value + margins
         columns = [
             Column("diff", self.estimates.value, Role.ESTIMATE),
             Column("lwr", lower, Role.LOWER),
@@ -90,6 +97,14 @@ class _Differences(NamedTuple):
 
 
 class _TukeyTable(NumberTable):
+    def text(self) -> str:
+        most = MAX_PRINTED // len(self.columns)
+        if len(self.rows) <= most:
+            return super().text()
+        first = [column._replace(values=column.values[:most]) for column in self.columns]
+        shown = _TukeyTable(self.rows[:most], first)
+        return f"{shown.text()}\n{omitted_rows(len(self.rows) - most)}"
+
     def cells(self) -> list[list[str]]:
         """R shows the p-values to seven decimals."""
         p_values = format_numbers(self.values_of(Role.P_VALUE).round(7).tolist())
@@ -97,7 +112,12 @@ class _TukeyTable(NumberTable):
 
 
 def tukey_hsd(
-    fit: Fit, which: str | Sequence[str] | None = None, *, level: float = 0.95
+    fit: Fit,
+    which: str | Sequence[str] | None = None,
+    *,
+    ordered: bool = False,
+    conf_level: float | None = None,
+    level: float | None = None,
 ) -> TukeyHSD:
     """Tukey's comparisons of each factor's levels, as R's ``TukeyHSD(aov(fit))``.
 
@@ -109,8 +129,10 @@ def tukey_hsd(
     fit : LinearModel
     which : str or list of str, optional
         The terms to compare. The default is all that hold only factors.
-    level : float
-        The family-wise confidence level.
+    ordered : bool
+        Whether to sort the levels by their means first, so that every difference is positive.
+    conf_level, level : float, optional
+        The family-wise confidence level, by either name. The default is 0.95.
 
     Returns
     -------
@@ -125,8 +147,11 @@ def tukey_hsd(
     trt2-ctrl  0.494 -0.197  1.185  0.198
     trt2-trt1  0.865  0.174  1.556  0.012
     """
-    model = model_of(fit)
-    check_level(level)
+    model = linear_model(fit, "tukey_hsd")
+    if conf_level is not None and level is not None:
+        raise LinmodError("conf_level and level are the same option. Give one of them.")
+    level = next(each for each in (conf_level, level, 0.95) if each is not None)
+    check_level(level, "level" if conf_level is None else "conf_level")
     terms = {
         label: term
         for label, term in zip(model.terms.labels, model.terms.terms, strict=True)
@@ -141,7 +166,8 @@ def tukey_hsd(
     sizes = [prod(_shape(model, terms[label])) for label in chosen]
     check_pairs(sizes, "Pick terms with which=, or levels with pairs(emmeans(..., at=)).")
     grid = factor_grid(model)
-    return TukeyHSD({label: _differences(grid, terms[label]) for label in chosen}, fit.call, level)
+    found = {label: _differences(grid, terms[label], ordered) for label in chosen}
+    return TukeyHSD(found, fit.call, level, ordered)
 
 
 def _check_term(term: str, known: list[str]) -> None:
@@ -153,30 +179,32 @@ def _shape(model: Model, term: tuple[int, ...]) -> list[int]:
     return [len(model.design.shapes[at].names) for at in term]
 
 
-def _pair_names(model: Model, term: tuple[int, ...]) -> list[str]:
+def _cell_names(model: Model, term: tuple[int, ...]) -> list[str]:
     levels = [model.design.shapes[at].names for at in reversed(term)]
-    names = [":".join(reversed(cell)) for cell in product(*levels)]
-    return [f"{later}-{earlier}" for earlier, later in combinations(names, 2)]
+    return [":".join(reversed(cell)) for cell in product(*levels)]
 
 
-def _differences(grid: Grid, term: tuple[int, ...]) -> _Differences:
+def _differences(grid: Grid, term: tuple[int, ...], ordered: bool) -> _Differences:
     """Each later cell of a term less each earlier. Under nesting, some cells do not exist."""
     model, estimation = grid.model, grid.model.estimation
+    basis = Basis(estimation, classical(estimation), estimation.reference_df)
     cells, averages = _cell_means(grid, term)
-    rows = np.full(prod(_shape(model, term)), -1)
+    names = _cell_names(model, term)
+    rows = np.full(len(names), -1)
     rows[cells] = np.arange(len(cells))
+    if ordered:
+        means = np.append(averages[:, :-1] @ estimation.coefficients(aliased=0), np.nan)
+        order = np.argsort(means[rows], kind="stable")
+        rows, names = rows[order], picked(names, order)
     earlier, later = (rows[each] for each in np.triu_indices(len(rows), 1))
     exists = (earlier >= 0) & (later >= 0)
     found = np.full((2, len(exists)), np.nan)
-    covariance = classical(estimation)
-    found[:, exists] = differences(
-        estimation, averages, covariance, later[exists], earlier[exists]
-    )[:2]
-    estimates = Estimates(found[0], found[1], estimation.reference_df)
-    family = Family(slice(0, len(exists)), int(np.sum(~np.isnan(estimates.t))), 0)
+    found[:, exists] = basis.estimate(Combinations(averages, later[exists], earlier[exists]))[:2]
+    estimates = Estimates(found[0], found[1], basis.df)
+    family = Family(slice(0, len(exists)), int(np.sum(~np.isnan(estimates.t))))
     adjustment = Adjustment("tukey", [family])
-    p_values = adjustment.p_values(estimates.t, estimates.df)
-    return _Differences(_pair_names(model, term), estimates, adjustment, p_values)
+    labels = [f"{second}-{first}" for first, second in combinations(names, 2)]
+    return _Differences(labels, estimates, adjustment, adjustment.p_values(estimates.t, basis.df))
 
 
 def _cell_means(grid: Grid, term: tuple[int, ...]) -> tuple[Integers, Floats]:

@@ -27,6 +27,6 @@ from linmod.models.generalized.scoring import read_control
 from linmod.models.hints import HintsAtNames
 from linmod.models.leverage import block_leverage, leverages
 from linmod.models.linear import Linear, fit_linear
-from linmod.models.links import IDENTITY, Link, LinkName
+from linmod.models.links import IDENTITY, Link, LinkName, link_named
 from linmod.models.model import Model, Score, Search
 from linmod.models.specification import Specification

@@ -64,7 +64,7 @@ def test_the_footer_names_the_adjustment(means):
         ({"c": [0, 0, 0]}, "not all zero"),
         ({"c": [1, np.nan, 0]}, "finite"),
         ([1, -1, 0], "a name and coefficients"),
-        ("consec", "a name and coefficients"),
+        ("next", "method must be one of"),
     ],
 )
 def test_bad_coefficients(means, method, message):

@@ -3,7 +3,11 @@ import pytest
 from means import answers
 
 from linmod import cld, datasets, emmeans, lm, pairs, tidy
-from linmod.means.letters import letters_for
+from linmod.means.letters import letter_sets
+
+
+def letters_for(differ):
+    return ["".join(chr(97 + at) for at in np.flatnonzero(own)) for own in letter_sets(differ).T]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -21,7 +25,9 @@ def test_equal_errors_give_overlapping_runs():
 
 
 def test_letters_do_not_run_out():
-    assert len(set(letters_for(~np.eye(120, dtype=bool)))) == 120
+    d = {"g": np.repeat(list("pqrst"), 2), "y": np.repeat(np.arange(5), 2) + [0, 0.01] * 5}
+    table = cld(emmeans(lm("y ~ g", d), "g"), letters="AB").table
+    assert table[".group"].tolist() == ["A", "B", ".A", ".B", "..A"]
 
 
 def test_each_group_is_sorted_and_lettered_on_its_own():
