@@ -144,7 +144,7 @@ class Recipe(NamedTuple):
         is_numeric = scores.dtype.kind in "iuf" and np.isfinite(scores).all()
         if not is_numeric or scores.shape != (size,) or len(np.unique(scores)) < size:
             raise LinmodError(f"scores must be {size} different numbers, one for each mean.")
-        exact = _orthogonal(scores.tolist(), len(degrees))
+        exact = _orthogonal([float(x) for x in scores], len(degrees))
         if self.name == "poly":
             weights = np.array([_whole(row) for row in exact], dtype=float)
         else:

@@ -123,10 +123,11 @@ def emmeans(
     units, name = units_of(grid.model), "emmean"
     predictions = partial(_with_offset, offset)
     if _is_regridded(regrid) and units:
-        if np.size(offset) > 1:
+        if offset is not None and np.size(offset) > 1:
             raise LinmodError("With regrid, offset must be one number.")
         matrix = _mean_responses(asked, units, partial(predictions, grid))
-        units, name = None, units.label
+        name = units.label
+        units = None
     else:
         matrix = predictions(asked.grid, asked.wanted)
     return _report(asked, matrix, name, units, type, adjust, infer, level)

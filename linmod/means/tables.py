@@ -101,7 +101,7 @@ class MarginalMeans(Means, OnePanel):
         # A variable may share its name with a column of numbers, so number the repeats.
         parts = [x.set_axis(_numbered(x.columns), axis=1) for x in (means, contrasts)]
         table = pd.concat(parts, ignore_index=True)
-        order = sorted(table.columns, key=lambda key: key[0] not in first or key[1] > 0)
+        order = sorted(table.columns, key=lambda key: key[0] not in first or bool(key[1]))
         return table[order].set_axis([key[0] for key in order], axis=1)
 
 

@@ -100,7 +100,7 @@ def _seen(grid: Grid) -> Cells:
     totals = pd.concat(parts).groupby(level=list(range(len(counted) + 1))).sum()
     codes = totals.index.to_frame().to_numpy(dtype=np.intp)[:, 1:]
     inside = (codes >= 0).all(axis=1)
-    return Cells(list(counted), codes[inside], totals.to_numpy(dtype=float)[inside])
+    return Cells(list(counted), codes[inside], np.asarray(totals, dtype=np.float64)[inside])
 
 
 def _count(fitted: FittedRows, predictors: list[Predictor]) -> "pd.Series[float]":

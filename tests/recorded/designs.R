@@ -42,6 +42,7 @@ means_call <- function(has_x) {
 # The exact adjustments are left out, since R approximates or simulates them.
 later_calls <- function(means) {
   adjust <- pick("none", "sidak", "scheffe", "bonferroni", "holm", "hochberg", "hommel", "fdr", "BY")
+  if (adjust == "scheffe" && !is.null(means$regrid)) adjust <- "sidak"  # R overstates the rank.
   family <- pick("trt.vs.ctrl", "trt.vs.ctrlk", "consec", "mean_chg", "eff", "del.eff", "helmert", "poly")
   crossed <- length(means$specs) == 2
   pick(
