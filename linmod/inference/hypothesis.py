@@ -102,7 +102,7 @@ def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
     if isinstance(model, Generalized):  # lmtest's tests are normal for every family.
         found = found._replace(df=math.inf)
     heading = f"{'z' if found.df == math.inf else 't'} test of coefficients:\n"
-    return CoefficientTests(found.table(names, 5), heading, _df=found.df)
+    return CoefficientTests(found.table(names, 5), heading, _df=float(found.df))
 
 
 def linear_hypothesis(

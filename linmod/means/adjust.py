@@ -76,14 +76,14 @@ class Adjustment(NamedTuple):
                 own = p[family.rows]
                 order = np.argsort(own)[: family.tests]  # NaN sorts last.
                 own[order] = _stepwise(self.method, own[order])
-        return np.minimum(p, 1)
+        return np.asarray(np.minimum(p, 1))
 
     def margins(self, estimates: Estimates, level: float) -> Floats:
         """The distance from each estimate to its simultaneous confidence limits."""
         critical = np.full(len(estimates.value), np.nan)
         for family, rows, df in self._alike(estimates.df):
             critical[rows] = self._critical(family, level, df)
-        return critical * estimates.standard_error
+        return np.asarray(critical * estimates.standard_error)
 
     def _tail(self, family: Family, t: Floats, df: float) -> Floats:
         if family.largest:
