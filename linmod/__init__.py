@@ -16,6 +16,7 @@ from linmod.describe import (
     var,
 )
 from linmod.diagnostics import (
+    OutlierTest,
     boxcox,
     bptest,
     cooks_distance,
@@ -26,6 +27,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    outlier_test,
     rstandard,
     rstudent,
     shapiro_test,
@@ -93,6 +95,7 @@ __all__ = [
     "LinmodError",
     "LinmodWarning",
     "Subsets",
+    "OutlierTest",
     "Summary",
     "add1",
     "aic",
@@ -145,6 +148,7 @@ __all__ = [
     "model_frame",
     "model_matrix",
     "nobs",
+    "outlier_test",
     "pairs",
     "plot",
     "plot_fit",

@@ -17,6 +17,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    outlier_test,
     rstandard,
     rstudent,
     vif,
@@ -130,6 +131,7 @@ class _Verbs(Fit):
     dfbetas = dfbetas
     covratio = covratio
     influence_measures = influence_measures
+    outlier_test = outlier_test
     hat_matrix = hat_matrix
     sse = sse
     simulate = simulate

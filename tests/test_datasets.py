@@ -64,7 +64,7 @@ def test_levels_are_in_r_order(name, label, levels):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_index(name):
-    first = {"mtcars": "Mazda RX4", "state": "Alabama", "longley": 1947}
+    first = {"mtcars": "Mazda RX4", "state": "Alabama", "longley": 1947, "traffic_deaths": "AL"}
     index = datasets.load(name).index
     assert index[0] == first.get(name, 0)
     assert index.name is None

@@ -15,3 +15,4 @@ from linmod.diagnostics.influence import (
     rstudent,
 )
 from linmod.diagnostics.measures import influence_measures
+from linmod.diagnostics.outlying import OutlierTest, outlier_test

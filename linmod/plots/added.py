@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.models import Fit, FittedRows, model_of
+from linmod.models import Fit, FittedRows, GeneralizedRows, model_of
 from linmod.plots.canvas import chosen_panels, label, panels
 from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points
 
@@ -26,10 +26,12 @@ def av_plots(
 
     Each panel plots what the other columns leave of the response against what they leave of
     one column. The line's slope is that column's coefficient, and its residuals are the fit's.
+    For a glm the response is the working one, and both axes are times the roots of the working
+    weights, so that the residuals are Pearson's.
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     which : str or list of str, optional
         Names of coefficients. The default is all but the intercept and any that are aliased.
     id_n : int
@@ -50,15 +52,17 @@ def av_plots(
     """
     model = model_of(fit)
     fitted = model.in_memory()
-    rows = fitted.partition.observed
+    rows = fitted.observed
     check_id_n(id_n)
     first = model.terms.intercept if which is None else 0
     drawable = [at for at in model.estimation.kept.tolist() if at >= first]
     chosen = chosen_panels(model.design.names, drawable, which, "coefficient")
     result, places = panels(len(chosen), ax)
-    residuals, index = fitted.residuals[rows], fitted.partition.frame.index[rows]
+    scale = np.sqrt(fitted.weights) if isinstance(fitted, GeneralizedRows) else 1.0
+    residuals, index = (scale * fitted.residuals)[rows], fitted.partition.frame.index[rows]
     for column, place in zip(chosen, places, strict=True):
-        x, slope = _left_by_others(fitted, column)[rows], model.estimation.coefficients()[column]
+        x = (scale * _left_by_others(fitted, column))[rows]
+        slope = model.estimation.coefficients()[column]
         y = residuals + slope * x
         points(place, x, y)
         ends = np.array([x.min(), x.max()])

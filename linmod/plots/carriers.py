@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.data import Factor, Matrix, Value, numbers, take
@@ -35,6 +36,12 @@ class Carrier(NamedTuple):
 def observed_rows(rows: Partition) -> Integers:
     """The positions of the rows whose weight is not zero."""
     return np.arange(rows.size)[rows.observed]
+
+
+def on_observed_rows(rows: Partition, result: "pd.Series[float]") -> Floats:
+    """A per-row result on those rows, without any that `na_action="exclude"` padded it with."""
+    values, complete = result.to_numpy(), rows.frame.complete
+    return (values[complete] if len(values) > rows.size else values)[rows.observed]
 
 
 def own_carrier(rows: Partition, at: int) -> Carrier | None:

@@ -12,14 +12,14 @@ class Cases:
     """The influence measures of the `rows` whose weight is not zero."""
 
     def __init__(self, fitted: FittedRows) -> None:
-        self.rows, estimation = fitted.partition.observed, fitted.estimation
+        self.rows, estimation = fitted.observed, fitted.estimation
         if not (estimation.deviance and fitted.residuals[self.rows].any() and estimation.rank):
             cause = "passes through every point" if estimation.rank else "has no coefficients"
             raise LinmodError(f"The fit {cause}, so only plot(fit, which=1) can be drawn.")
         self.index = fitted.partition.frame.index[self.rows]
         self.influence = Influence(fitted)
         self.hat = self.influence.hat[self.rows]
-        self.standardised = self.influence.standardised()[self.rows]
+        self.standardised = self.influence.standardised_pearson()[self.rows]
         self.distance = self.influence.cooks_distance()[self.rows]
         if (self.hat == 1).any():
             warn(f"Rows of leverage 1 are not plotted: {some(self.index[self.hat == 1])}.")

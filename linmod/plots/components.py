@@ -1,6 +1,6 @@
 """Each term's share of the linear predictor, with the partial residuals about it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -8,19 +8,19 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.errors import LinmodError, check_choice, some, warn
-from linmod.inference import predict
+from linmod.inference import predict, residuals
 from linmod.models import Fit, FittedRows, Model, model_of
 from linmod.plots.canvas import GREY, INK, Style, check_panels, chosen_panels, label, panels
 from linmod.plots.carriers import (
     Carrier,
     input_carrier,
-    observed_rows,
+    on_observed_rows,
     own_carrier,
     read_term_labels,
 )
 from linmod.plots.levels import Slot, Track, boxes
 from linmod.plots.marks import TREND, check_id_n, curve, distinct, draw_rug, name_extremes, points
-from linmod.plots.smooth import lowess
+from linmod.plots.smooth import residual_smooth
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,12 +45,12 @@ def termplot(
     """Plot each term against its variable, with partial residuals, as R's ``termplot``.
 
     A term is its column of ``predict(fit, type="terms")``, and a partial residual is that plus
-    the row's residual. A term that is part of an interaction has no effect of its own, and is
-    left to `plot_fit`.
+    the row's residual: for a glm its working one, on the scale of the link. A term that is part
+    of an interaction has no effect of its own, and is left to `plot_fit`.
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     terms : str or list of str, optional
         Names of terms, or a formula such as ``"~ . - x"``. The default is all that can be drawn.
     partial_resid : bool
@@ -116,7 +116,7 @@ def cr_plots(
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     terms, smooth, id_n, ax
         As in `termplot`.
 
@@ -156,12 +156,8 @@ class _Component(NamedTuple):
     carrier: Carrier
     value: Floats
     standard_error: Floats
-    residuals: Floats
+    partial: Floats
     rows: FittedRows
-
-    @property
-    def partial(self) -> Floats:
-        return self.value + self.residuals
 
     def draw_term(self, ax: "Axes", x: Floats, se: bool) -> None:
         rows = distinct(x)
@@ -174,7 +170,7 @@ class _Component(NamedTuple):
 
     def draw_smooth(self, ax: "Axes", x: Floats) -> None:
         if not self.is_factor:
-            curve(ax, *lowess(x, self.partial), _SMOOTH, 1.5)
+            curve(ax, *residual_smooth(self.rows, x, self.partial), _SMOOTH, 1.5)
 
     @property
     def is_factor(self) -> bool:
@@ -185,7 +181,7 @@ def _name_rows(components: Sequence[_Component], places: "Sequence[Axes]", id_n:
     """Labels go on last, once the panels that share an axis have all set its limits."""
     for component, place in zip(components, places, strict=True):
         rows, x = component.rows, component.carrier.positions(place)
-        observed = rows.partition.observed
+        observed = rows.observed
         measures = [rows.weighted_residuals[observed], *[x - x.mean()] * (not component.is_factor)]
         index = rows.partition.frame.index[observed]
         name_extremes(place, x, component.partial, index, id_n, measures)
@@ -194,29 +190,21 @@ def _name_rows(components: Sequence[_Component], places: "Sequence[Axes]", id_n:
 def _components(fit: Fit, wanted: object, transform_x: bool) -> list[_Component]:
     model = model_of(fit)
     rows = model.in_memory()
-    partition, terms = rows.partition, model.terms
+    partition, terms = model.numeric_rows.in_memory(), model.terms
     chosen = _chosen_terms(model, read_term_labels(terms, wanted))
     check_panels(len(chosen), "terms")
-    residuals, result = rows.residuals[partition.observed], []
-    for at, (value, error) in zip(chosen, term_values(fit, chosen), strict=True):
+    labels, result = [terms.labels[at] for at in chosen], []
+    table = predict(fit, type="terms", terms=labels, se_fit=True)
+    frames = table["fit"], table["se.fit"], residuals(fit, type="partial")
+    for at, term in zip(chosen, labels, strict=True):
+        value, error, partial = (on_observed_rows(partition, frame[term]) for frame in frames)
         (variable,), name = terms.terms[at], terms.variables[terms.terms[at][0]].shown
         own, plain = own_carrier(partition, variable), input_carrier(partition, variable)
         carrier = (own or plain) if transform_x else (plain or own)
         result.append(
-            _Component(name, carrier or Carrier(name, value), value, error, residuals, rows)
+            _Component(name, carrier or Carrier(name, value), value, error, partial, rows)
         )
     return result
-
-
-def term_values(fit: Fit, chosen: Iterable[int]) -> list[tuple[Floats, Floats]]:
-    """Some terms and their standard errors, on the rows whose weight is not zero."""
-    model = model_of(fit)
-    partition, table = model.rows.in_memory(), predict(fit, type="terms", se_fit=True)
-    rows, complete = observed_rows(partition), partition.frame.complete
-    if len(table) > partition.size and complete is not None:  # As na_action="exclude" pads it.
-        rows = np.flatnonzero(complete)[rows]
-    values, errors = table["fit"].to_numpy(), table["se.fit"].to_numpy()
-    return [(values[rows, at], errors[rows, at]) for at in chosen]
 
 
 def _chosen_terms(model: Model, names: list[str] | None) -> list[int]:

@@ -1,22 +1,31 @@
 """Residuals against each predictor, with a test of the bend in each."""
 
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy
 
 from linmod.arrays import Floats
 from linmod.data import Factor, numbers
-from linmod.errors import LinmodError
+from linmod.errors import LinmodError, LinmodWarning
 from linmod.formula import Terms
-from linmod.inference import is_perfect, two_sided
-from linmod.models import Fit, Linear, Model, model_of
+from linmod.inference import is_perfect, predict, two_sided
+from linmod.models import Fit, Generalized, Linear, Model, model_of
 from linmod.plots.canvas import GUIDE, caption, check_panels, chosen_panels, label, panels
-from linmod.plots.carriers import Carrier, input_carrier, own_carrier, read_term_labels
-from linmod.plots.components import term_values
+from linmod.plots.carriers import (
+    Carrier,
+    input_carrier,
+    on_observed_rows,
+    own_carrier,
+    read_term_labels,
+)
 from linmod.plots.levels import Slot, boxes
 from linmod.plots.marks import CURVE_POINTS, TREND, check_id_n, curve, name_extremes, points
+from linmod.plots.smooth import residual_smooth
 from linmod.report import format_number
+from linmod.selection import update
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,10 +46,12 @@ def residual_plots(
     A numeric predictor gets the least-squares parabola, and a factor gets box plots. A panel's
     title has the t test of adding the predictor's square to the model. For the fitted values
     that is Tukey's test of additivity, which is referred to the normal distribution.
+    A glm gets a lowess curve, the likelihood-ratio test of each square, and a panel for the
+    linear predictor.
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     terms : str or list of str, optional
         Names of predictors as the formula has them, or a formula such as ``"~ . - x"``.
         The default is all, and ``"~ 1"`` is none.
@@ -73,19 +84,22 @@ def residual_plots(
     if not (chosen or fitted):
         raise LinmodError("There is nothing to plot. Name some terms, or leave fitted=True.")
     check_panels(len(chosen) + fitted, "terms")
-    found = [_predictor(fit, at) for at in chosen] + [_linear_predictor(model)] * fitted
+    found = [_predictor(fit, at, tests) for at in chosen] + [_linear_predictor(model)] * fitted
     if ax is not None and len(found) == 2 and fitted:
         raise LinmodError('ax= takes one panel. Pass fitted=False, or else terms="~ 1".')
     result, places = panels(len(found), ax, "terms")
-    observed = rows.partition.observed
-    y, index = rows.weighted_residuals[observed], rows.partition.frame.index[observed]
+    observed = rows.observed
+    y, index = rows.pearson_residuals[observed], rows.partition.frame.index[observed]
     for (carrier, test), place in zip(found, places, strict=True):
         x = carrier.positions(place)
         if isinstance(carrier.value, Factor):
             boxes(place, carrier.value, y, Slot())
         else:
             points(place, x, y)
-            _parabola(place, x, y)
+            if isinstance(model, Generalized):
+                curve(place, *residual_smooth(rows, x, y), TREND)
+            else:
+                _parabola(place, x, y)
         place.axhline(0, **GUIDE)
         name_extremes(place, x, y, index, id_n, [y])
         label(place, carrier.name, "Pearson residuals")
@@ -108,33 +122,39 @@ def _chosen_predictors(terms: Terms, given: object) -> list[int]:
     return chosen_panels([x.text for x in terms.variables], terms.predictors, names, "predictor")
 
 
-def _predictor(fit: Fit, at: int) -> tuple[Carrier, str]:
+def _predictor(fit: Fit, at: int, tested: bool) -> tuple[Carrier, str]:
     """What runs along x for one of the model's variables, and its test."""
     model = model_of(fit)
-    partition, terms = model.rows.in_memory(), model.terms
+    partition, terms = model.numeric_rows.in_memory(), model.terms
     own = own_carrier(partition, at)
     if own is None:
         return input_carrier(partition, at) or _combination(fit, at), ""
-    if isinstance(own.value, Factor) or not isinstance(model, Linear):
+    if isinstance(own.value, Factor) or not tested:
+        return own, ""
+    if isinstance(model, Generalized):
+        return own, _square_deviance(fit, terms.variables[at].text)
+    if not isinstance(model, Linear):
         return own, ""
     t = _square_t(model, numbers(own.value).reshape(-1), is_spanned=(at,) in terms.terms)
-    return own, _spelt("Curvature: t", t, model.estimation.df_residual - 1)
+    return own, _spelt("Curvature: t", t, two_sided(np.array(t), model.estimation.df_residual - 1))
 
 
 def _combination(fit: Fit, at: int) -> Carrier:
     """For a variable of several columns and inputs: the first term that it is in, as fitted."""
-    terms = model_of(fit).terms
-    first = next(place for place, term in enumerate(terms.terms) if at in term)
-    return Carrier(f"Partial for {terms.labels[first]}", term_values(fit, [first])[0][0])
+    model = model_of(fit)
+    pairs = zip(model.terms.labels, model.terms.terms, strict=True)
+    first = next(name for name, term in pairs if at in term)
+    values = predict(fit, type="terms", terms=first)[first]
+    return Carrier(f"Partial for {first}", on_observed_rows(model.numeric_rows.in_memory(), values))
 
 
 def _linear_predictor(model: Model) -> tuple[Carrier, str]:
-    partition = model.rows.in_memory()
+    partition = model.numeric_rows.in_memory()
     x = model.estimation.linear_predictor(partition)[partition.observed]
     if not isinstance(model, Linear):
         return Carrier("Linear predictor", x), ""
     t = _square_t(model, x, is_spanned=not model.spec.has_offset)
-    return Carrier("Fitted values", x), _spelt("Tukey test: z", t, np.inf)
+    return Carrier("Fitted values", x), _spelt("Tukey test: z", t, two_sided(np.array(t), np.inf))
 
 
 def _square_t(model: Linear, x: Floats, is_spanned: bool) -> float:
@@ -160,10 +180,24 @@ def _square_t(model: Linear, x: Floats, is_spanned: bool) -> float:
         return float(slope * np.sqrt(length * df / rss))
 
 
-def _spelt(name: str, statistic: float, df: float) -> str:
+def _square_deviance(fit: Fit, variable: str) -> str:
+    """The test of a variable's square in a glm, unless it is aliased or cannot be fitted."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=LinmodWarning):
+            larger = model_of(update(fit, f". ~ . + I(({variable})^2)")).estimation
+    except LinmodError:
+        return ""
+    own = model_of(fit).estimation
+    if larger.rank == own.rank or not larger.dispersion > 0:
+        return ""
+    statistic = max(own.deviance - larger.deviance, 0) / larger.dispersion
+    return _spelt("Curvature: χ²", statistic, scipy.special.chdtrc(1, statistic))
+
+
+def _spelt(name: str, statistic: float, p: Floats) -> str:
     if np.isnan(statistic):
         return ""
-    p_value = float(two_sided(np.array(statistic), df))
+    p_value = float(p)
     p_text = "< 2e-16" if p_value < 2e-16 else f"= {format_number(p_value, 3)}"
     return f"{name} = {format_number(statistic, 4)}, p {p_text}"
 

@@ -54,26 +54,36 @@ class FittedCurve:
         estimation = self.model.estimation
         return estimate_with_offset(estimation, means, classical(estimation))
 
+    @property
+    def heights(self) -> Floats:
+        """The curve on the scale of the response."""
+        return self._mean(self.estimates.value)
+
+    def _mean(self, linear_predictor: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.model.estimation.link.inverse(linear_predictor)
+
     def at_rows(self) -> Floats:
         """The curve's height at the x of each of the stratum's rows."""
         inputs, rows = self.inputs, self.stratum.rows
         if inputs.x_factor is not None:
-            return self.estimates.value[np.searchsorted(self.levels, inputs.x_factor.codes[rows])]
+            return self.heights[np.searchsorted(self.levels, inputs.x_factor.codes[rows])]
         x = numbers(take(inputs.along, rows)).reshape(-1)
         result, finite = np.full(len(x), np.nan), np.isfinite(x)
         if finite.any():
             values, places = np.unique(x[finite], return_inverse=True)
-            result[finite] = _traced(self._heights, values)[places]
-        return result
+            result[finite] = _traced(self._linear_predictor, values)[places]
+        return self._mean(result)
 
-    def _heights(self, x: Floats) -> Floats:
+    def _linear_predictor(self, x: Floats) -> Floats:
         means = self.inputs.averages(like(self.inputs.along, x), self.stratum.values)
         return self._estimates(means).value
 
     def limits(self, interval: Interval, level: float, weights: object) -> tuple[Floats, Floats]:
         noise = self._noise(weights) if interval == "prediction" else 0.0
         errors = np.sqrt(self.estimates.standard_error**2 + noise)
-        return self.estimates._replace(standard_error=errors).interval(level)
+        ends = self.estimates._replace(standard_error=errors).interval(level)
+        return self.model.estimation.link.limits(self.estimates.value, *ends)
 
     def _noise(self, weights: object) -> Floats | float:
         """The variance of a new observation about the curve."""
@@ -108,7 +118,7 @@ class FittedCurve:
         coefficients = np.where(model.estimation.aliased & np.isnan(coefficients), 0, coefficients)
         if not np.isfinite(coefficients).all():
             raise LinmodError("The coefficients in truth must be finite numbers.")
-        return np.asarray(self.means @ np.append(coefficients, 1))
+        return self._mean(self.means @ np.append(coefficients, 1))
 
 
 def _traced(function: Callable[[Floats], Floats], x: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """R's six diagnostic panels for a fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
@@ -12,11 +12,11 @@ from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.describe import crossed
 from linmod.errors import check_choice
-from linmod.models import Fit, FittedRows, model_of
+from linmod.models import Fit, FittedRows, Generalized, model_of
 from linmod.plots.canvas import BLUE, DOTTED, GREY, GUIDE, label, level_ticks, literal, panels
 from linmod.plots.cases import Cases, plotting_positions
 from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points, segments
-from linmod.plots.smooth import lowess
+from linmod.plots.smooth import residual_smooth
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 DEFAULT_PANELS = (1, 2, 3, 5)
 MAX_CELLS = 10_000
 COOK_LEVELS = (0.5, 1.0)
-STANDARDISED = "Standardized residuals"
 _NOTE: dict[str, Any] = {"color": GREY, "fontsize": "small", "textcoords": "offset points"}
 
 
@@ -37,7 +36,9 @@ def plot_diagnostics(fit: Fit, which: object, id_n: int, ax: "Axes | None") -> "
             "which", int(number) if isinstance(number, np.integer) else number, range(1, 7)
         )
     check_id_n(id_n)
-    draw = _Panels(model_of(fit).in_memory(), id_n, chosen)
+    model = model_of(fit)
+    kind = _GeneralizedPanels if isinstance(model, Generalized) else _Panels
+    draw = kind(model.in_memory(), id_n, chosen)
     painters = (
         draw.versus_fitted,
         draw.qq,
@@ -50,7 +51,7 @@ def plot_diagnostics(fit: Fit, which: object, id_n: int, ax: "Axes | None") -> "
     for number, place in zip(chosen, places, strict=True):
         painters[number - 1](place)
     if len(chosen) > 1:
-        title = shorten(f"lm({fit.formula})", 80, placeholder=" ...")
+        title = shorten(f"{model.spec.function}({fit.formula})", 80, placeholder=" ...")
         places[0].figure.suptitle(literal(title), color=GREY)
     return result
 
@@ -58,17 +59,23 @@ def plot_diagnostics(fit: Fit, which: object, id_n: int, ax: "Axes | None") -> "
 class _Panels:
     """The measures of the rows whose weight is not zero, and a method to draw each panel."""
 
+    fitted_name, residual_name = "Fitted values", "Residuals"
+    standardised_name = "Standardized residuals"
+
     def __init__(self, rows: FittedRows, id_n: int, chosen: Sequence[int]) -> None:
-        self.all_rows, self.id_n, self.rows = rows, id_n, rows.partition.observed
+        self.all_rows, self.id_n, self.rows = rows, id_n, rows.observed
         self.frame, self.rank = rows.partition.frame, rows.estimation.rank
         self.index = self.frame.index[self.rows]
-        self.residuals, self.fitted = rows.residuals[self.rows], rows.fitted[self.rows]
+        self.residuals, self.fitted = (x[self.rows] for x in self.residuals_and_fit())
         if set(chosen) != {1}:
             self.cases = Cases(rows)
 
+    def residuals_and_fit(self) -> tuple[Floats, Floats]:
+        return self.all_rows.residuals, self.all_rows.fitted
+
     def cloud(self, ax: "Axes", x: Floats, y: Floats) -> None:
         points(ax, x, y)
-        curve(ax, *lowess(x, y), TREND)
+        curve(ax, *residual_smooth(self.all_rows, x, y), TREND)
 
     def name(self, ax: "Axes", x: Floats, y: Floats, extremity: Floats) -> None:
         name_extremes(ax, x, y, self.index, self.id_n, [extremity])
@@ -77,26 +84,29 @@ class _Panels:
         self.cloud(ax, self.fitted, self.residuals)
         ax.axhline(0, **GUIDE)
         self.name(ax, self.fitted, self.residuals, self.residuals)
-        label(ax, "Fitted values", "Residuals", "Residuals vs Fitted")
+        label(ax, self.fitted_name, self.residual_name, "Residuals vs Fitted")
 
     def qq(self, ax: "Axes") -> None:
-        y = self.cases.standardised
+        self.quantiles(ax, self.cases.standardised, scipy.special.ndtri, self.standardised_name)
+
+    def quantiles(self, ax: "Axes", y: Floats, law: Callable[[Floats], Floats], name: str) -> None:
+        """Plot values against the quantiles of a law, with a line through the quartiles."""
         (order, probabilities), x = plotting_positions(y), np.full(len(y), np.nan)
-        x[order] = scipy.special.ndtri(probabilities)
+        x[order] = law(probabilities)
         points(ax, x, y)
-        low, high = np.quantile(y[order], [0.25, 0.75])
-        slope = (high - low) / (2 * scipy.special.ndtri(0.75))
+        quartiles = np.array([0.25, 0.75])
+        line = np.polyfit(law(quartiles), np.quantile(y[order], quartiles), 1)
         ends = x[order[[0, -1]]]
-        ax.plot(ends, (low + high) / 2 + slope * ends, **GUIDE)
+        ax.plot(ends, np.polyval(line, ends), **GUIDE)
         self.name(ax, x, y, y)
-        label(ax, "Theoretical Quantiles", STANDARDISED, "Q-Q Residuals")
+        label(ax, "Theoretical Quantiles", name, "Q-Q Residuals")
 
     def scale(self, ax: "Axes") -> None:
         y = np.sqrt(np.abs(self.cases.standardised))
         self.cloud(ax, self.fitted, y)
         ax.set_ylim(bottom=0)
         self.name(ax, self.fitted, y, y)
-        label(ax, "Fitted values", f"√|{STANDARDISED}|", "Scale-Location")
+        label(ax, self.fitted_name, f"√|{self.standardised_name}|", "Scale-Location")
 
     def cook(self, ax: "Axes") -> None:
         # As in R, rows that na_action="exclude" set aside keep their numbers.
@@ -128,7 +138,7 @@ class _Panels:
         ax.locator_params(axis="x", nbins=6)
         self.cook_contours(ax)
         self.name(ax, x, y, self.cases.distance)
-        label(ax, "Leverage", STANDARDISED, "Residuals vs Leverage")
+        label(ax, "Leverage", self.standardised_name, "Residuals vs Leverage")
 
     def cook_contours(self, ax: "Axes") -> None:
         hat = np.linspace(0, ax.get_xlim()[1], 201)[1:]
@@ -161,7 +171,7 @@ class _Panels:
         ax.set_xlim(-0.5, len(cells.labels) - 0.5)
         self.name(ax, x, y, y)
         title = "Constant Leverage:\nResiduals vs Factor Levels"
-        label(ax, f"Factor Level Combinations, by {name}", STANDARDISED, title)
+        label(ax, f"Factor Level Combinations, by {name}", self.standardised_name, title)
 
     def cook_leverage(self, ax: "Axes") -> None:
         hat, y = np.where(self.cases.hat < 1, self.cases.hat, np.nan), self.cases.distance
@@ -181,6 +191,21 @@ class _Panels:
         ax.set(xlim=(0, right), ylim=(0, top))
         self.name(ax, x, y, y)
         label(ax, "Leverage h", "Cook's distance", "Cook's dist vs Leverage h/(1 − h)")
+
+
+class _GeneralizedPanels(_Panels):
+    """Pearson residuals against the linear predictor, and a half-normal plot of deviance ones."""
+
+    fitted_name, residual_name = "Predicted values", "Pearson Residuals"
+    standardised_name = "Std. Pearson resid."
+
+    def residuals_and_fit(self) -> tuple[Floats, Floats]:
+        rows = self.all_rows
+        return rows.pearson_residuals, rows.estimation.linear_predictor(rows.partition)
+
+    def qq(self, ax: "Axes") -> None:
+        y = np.abs(self.cases.influence.standardised()[self.rows])
+        self.quantiles(ax, y, lambda p: scipy.special.ndtri((1 + p) / 2), "|Std. Deviance resid.|")
 
 
 def _round_numbers(top: float) -> Floats:

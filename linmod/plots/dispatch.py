@@ -55,13 +55,14 @@ def plot(
 
     Parameters
     ----------
-    x : LinearModel or result
+    x : fit or result
         A fit, or what `sampling_distribution`, `bootstrap`, `emmeans`, `pairs`, `contrast`,
         `tukey_hsd`, `boxcox` or `regsubsets` returned. Each has a method ``.plot()`` too.
     which : int, str or a list of them, optional
         For a fit, R's panels: 1 residuals against fitted values, 2 normal Q-Q, 3 scale and
         location, 4 Cook's distances, 5 residuals against leverage, 6 Cook's distance against
-        leverage. The default is 1, 2, 3 and 5. For a simulation, the names of coefficients,
+        leverage. The default is 1, 2, 3 and 5. A glm has Pearson residuals against the linear
+        predictor, and a half-normal Q-Q plot. For a simulation, the names of coefficients,
         for `tukey_hsd` those of terms, and for `regsubsets` those of criteria, or "which".
     id_n : int
         How many of a fit's most extreme rows to label with their index.

@@ -10,13 +10,14 @@ from linmod.data import take
 from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import Interval
 from linmod.means import read_at
-from linmod.models import Fit, model_of
+from linmod.models import Fit, Generalized, model_of
 from linmod.plots.canvas import GREY, INK, Style, caption, label, panels, style
 from linmod.plots.carriers import Carrier
 from linmod.plots.curves import FittedCurve, Truth
 from linmod.plots.inputs import Inputs
 from linmod.plots.levels import Slot, Track
 from linmod.plots.marks import TREND, coordinates, key, points, segments
+from linmod.plots.observed import PlottedResponse
 from linmod.plots.strata import arrange, find_strata
 
 if TYPE_CHECKING:
@@ -47,13 +48,18 @@ def plot_fit(
     Where other variables are held, each point is a partial residual, as in R's visreg and
     effects: the curve at the row's x, plus the row's residual. Otherwise it is the response.
 
+    A glm is drawn on the scale of its response, with the band carried back through the link.
+    Binomial points are proportions, or 0 and 1. A partial residual keeps to the family's range:
+    it has the same odds ratio to the curve, or for a positive response the same ratio, as the
+    row has to its own fitted mean.
+
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     x : str, optional
         The variable along the x axis. The default is the first numeric one, or the first factor.
     interval : {"none", "confidence", "prediction"}
-        A pointwise band for the mean, or for one new observation.
+        A pointwise band for the mean, or in a linear model for one new observation.
     level : float
         The band's level.
     partial_resid : bool
@@ -87,7 +93,12 @@ def plot_fit(
     """
     check_choice("interval", interval, ("none", "confidence", "prediction"))
     check_level(level)
+    if interval == "prediction" and isinstance(model_of(fit), Generalized):
+        raise LinmodError(
+            'A generalized linear model has no prediction band. Use interval="confidence".'
+        )
     inputs = Inputs(model_of(fit), x, read_at(at))
+    response = PlottedResponse(inputs.model)
     strata = find_strata(inputs)
     lines, split = arrange(strata, inputs, [] if by is None and ax is not None else by)
     # All that can go wrong does so before anything is drawn.
@@ -95,11 +106,12 @@ def plot_fit(
     is_determined = not any(np.isnan(each.estimates.value).any() for each in curves)
     if not is_determined:
         warn("The fit is rank-deficient, and what it cannot determine of a curve is not drawn.")
-    is_partial = partial_resid and is_determined and inputs.holds_any
+    is_partial = partial_resid and is_determined and inputs.holds_any and not response.is_binary
     layers = [
         _Layer(
             each,
-            *_cloud(each, is_partial),
+            response.is_binary,
+            *_cloud(each, response, is_partial),
             None if interval == "none" else each.limits(interval, level, weights),
             None if truth is None else each.true_heights(truth),
         )
@@ -116,9 +128,9 @@ def plot_fit(
         look = style(line) if lines.names else None
         listed = layer.draw_curves(place, slot, look, f"{100 * level:g}% {interval}")
         others = others or listed
-    response = inputs.model.spec.response.shown + " (partial residuals)" * is_partial
+    y_name = response.name + " (partial residuals)" * is_partial
     for panel, place in enumerate(places):
-        label(place, inputs.x or "Obs. number", response, split.title(panel))
+        label(place, inputs.x or "Obs. number", y_name, split.title(panel))
     caption(result, inputs.caption())
     names = [", ".join(each) for each in lines.labels] if lines.names else []
     key(result, names, ", ".join(lines.names), lines=True, others=others)
@@ -129,6 +141,7 @@ class _Layer(NamedTuple):
     """All that is drawn for one stratum. A residual runs from its centre to its y."""
 
     curve: FittedCurve
+    is_binary: bool
     centres: Floats
     y: Floats
     limits: tuple[Floats, Floats] | None
@@ -138,6 +151,8 @@ class _Layer(NamedTuple):
         inputs = self.curve.inputs
         along = take(inputs.x_factor or inputs.along, self.curve.stratum.rows)
         x = Carrier("", along).positions(ax) + (slot.shift if inputs.x_factor else 0)
+        if inputs.x_factor and self.is_binary:  # Or a level's rows would all fall on two points.
+            x = x + np.random.default_rng(0).uniform(-0.35, 0.35, len(x)) * slot.width
         drawn = points(ax, x, self.y, style(slot.group), len(inputs.rows))
         if residuals:
             width = 0.8 if len(inputs.rows) < 500 else 0.1
@@ -151,7 +166,7 @@ class _Layer(NamedTuple):
             track = Track.over_levels(self.curve.levels, slot)
         else:
             track = Track(coordinates(ax.xaxis, self.curve.steps))
-        line = track.line(ax, self.curve.estimates.value, look or TREND)
+        line = track.line(ax, self.curve.heights, look or TREND)
         listed = {"Fitted": line} if self.truth is not None and not look else {}
         if self.limits is not None:
             listed[band_name] = track.band(ax, *self.limits, look or TREND)
@@ -160,10 +175,12 @@ class _Layer(NamedTuple):
         return listed
 
 
-def _cloud(curve: FittedCurve, is_partial: bool) -> tuple[Floats, Floats]:
+def _cloud(
+    curve: FittedCurve, response: PlottedResponse, is_partial: bool
+) -> tuple[Floats, Floats]:
     """The heights from which a stratum's residuals are measured, and those of its points."""
-    fitted, rows = curve.model.in_memory(), curve.inputs.rows[curve.stratum.rows]
+    rows = curve.inputs.rows[curve.stratum.rows]
     if is_partial:
         centres = curve.at_rows()
-        return centres, centres + fitted.residuals[rows]
-    return fitted.fitted[rows], fitted.partition.y[rows]
+        return centres, response.about(centres, rows)
+    return response.rows.fitted[rows], response.y[rows]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def plot_estimates(
     runs: SamplingDistribution | Bootstrap, which: object, ax: "Axes | None"
 ) -> "Figure | Axes":
-    estimates = runs.estimates
+    estimates = runs.estimates.where(np.isfinite(runs.estimates))
     drawable = np.flatnonzero(estimates.notna().any()).tolist()
     chosen = chosen_panels(list(estimates.columns), drawable, which, "coefficient")
     result, places = panels(len(chosen), ax)

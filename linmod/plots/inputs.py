@@ -46,7 +46,7 @@ class Inputs:
     """
 
     def __init__(self, model: Model, x: str | None, at: Mapping[str, object]) -> None:
-        self.rows = observed_rows(model.rows.in_memory())
+        self.rows = observed_rows(model.numeric_rows.in_memory())
         self.x = x = _default_x(model, at) if x is None else x
         self.grid = grid = _grid(model, x, at)
         self.model = model.also_reading("x", [Name(x or "")], caller_scope())

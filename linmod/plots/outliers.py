@@ -95,7 +95,7 @@ def influence_plot(fit: Fit, *, id_n: int = 2, ax: "Axes | None" = None) -> "Axe
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
     id_n : int
         How many rows to label by each of the residual, the leverage and Cook's distance.
     ax : matplotlib Axes, optional

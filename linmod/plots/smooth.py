@@ -3,6 +3,7 @@
 import numpy as np
 
 from linmod.arrays import Floats, Integers
+from linmod.models import FittedRows, GeneralizedRows
 
 SPAN = 2 / 3
 ROBUST_ROUNDS = 3
@@ -10,7 +11,7 @@ ROBUST_ROUNDS = 3
 MAX_POINTS = 10_000
 
 
-def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def lowess(x: Floats, y: Floats, rounds: int = ROBUST_ROUNDS) -> tuple[Floats, Floats]:
     """The corners of a smooth curve through the finite points."""
     rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
     if len(rows) < 2:
@@ -23,7 +24,7 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     gaps = x - x[anchors, None]
     nearness = _tricube(np.abs(gaps), max(int(SPAN * len(x) + 1e-7), 2))
     curve = _local_lines(gaps, y, nearness, y[anchors])
-    for _ in range(ROBUST_ROUNDS):
+    for _ in range(rounds):
         errors = np.abs(y - np.interp(x, x[anchors], curve))
         limit = 6 * np.median(errors)
         if limit <= 1e-7 * errors.mean():
@@ -31,6 +32,11 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
         trust = np.square(1 - np.square(np.minimum(errors / limit, 1)))
         curve = _local_lines(gaps, y, nearness * trust, y[anchors])
     return x[anchors], curve
+
+
+def residual_smooth(rows: FittedRows, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """As in R, a glm's has no robust rounds, which would take the rarer outcome for outliers."""
+    return lowess(x, y, 0 if isinstance(rows, GeneralizedRows) else ROBUST_ROUNDS)
 
 
 def _anchors(x: Floats) -> Integers:

@@ -66,7 +66,7 @@ class MemoryRows:
         return read_table(terms, arguments, Evaluator(table, scope, state.restricted_to(nodes)))
 
     def changed(self, change: Callable[[Partition], Partition]) -> "MemoryRows":
-        return MemoryRows(change(self.in_memory()), self.arguments)
+        return replace(self, resident=change(self.in_memory()))
 
     def also_reading(
         self, argument: str, given: Sequence[object], scope: Variables
@@ -74,7 +74,7 @@ class MemoryRows:
         old, names = self.frame.table, names_in(*(x for x in given if isinstance(x, Node)))
         wanted = [*old.values, *old.outside, *names]
         table = with_current_columns(old, wanted, self.arguments.namesake(scope))
-        return MemoryRows(Partition(self.design, replace(self.frame, table=table)), self.arguments)
+        return replace(self, resident=Partition(self.design, replace(self.frame, table=table)))
 
 
 def read_table(terms: Terms, arguments: Arguments, evaluator: Evaluator) -> MemoryRows:

@@ -22,6 +22,7 @@ from linmod.linalg import Solution, Triangle, fold, solve, tall_spans, triangle_
 from linmod.models import Fit, linear_model
 from linmod.report import NamedPanels, NumberTable, Report, Section, format_number
 from linmod.rows import Partition
+from linmod.sampling.limits import with_percentiles
 from linmod.sampling.runs import (
     Seed,
     batches,
@@ -29,7 +30,6 @@ from linmod.sampling.runs import (
     check_residual_df,
     generator,
     orthonormal,
-    with_percentiles,
 )
 
 Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"

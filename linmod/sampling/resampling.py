@@ -1,31 +1,35 @@
-"""The bootstrap of a fit's coefficients, by resampling its rows or its residuals."""
+"""The bootstrap of a fit, by resampling its rows or its residuals."""
 
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats, Integers
-from linmod.errors import check_choice, check_level, warn
+from linmod.diagnostics import Influence
+from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import percentages
-from linmod.lazy import lazy
-from linmod.linalg import Triangle, fold, in_parallel, solve, spans, tall_spans, triangle_of
-from linmod.models import Fit, FittedRows, leverages, linear_model
+from linmod.models import Fit, Linear, any_model, linear_model
+from linmod.progress import counted
 from linmod.report import NamedPanels, NumberTable, TableReport
-from linmod.sampling.runs import (
-    Seed,
-    batches,
-    check_nsim,
-    check_residual_df,
-    generator,
-    orthonormal,
-    percentiles,
-    with_percentiles,
-)
+from linmod.sampling.limits import Correction, percentiles
+from linmod.sampling.refits import FitStatistic, Refits
+from linmod.sampling.runs import Seed, check_nsim, check_residual_df, generator
+from linmod.sampling.shifts import LinearShifts, residual_pool
 
-# A resample that keeps less than this share of the information in some direction is refitted.
-_WEAK = 1e-4
+# A jackknife by refitting leaves out at most this many groups of rows, in turn.
+_JACKKNIFE_FITS = 1000
+_TROUBLES = {
+    "deficient": "could not determine every coefficient. "
+    "Each quantity is summarised over the resamples that gave it.",
+    "failed": "could not be fitted or did not converge, and are left out.",
+    "undefined": "gave a missing value, which is left out.",
+    "separated": "were separated. What diverges in them is infinite: it counts in the limits, "
+    "but not in the bias and the standard error.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -35,49 +39,62 @@ class Bootstrap(TableReport, NamedPanels):
     Attributes
     ----------
     estimates : DataFrame
-        A row for each resample, and a column for each coefficient.
+        A row for each resample, and a column for each coefficient or value of the statistic.
     table : DataFrame
-        The fit's estimates, their bias and standard errors, and the percentile limits.
+        The fit's own values, their bias and standard errors, and the limits.
     """
 
     estimates: pd.DataFrame
     level: float
+    _correction: Correction | None = None
 
     def _confint(self, level: float | None) -> pd.DataFrame:
         level = self.level if level is None else level
         check_level(level)
-        return _limits(self.estimates, level)
+        return _limits(self.estimates, level, self._correction)
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         table = self.table.iloc[:, :3].set_axis(["statistic", "bias", "std.error"], axis=1)
-        table = table.reset_index(names="term")
-        return table if level is None else with_percentiles(table, self.estimates, level)
+        if level is not None:
+            table["conf.low"], table["conf.high"] = self._confint(level).to_numpy().T
+        return table.reset_index(names="term")
 
 
-def _limits(estimates: pd.DataFrame, level: float) -> pd.DataFrame:
-    """The percentile limits, labelled as the classical ones are."""
-    return pd.DataFrame(percentiles(estimates, level).T, estimates.columns, percentages(level))
+def _limits(estimates: pd.DataFrame, level: float, correction: Correction | None) -> pd.DataFrame:
+    """The limits, labelled as the classical ones are."""
+    limits = percentiles(estimates, level, correction)
+    return pd.DataFrame(limits.T, estimates.columns, percentages(level))
 
 
 def bootstrap(
     fit: Fit,
+    statistic: "FitStatistic | None" = None,
     *,
     method: Literal["case", "residual"] = "case",
+    interval: Literal["percentile", "bca"] = "percentile",
     nsim: int = 999,
     seed: Seed = None,
     level: float = 0.95,
 ) -> Bootstrap:
-    """Bootstrap the coefficients, with percentile intervals, as car's ``Boot``.
+    """Bootstrap the coefficients, or any function of the fit, as car's ``Boot``.
 
     The columns of the design keep their meaning in every resample: the levels, knots and
     centres are the fit's. Rows of weight zero take no part.
 
     Parameters
     ----------
-    fit : LinearModel
+    fit : fit
+    statistic : function, optional
+        It takes a fit, and returns a number, or an array, Series or mapping of numbers.
+        The default is the coefficients.
     method : {"case", "residual"}
-        "case" resamples whole rows, with their weights and offsets. "residual" keeps the design,
-        and resamples the weighted residuals, each divided by √(1 − h) and then centred.
+        "case" resamples whole rows, with their weights and offsets. "residual" keeps a linear
+        model's design, and resamples the weighted residuals, each divided by √(1 − h) and
+        then centred.
+    interval : {"percentile", "bca"}
+        "bca" corrects the percentiles of a case bootstrap for bias and skewness, as boot's
+        ``boot.ci`` does with the jackknife's influence values. Where those take a fit each and
+        there are over 1,000 rows, the jackknife leaves out 1,000 random groups.
     nsim : int
         The number of resamples.
     seed : int or numpy Generator, optional
@@ -88,9 +105,10 @@ def bootstrap(
     Returns
     -------
     Bootstrap
-        With ``.estimates``, a row for each resample. A coefficient is NaN in a resample that
-        cannot determine it, as when a level is never drawn. `plot` draws it, and `confint`
-        gives its limits at any level.
+        With ``.estimates``, a row for each resample. A value is NaN in a resample that cannot
+        determine it, as when a level is never drawn or a glm does not converge, and infinite if
+        separation makes it diverge. A warning and the report count such resamples.
+        `plot` draws it, and `confint` gives its limits at any level.
 
     Examples
     --------
@@ -100,107 +118,91 @@ def bootstrap(
                 original      bias std. error   2.5 % 97.5 %
     (Intercept)  -17.579  0.106195      5.654 -29.032 -7.366
     speed          3.932 -0.002717      0.410   3.185  4.763
+    >>> runs = bootstrap(lm("dist ~ speed", cars), sigma, interval="bca", seed=1)
+    >>> confint(runs).round(1).to_numpy().tolist()
+    [[12.3, 20.0]]
     """
     check_choice("method", method, ("case", "residual"))
+    check_choice("interval", interval, ("percentile", "bca"))
     check_level(level)
-    model = linear_model(fit, "bootstrap")
-    solution = model.solution
-    nsim, rng = check_nsim(nsim, 2, solution.width), generator(seed)
-    resampler = _Resampler(model.in_memory(), rng)
-    check_residual_df(model)
-    shifts = resampler.cases(nsim) if method == "case" else resampler.residuals(nsim)
-    shifts += solution.estimates
-    estimates = pd.DataFrame(solution.with_aliased(shifts.T, np.nan).T, columns=model.design.index)
-    footer = ""
-    if lost := int(np.isnan(shifts).any(axis=1).sum()):
-        footer = (
-            f"{lost:,} resample(s) could not determine every coefficient. "
-            "Each is summarised over the resamples that could."
-        )
-        warn(f'{footer} method="residual" keeps the design whole.')
-    original = fit.coefficients.to_numpy()
-    columns = [original, estimates.mean().to_numpy() - original, estimates.std().to_numpy()]
-    limits = _limits(estimates, level)
-    names = ["original", "bias", "std. error", *limits.columns]
-    table = pd.DataFrame(np.column_stack([*columns, limits]), model.design.index, names)
-    heading = f"{method.title()} bootstrap: {nsim:,} resamples, with percentile intervals\n"
+    first, rng = any_model(fit).responses[0], generator(seed)
+    if method == "residual":
+        linear_model(fit, 'method="residual"')
+        if interval == "bca":
+            raise LinmodError('BCa intervals come from leaving out rows. Use method="case".')
+    check_residual_df(first)
+    if statistic is None and isinstance(first, Linear):
+        runs = _by_shifts(fit, method, nsim, rng)
+    else:
+        runs = _by_refits(Refits(fit, statistic), method, nsim, rng)
+    notes = [
+        f"{n:,} resample(s) {text}" for x, text in _TROUBLES.items() if (n := runs.troubles[x])
+    ]
+    if notes:
+        can_keep = runs.troubles["deficient"] and isinstance(first, Linear)
+        warn(" ".join(notes) + ' method="residual" keeps the design whole.' * bool(can_keep))
+    correction = None
+    if interval == "bca":
+        correction = Correction.of(runs.values, runs.original.to_numpy(), runs.influence())
+    estimates = pd.DataFrame(runs.values, columns=runs.original.index)
+    limits = _limits(estimates, level, correction)
+    table = pd.concat([_moments(estimates, runs.original), limits], axis=1)
+    name = "BCa" if correction else "percentile"
+    heading = f"{method.title()} bootstrap: {len(estimates):,} resamples, with {name} intervals\n"
     return Bootstrap(
-        NumberTable.of(table, digits=4), heading, footer, estimates=estimates, level=level
+        NumberTable.of(table, digits=4),
+        heading,
+        "\n".join(notes),
+        estimates=estimates,
+        level=level,
+        _correction=correction,
     )
 
 
-class _Resampler:
-    """Finds how far each resample moves the estimates that are not aliased."""
+def _moments(estimates: pd.DataFrame, original: "pd.Series[float]") -> pd.DataFrame:
+    finite, values = estimates.where(np.isfinite(estimates)), original.to_numpy()
+    columns = [values, finite.mean().to_numpy() - values, finite.std().to_numpy()]
+    return pd.DataFrame(np.array(columns).T, original.index, ["original", "bias", "std. error"])
 
-    def __init__(self, rows: FittedRows, rng: "np.random.Generator") -> None:
-        self.rows, self.solution, self.rng = rows, rows.estimation.solution, rng
-        self.observed = rows.partition.observed
-        self.q = orthonormal(rows.partition, self.solution)
-        self.weighted_residuals = rows.weighted_residuals[self.observed]
-        self.rank, self.size = self.q.shape
 
-    def residuals(self, nsim: int) -> Floats:
-        spare = 1 - leverages(self.rows)[self.observed]
-        # The residual of a row of leverage 1 is zero whatever its error was.
-        pool = self.weighted_residuals[spare > 0] / np.sqrt(spare[spare > 0])
-        pool -= pool.mean()
-        effects = np.empty((nsim, self.rank))
-        for batch in batches(nsim, self.size):
-            effects[batch] = pool.take(self.picks(batch, len(pool))) @ self.q.T
-        return effects @ self.solution.inverse.T
+class _Runs(NamedTuple):
+    """`influence` gives the original values less those without each row."""
 
-    def picks(self, batch: slice, among: int) -> Integers:
-        return self.rng.integers(among, size=(batch.stop - batch.start, self.size))
+    original: "pd.Series[float]"
+    values: Floats
+    troubles: Counter[str]
+    influence: Callable[[], Floats]
 
-    def cases(self, nsim: int) -> Floats:
-        shifts = np.empty((nsim, self.rank))
-        for batch in batches(nsim if self.rank else 0, self.size * (self.rank + 1)):
-            picks = self.picks(batch, self.size)
-            picks += np.arange(len(picks))[:, None] * self.size
-            counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-            shifts[batch] = self.reweighted(counts)
-        return shifts
 
-    def reweighted(self, counts: Integers) -> Floats:
-        """A resample is a fit weighted by how often each row was drawn.
+def _by_shifts(fit: Fit, method: str, nsim: int, rng: "np.random.Generator") -> _Runs:
+    model = linear_model(fit, "bootstrap")
+    solution, rows = model.solution, model.in_memory()
+    nsim, resampler = check_nsim(nsim, 2, solution.width), LinearShifts(rows, rng)
+    shifts = resampler.cases(nsim) if method == "case" else resampler.residuals(nsim)
+    return _Runs(
+        fit.coefficients,
+        solution.with_aliased((shifts + solution.estimates).T, np.nan).T,
+        Counter(deficient=int(np.isnan(shifts).any(axis=1).sum())),
+        lambda: solution.with_aliased(Influence(rows).dfbeta(), np.nan).T,
+    )
 
-        In the basis Q its cross-products are near the identity, so forming them loses nothing.
-        """
 
-        def products(span: slice) -> Floats:
-            q = self.q[:, span]
-            weighted = (counts[:, None, span] * q).reshape(-1, q.shape[1])
-            return np.column_stack([weighted @ q.T, weighted @ self.weighted_residuals[span]])
+def _by_refits(refits: Refits, method: str, nsim: int, rng: "np.random.Generator") -> _Runs:
+    nsim, size = check_nsim(nsim, 2, len(refits.original)), len(refits.observed)
 
-        totals = np.sum(in_parallel(products, spans(self.size, self.rank)), axis=0)
-        totals = totals.reshape(len(counts), self.rank, self.rank + 1)
-        cross, right = totals[..., :-1], totals[..., -1:]
-        weak = np.linalg.eigvalsh(cross)[:, 0] < _WEAK
-        cross[weak] = np.eye(self.rank)
-        shifts: Floats = np.linalg.solve(cross, right)[..., 0] @ self.solution.inverse.T
-        for at in np.flatnonzero(weak):
-            shifts[at] = self.refitted(counts[at])
-        return shifts
+    def picks(among: int) -> Iterator[Integers]:
+        return (rng.integers(among, size=size) for _ in counted(range(nsim), "samples"))
 
-    @lazy
-    def columns(self) -> Floats:
-        """The columns of X that are not aliased, and the residuals, a row each."""
-        rows = self.rows.partition
-        return np.vstack([rows.block(slice(0, rows.size))[self.solution.kept], self.rows.residuals])
+    def influence() -> Floats:
+        groups = rng.permutation(size) % _JACKKNIFE_FITS
+        each = counted(range(min(size, _JACKKNIFE_FITS)), "fits")
+        without = refits.of_cases(np.flatnonzero(groups != group) for group in each)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(refits.original.to_numpy() - without)
 
-    def refitted(self, counts: Integers) -> Floats:
-        """The shifts by a QR of the resample itself, with NaN for those it leaves open."""
-        spec, prior = self.rows.spec, self.rows.weights
-        weights = np.ones(len(counts)) if prior is None else prior.copy()
-        weights[self.observed] *= counts
-
-        def triangle_in(span: slice) -> Triangle:
-            return triangle_of(
-                self.columns[:, span].copy(), weights[span], spec.design.terms.intercept
-            )
-
-        triangle = fold(triangle_in, tall_spans(len(weights), self.rank + 1))
-        solution = solve(triangle, spec.arguments.tol, int(np.count_nonzero(counts)))
-        # Without its baseline level, a factor's other coefficients would change their meaning.
-        undetermined = solution.null_space.any(axis=1)
-        return np.where(undetermined, np.nan, solution.with_aliased(solution.estimates))
+    if method == "case":
+        values = refits.of_cases(picks(size))
+    else:
+        pool = residual_pool(refits.first.in_memory())
+        values = refits.of_errors(map(pool.take, picks(len(pool))))
+    return _Runs(refits.original, values, refits.troubles.copy(), influence)

@@ -1,10 +1,9 @@
-"""What every simulation shares: random numbers, batches and percentile limits."""
+"""What every simulation shares: random numbers and batches."""
 
 from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError
@@ -64,17 +63,3 @@ def orthonormal(rows: Partition, solution: Solution) -> Floats:
     if rows.weights is not None:
         q *= np.sqrt(rows.weights)
     return np.ascontiguousarray(q[:, rows.observed])
-
-
-def percentiles(estimates: pd.DataFrame, level: float) -> Floats:
-    """The limits of the middle share of each column, as order statistics (n + 1)·α."""
-    limits = np.full((2, estimates.shape[1]), np.nan)
-    for at, column in enumerate(estimates.to_numpy().T):
-        if (known := column[~np.isnan(column)]).size:
-            limits[:, at] = np.quantile(known, [(1 - level) / 2, (1 + level) / 2], method="weibull")
-    return limits
-
-
-def with_percentiles(table: pd.DataFrame, estimates: pd.DataFrame, level: float) -> pd.DataFrame:
-    low, high = percentiles(estimates, level)
-    return table.assign(**{"conf.low": low, "conf.high": high})

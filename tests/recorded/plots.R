@@ -1,5 +1,6 @@
 # Records in plots.jsonl what R and car draw, for the data and fits of course.R. Needs jsonlite and car.
 source("tests/recorded/record.R")
+source("tests/recorded/device.R")
 suppressMessages({library(car); library(splines)})
 
 course <- lapply(readLines("tests/recorded/course.jsonl"), jsonlite::fromJSON)
@@ -18,22 +19,6 @@ models <- list(
   subset = model("y ~ x + z", subset = "z > -1"),
   dropped = model("y ~ x + gap")
 )
-
-# The calls that a plot makes of the device, by kind.
-drawn <- function(plotting) {
-  pdf(NULL)
-  on.exit(dev.off())
-  dev.control("enable")
-  capture.output(value <- suppressWarnings(plotting))
-  found <- list(value = value)
-  for (entry in recordPlot()[[1]]) {
-    call <- as.list(entry[[2]])
-    if (call[[1]]$name == "C_plotXY") found[[call[[3]]]] <- c(found[[call[[3]]]], list(lapply(call[[2]][c("x", "y")], as.vector)))
-    if (call[[1]]$name == "C_abline") found$abline <- c(found$abline, list(call[2:5]))
-    if (call[[1]]$name == "C_polygon") found$polygon <- unname(call[[3]])
-  }
-  found
-}
 
 # The t test of one more column.
 added_t <- function(fit, column) {

@@ -4,7 +4,7 @@ import pytest
 from describe.course import DATA, FITS, RECORDED, assert_close, fit_of
 
 from linmod import LinmodError, LinmodWarning, bootstrap, confint, lm, tidy
-from linmod.sampling.runs import percentiles
+from linmod.sampling.limits import percentiles
 
 
 def weighted_parts(fit):
