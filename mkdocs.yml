@@ -14,11 +14,13 @@ nav:
       - tutorial-simple-regression.md
       - tutorial-matrix-form.md
       - tutorial-comparisons.md
+      - tutorial-glm.md
   - Using linmod:
       - from-r.md
       - formulas.md
       - data.md
       - models.md
+      - glm.md
       - tests-and-means.md
       - choosing.md
       - plots.md

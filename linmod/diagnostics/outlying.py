@@ -8,16 +8,25 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from linmod.arrays import Floats
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError, check_number
 from linmod.inference import is_perfect, two_sided
+from linmod.lazy import lazy
 from linmod.models import Fit, FittedRows, Generalized, linear_model, model_of
 from linmod.report import Column, NumberTable, Role, TableReport, format_numbers
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class OutlierTest(TableReport):
     """What `outlier_test` finds. ``.table`` has a row for each row of the data that it lists."""
+
+    _products: Floats
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        """As car's result, it keeps a Bonferroni p above 1, which is printed as NA."""
+        return self._numbers.frame().assign(**{"Bonferroni p": self._products})
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
         table = self.table.set_axis(["statistic", "p.value", "adj.p.value"], axis=1)
@@ -75,17 +84,17 @@ def outlier_test(fit: Fit, *, cutoff: float = 0.05, n_max: int = 10) -> OutlierT
     columns = [
         Column("rstudent", extreme.to_numpy()[rows], Role.STATISTIC),
         Column("unadjusted p-value", p[rows], Role.P_VALUE),
-        Column("Bonferroni p", adjusted[rows], Role.P_VALUE),
+        Column("Bonferroni p", np.where(adjusted > 1, np.nan, adjusted)[rows], Role.P_VALUE),
     ]
     none = f"No Studentized residuals with Bonferroni p < {cutoff:g}\nLargest |rstudent|:"
-    return OutlierTest(_Outliers(extreme.index[rows], columns), "" if listed else none)
+    table = _Outliers(extreme.index[rows], columns)
+    return OutlierTest(table, "" if listed else none, _products=adjusted[rows])
 
 
 class _Outliers(NumberTable):
     def cells(self) -> list[list[str]]:
-        residuals, p, adjusted = (column.values for column in self.columns)
-        shown = (residuals, 7), (p, 5), (np.where(adjusted > 1, np.nan, adjusted), 5)
-        return [format_numbers(values.tolist(), digits) for values, digits in shown]
+        pairs = zip(self.columns, (7, 5, 5), strict=True)
+        return [format_numbers(column.values.tolist(), digits) for column, digits in pairs]
 
 
 def _most_extreme(most: int, rows: FittedRows) -> tuple["pd.Series[float]", int]:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
 from linmod.data import Factor, Matrix, Value, numbers, take
@@ -38,9 +38,9 @@ def observed_rows(rows: Partition) -> Integers:
     return np.arange(rows.size)[rows.observed]
 
 
-def on_observed_rows(rows: Partition, result: "pd.Series[float]") -> Floats:
+def on_observed_rows(rows: Partition, result: ArrayLike) -> Floats:
     """A per-row result on those rows, without any that `na_action="exclude"` padded it with."""
-    values, complete = result.to_numpy(), rows.frame.complete
+    values, complete = np.asarray(result), rows.frame.complete
     return (values[complete] if len(values) > rows.size else values)[rows.observed]
 
 

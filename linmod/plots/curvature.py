@@ -191,7 +191,7 @@ def _square_deviance(fit: Fit, variable: str) -> str:
     if larger.rank == own.rank or not larger.dispersion > 0:
         return ""
     statistic = max(own.deviance - larger.deviance, 0) / larger.dispersion
-    return _spelt("Curvature: χ²", statistic, scipy.special.chdtrc(1, statistic))
+    return _spelt("Curvature: χ²", statistic, np.asarray(scipy.special.chdtrc(1, statistic)))
 
 
 def _spelt(name: str, statistic: float, p: Floats) -> str:

@@ -151,8 +151,8 @@ class _Layer(NamedTuple):
         inputs = self.curve.inputs
         along = take(inputs.x_factor or inputs.along, self.curve.stratum.rows)
         x = Carrier("", along).positions(ax) + (slot.shift if inputs.x_factor else 0)
-        if inputs.x_factor and self.is_binary:  # Or a level's rows would all fall on two points.
-            x = x + np.random.default_rng(0).uniform(-0.35, 0.35, len(x)) * slot.width
+        if self.is_binary:
+            x = _spread(x, slot.width if inputs.x_factor else None)
         drawn = points(ax, x, self.y, style(slot.group), len(inputs.rows))
         if residuals:
             width = 0.8 if len(inputs.rows) < 500 else 0.1
@@ -173,6 +173,14 @@ class _Layer(NamedTuple):
         if self.truth is not None:
             listed["True"] = track.line(ax, self.truth, Style(INK, "", ":"))
         return listed
+
+
+def _spread(x: Floats, room: float | None) -> Floats:
+    """Move a binary response's rows sideways, if many would otherwise fall on a few points."""
+    if room is None:
+        values = np.unique(x[np.isfinite(x)])
+        room = np.diff(values).min() if 1 < len(values) <= len(x) / 4 else 0.0
+    return x + np.random.default_rng(0).uniform(-0.35, 0.35, len(x)) * room
 
 
 def _cloud(

@@ -67,7 +67,7 @@ def _order_statistic(ordered: Floats, share: float) -> float:
 
 def _warn_of_extremes(estimates: pd.DataFrame, shares: Floats) -> None:
     counts = estimates.count().to_numpy()
-    extreme = (np.minimum(shares, 1 - shares) * (counts + 1) < 1).any(axis=0)
+    extreme = np.fmin(*np.minimum(shares, 1 - shares)) * (counts + 1) < 1
     if extreme.any():
         warn(
             f"A BCa limit of {some(estimates.columns[extreme])} lies beyond every resample, so "

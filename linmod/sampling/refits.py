@@ -93,7 +93,7 @@ class Refits:
                 f"{some(values.index)} for a resample. It must always give the same quantities."
             )
         self.troubles["undefined"] += int((values.isna() & self.original.notna()).any())
-        return values.to_numpy(), is_separated
+        return np.asarray(values), is_separated
 
     def _coefficients(self, model: Model) -> Floats:
         estimation, own = model.estimation, self.first.estimation

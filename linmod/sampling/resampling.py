@@ -143,7 +143,7 @@ def bootstrap(
         warn(" ".join(notes) + ' method="residual" keeps the design whole.' * bool(can_keep))
     correction = None
     if interval == "bca":
-        correction = Correction.of(runs.values, runs.original.to_numpy(), runs.influence())
+        correction = Correction.of(runs.values, np.asarray(runs.original), runs.influence())
     estimates = pd.DataFrame(runs.values, columns=runs.original.index)
     limits = _limits(estimates, level, correction)
     table = pd.concat([_moments(estimates, runs.original), limits], axis=1)

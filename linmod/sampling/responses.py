@@ -1,7 +1,7 @@
 """New responses from a fitted model."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -134,16 +134,14 @@ def _as_response(
 ) -> pd.DataFrame:
     """Numbers of successes, in the form that the binomial response had."""
     trials, value = _trials(rows), rows.partition.frame.values[0]
-    result: pd.DataFrame
     if rows.partition.responses == 2:
         given = getattr(value, "names", None) or ("", "")
         pair = [x or usual for x, usual in zip(given, ("successes", "failures"), strict=True)]
         both = np.stack([successes, trials - successes], axis=1).reshape(-1, len(trials))
-        result = rows.labelled(both, pd.MultiIndex.from_product([names, pair]))
-        return result
-    result = rows.labelled(successes / np.where(trials > 0, trials, np.nan), names)
+        return cast(pd.DataFrame, rows.labelled(both, pd.MultiIndex.from_product([names, pair])))
+    result: pd.DataFrame = rows.labelled(successes / np.where(trials > 0, trials, np.nan), names)
     if not _is_factor(rows):
         return result
-    kind, codes = pd.CategoricalDtype(levels), result.fillna(-1).to_numpy(np.int8).T
+    kind, codes = pd.CategoricalDtype(list(levels)), result.fillna(-1).to_numpy(np.int8).T
     columns = [pd.Categorical.from_codes(each, dtype=kind) for each in codes]
     return pd.DataFrame(dict(zip(names, columns, strict=True)), result.index)

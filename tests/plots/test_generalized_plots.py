@@ -90,8 +90,9 @@ def test_partial_residuals_keep_to_the_range_of_the_family():
     assert_close(cloud(plot_fit(fit))[1], moved / (moved + DATA.n - DATA.s))
 
 
-def test_binary_points_are_spread_over_their_level():
-    x, y = cloud(plot_fit(glm("b ~ factor(w)", DATA, family="binomial")))
+@pytest.mark.parametrize("formula", ["b ~ factor(w)", "b ~ u"])
+def test_binary_points_that_would_coincide_are_spread(formula):
+    x, y = cloud(plot_fit(glm(formula, DATA.assign(u=DATA.w - 1), family="binomial")))
     assert_close([x.round(), y], [DATA.w - 1, DATA.b])
     assert len(set(x)) == 40
 
