@@ -43,6 +43,8 @@ def with_response(rows: Partition, arguments: Arguments, y: Floats) -> MemoryRow
     frame = rows.frame
     whole = np.full(frame.table.size or 0, np.nan)
     whole[slice(None) if frame.rows is None else frame.rows] = y
+    if not np.array_equal(frame.kept(whole), y):
+        raise LinmodError('The subset repeats rows, which would share a draw. Use method="case".')
     return _redrawn(rows, arguments, partial(_response, frame.terms.variables[0].text, whole))
 
 

@@ -99,6 +99,12 @@ def test_a_statistic_that_refits_stays_within_its_resample():
         bootstrap(fit, lambda x: coef(update(x, "z ~ .")), method="residual")
 
 
+def test_repeated_rows_do_not_share_a_residual():
+    fit = lm("y ~ x", DATA, subset=[0, 0, 1, 2, 3, 4])
+    with pytest.raises(LinmodError, match="repeats rows"):
+        bootstrap(fit, coef, method="residual", seed=1)
+
+
 def test_several_responses():
     found = bootstrap(lm("cbind(y, z) ~ x", DATA), coef, nsim=5, seed=1).estimates
     assert_close(found["x:z"], bootstrap(lm("z ~ x", DATA), nsim=5, seed=1).estimates["x"])
