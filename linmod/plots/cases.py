@@ -13,7 +13,8 @@ class Cases:
 
     def __init__(self, fitted: FittedRows) -> None:
         self.rows, estimation = fitted.observed, fitted.estimation
-        if not (estimation.deviance and fitted.residuals[self.rows].any() and estimation.rank):
+        misses = estimation.deviance and fitted.weighted_residuals[self.rows].any()
+        if not (misses and estimation.rank):
             cause = "passes through every point" if estimation.rank else "has no coefficients"
             raise LinmodError(f"The fit {cause}, so only plot(fit, which=1) can be drawn.")
         self.index = fitted.partition.frame.index[self.rows]

@@ -81,6 +81,13 @@ def test_the_curve_and_its_band_are_on_the_scale_of_the_response(formula, option
     assert ax.get_ylabel() == name
 
 
+def test_a_curve_is_the_marginal_mean_of_the_response():
+    fit = glm("s ~ factor(w) + x + b + offset(log(n))", DATA, family="poisson")
+    means = fit.emmeans("~ w", type="response").table
+    lines = plot_fit(fit, "w", interval="confidence").lines
+    assert_close([line.get_ydata()[::3] for line in lines], means.iloc[:, [-5, -2, -1]].T)
+
+
 def test_partial_residuals_keep_to_the_range_of_the_family():
     rates = plot_fit(glm("s ~ x + offset(log(n))", DATA, family="poisson"))
     assert_close(cloud(rates)[1], DATA.s / DATA.n * DATA.n.mean())
@@ -124,6 +131,13 @@ def test_verbs_of_least_squares_refuse_by_name(verb):
     fit = glm("b ~ x", DATA, family="binomial")
     with pytest.raises(LinmodError, match=f"{verb} .* generalized linear model"):
         getattr(linmod, verb)(fit, *[[0, 1]] * (verb == "sse"))
+
+
+def test_a_saturated_fit_has_only_the_first_panel():
+    fit = glm("y ~ g", {"y": [3, 7, 11], "g": list("abc")}, family="poisson")
+    with pytest.raises(LinmodError, match="passes through every point"):
+        plot(fit)
+    assert cloud(plot(fit, which=1)).shape == (2, 3)
 
 
 def test_there_is_no_prediction_band():

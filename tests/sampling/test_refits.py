@@ -128,7 +128,8 @@ def test_resamples_that_do_not_converge_are_left_out():
     hurried = glm("b ~ x + z", DATA, family="binomial", maxit=fit.iter)
     with pytest.warns(LinmodWarning, match="did not converge"):
         found = bootstrap(hurried, nsim=30, seed=1).estimates
-    slow = [glm("b ~ x + z", x, family="binomial").iter > fit.iter for x in resamples(DATA, 30)]
+    with pytest.warns(LinmodWarning, match="Separation"):
+        slow = [glm("b ~ x + z", x, family="binomial").iter > fit.iter for x in resamples(DATA, 30)]
     assert found.isna().all(axis=1).tolist() == slow
 
 

@@ -26,7 +26,11 @@ FITS = {
         " + I(i %in% unique(i[1:3])) + factor(i > 5)",
         {"na_action": "exclude"},
     ),
-    "lm-times": ("lm", "y ~ I(stamp > min(stamp) + gap) + day + as.numeric(gap, units = 'days')", {}),
+    "lm-times": (
+        "lm",
+        "y ~ I(stamp > min(stamp) + gap) + day + as.numeric(gap, units = 'days')",
+        {},
+    ),
     "lm-contrasts": (
         "lm",
         "y ~ 0 + x + I(2 * x) + h + g + C(o, contr.helmert)",
