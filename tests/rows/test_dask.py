@@ -201,7 +201,8 @@ def test_quartiles_are_exact(seed, sizes, ties):
     parts = [
         random.normal(at, 1, size).round(0 if ties else 9) for at, size in enumerate([2, *sizes])
     ]
-    got = exact_quartiles(lambda function: [function(part) for part in parts])
+    sample = np.concatenate(parts)[::9]
+    got = exact_quartiles(lambda function: [function(part) for part in parts], sample)
     np.testing.assert_allclose(
         got, np.quantile(np.concatenate(parts), np.arange(5) / 4), atol=1e-14
     )
