@@ -15,6 +15,7 @@ nav:
       - tutorial-matrix-form.md
       - tutorial-comparisons.md
       - tutorial-glm.md
+      - tutorial-experiments.md
   - Using linmod:
       - from-r.md
       - formulas.md

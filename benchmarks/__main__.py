@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import choice, fits, growth, large, private_calls, verbs
+from benchmarks import choice, experiments, fits, growth, large, private_calls, verbs
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
@@ -15,6 +15,7 @@ PARTS = {
     "small-verbs": lambda: [verbs.run_verbs(50, 3), verbs.run_verbs(10, 1, verbs.SAMPLING)],
     "large-verbs": lambda: verbs.run_verbs(1_000_000, 20),
     "step": lambda: [verbs.run_verbs(*shape, verbs.STEP) for shape in ((50, 10), (200_000, 20))],
+    "experiments": experiments.run,
     "private-calls": private_calls.run,
     "choice": choice.run,
     "dask": lambda: [large.run(100_000_000), large.merging()],

@@ -1,7 +1,16 @@
 """R's lm() for Python: R's numbers, under R's names, printed as R prints them."""
 
 from linmod import datasets
-from linmod.api import GeneralizedLinearModel, LinearModel, glm, lm, regsubsets
+from linmod.api import (
+    AnovaModel,
+    GeneralizedLinearModel,
+    LinearModel,
+    StratifiedModel,
+    aov,
+    glm,
+    lm,
+    regsubsets,
+)
 from linmod.describe import (
     cor,
     cov,
@@ -16,6 +25,7 @@ from linmod.describe import (
     var,
 )
 from linmod.diagnostics import (
+    LeveneTest,
     OutlierTest,
     boxcox,
     bptest,
@@ -27,6 +37,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    levene_test,
     outlier_test,
     rstandard,
     rstudent,
@@ -38,6 +49,7 @@ from linmod.inference import (
     Aliases,
     Anova,
     AnovaTable,
+    AovSummary,
     GlmSummary,
     Summary,
     aic,
@@ -85,22 +97,27 @@ from linmod.tidiers import augment, glance, tidy
 __all__ = [
     "Aliases",
     "Anova",
+    "AnovaModel",
     "AnovaTable",
+    "AovSummary",
     "CrossValidation",
     "DataError",
     "FormulaError",
     "GeneralizedLinearModel",
     "GlmSummary",
+    "LeveneTest",
     "LinearModel",
     "LinmodError",
     "LinmodWarning",
     "OutlierTest",
+    "StratifiedModel",
     "Subsets",
     "Summary",
     "add1",
     "aic",
     "alias",
     "anova",
+    "aov",
     "augment",
     "av_plots",
     "bic",
@@ -139,6 +156,7 @@ __all__ = [
     "influence_measures",
     "influence_plot",
     "iqr",
+    "levene_test",
     "linear_hypothesis",
     "lm",
     "load_model",

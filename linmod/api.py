@@ -17,6 +17,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    levene_test,
     outlier_test,
     rstandard,
     rstudent,
@@ -51,16 +52,21 @@ from linmod.language import Name, parse_formula
 from linmod.means import emmeans, emtrends, tukey_hsd
 from linmod.models import (
     GLM_TOL,
+    AovFit,
     FamilyName,
     Fit,
     GeneralizedFit,
     LinkName,
+    Stratified,
+    StratifiedFit,
     family_call,
     family_named,
     fit_generalized,
     fit_linear,
+    has_error_term,
     read_control,
     read_start,
+    without_error_term,
 )
 from linmod.plots import (
     av_plots,
@@ -154,6 +160,7 @@ class _Verbs(Fit):
     boxcox = boxcox
     bptest = bptest
     dwtest = dwtest
+    levene_test = levene_test
 
 
 class LinearModel(_Verbs):
@@ -167,6 +174,20 @@ class GeneralizedLinearModel(_Verbs, GeneralizedFit):
     """A fitted generalized linear model, as `glm` returns it. It never changes.
 
     It has the attributes and methods of a `LinearModel`, and those below.
+    """
+
+
+class AnovaModel(_Verbs, AovFit):
+    """A fitted analysis of variance, as `aov` returns it. It never changes.
+
+    It has the attributes and methods of a `LinearModel`, but prints and summarises by term.
+    """
+
+
+class StratifiedModel(AnovaModel, StratifiedFit):
+    """An analysis of variance with error strata, as `aov` returns it for `Error()`.
+
+    It has `summary`, `tidy`, `emmeans`, `emtrends` and `update`. What needs one error is refused.
     """
 
 
@@ -241,6 +262,71 @@ def lm(
     rows = read_rows(written, data, arguments, scope)
     arguments.check_contrasts(rows.frame)
     return LinearModel(fit_linear("lm", written, rows))
+
+
+def aov(
+    formula: str,
+    data: Data | None = None,
+    *,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
+    na_action: NaAction = "omit",
+    contrasts: ContrastsFor | None = None,
+    offset: RowValues | None = None,
+    tol: float = DEFAULT_TOL,
+    env: Variables | None = None,
+) -> AnovaModel:
+    """Fit the analysis of variance of a designed experiment, as R's ``aov``.
+
+    Parameters
+    ----------
+    formula : str
+        As in `lm`. A term such as ``Error(block/plot)`` or ``Error(subject/(a*b))`` names the
+        units, and each treatment is then tested against the units that it was applied to.
+    data, subset, weights, na_action, contrasts, offset, tol, env
+        As in `lm`. With ``Error()`` there are no weights, and the rows must be in memory.
+
+    Returns
+    -------
+    AnovaModel
+        With ``Error()``, a `StratifiedModel`.
+
+    Raises
+    ------
+    LinmodError
+        If a variable in ``Error()`` is not a factor, or the units are unbalanced. The message
+        names the missing cells. Treatment groups may have unequal numbers of whole units.
+
+    Examples
+    --------
+    >>> summary(aov("weight ~ group", plant_growth))
+                Df Sum Sq Mean Sq F value Pr(>F)
+    group        2  3.766  1.8832   4.846 0.0159 *
+    Residuals   27 10.492  0.3886
+    ---
+    Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
+    >>> split_plot = aov("Y ~ N * V + Error(B/V)", datasets.load("oats"))
+    >>> summary(split_plot)["B:V"].round(3)
+                 Df    Sum Sq  Mean Sq  F value  Pr(>F)
+    V           2.0  1786.361  893.181    1.485   0.272
+    Residuals  10.0  6013.306  601.331      NaN     NaN
+    """
+    written, scope = parse_formula(formula), caller_scope(env)
+    arguments = read_arguments(
+        scope,
+        data=data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        contrasts=contrasts,
+        na_action=na_action,
+        tol=tol,
+    )
+    rows = read_rows(without_error_term(written), data, arguments, scope)
+    arguments.check_contrasts(rows.frame)
+    if has_error_term(written):
+        return StratifiedModel(Stratified(written, rows))
+    return AnovaModel(fit_linear("aov", written, rows))
 
 
 def glm(

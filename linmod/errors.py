@@ -118,6 +118,14 @@ def caller() -> tuple[FrameType, int]:
     return frame, depth
 
 
+def called() -> str:
+    """The name of the function of linmod's that the user called."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_back.f_code.co_filename.startswith(PACKAGE):
+        frame = frame.f_back
+    return frame.f_code.co_name
+
+
 def warn(message: str) -> None:
     """Warn at the user's own line."""
     warnings.warn(message, LinmodWarning, stacklevel=caller()[1])

@@ -16,6 +16,7 @@ from linmod.inference import (
     Wanted,
     Weights,
     aic,
+    aov_summary,
     bic,
     by_response,
     coefficient_limits,
@@ -28,6 +29,7 @@ from linmod.labels import labels, plain_frame
 from linmod.language import NewDataEvaluator
 from linmod.models import (
     IDENTITY,
+    AovFit,
     Fit,
     FittedRows,
     Generalized,
@@ -41,6 +43,7 @@ from linmod.models import (
 from linmod.report import Report
 
 _MEASURES = (".resid", ".hat", ".sigma", ".cooksd", ".std.resid")
+_OF_AOV = ("logLik", "AIC", "BIC", "deviance", "nobs", "r.squared")
 _PREDICTIONS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper", "se.fit": ".se.fit"}
 
 
@@ -81,6 +84,12 @@ def tidy(
     conf_level = getattr(x, "level", 0.95) if conf_level is None else conf_level
     check_level(conf_level, "conf_level")
     level = conf_level if conf_int else None
+    if isinstance(x, AovFit):
+        if conf_int or exponentiate or vcov is not None:
+            raise LinmodError(
+                "tidy gives the tests of an aov, and no estimates. Use emmeans() or lm()."
+            )
+        return aov_summary(x)._tidy(None)
     if isinstance(x, Fit):
         model = any_model(x)
         tables = [_tidy_fit(type(x)(each), level, vcov) for each in model.responses]
@@ -131,7 +140,8 @@ def glance(fit: Fit) -> pd.DataFrame:
         "df.residual": estimation.df_residual,
         "nobs": estimation.tally.observations,
     }
-    return plain_frame({name: np.array([value]) for name, value in row.items()})
+    names = _OF_AOV if isinstance(fit, AovFit) else row
+    return plain_frame({name: np.array([row[name]]) for name in names})
 
 
 def _own_measures(fit: Fit) -> dict[str, float]:

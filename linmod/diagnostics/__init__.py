@@ -14,5 +14,6 @@ from linmod.diagnostics.influence import (
     rstandard,
     rstudent,
 )
+from linmod.diagnostics.levene import LeveneTest, levene_test
 from linmod.diagnostics.measures import influence_measures
 from linmod.diagnostics.outlying import OutlierTest, outlier_test

@@ -1,6 +1,6 @@
 """What would change if each row were left out, in closed form.
 
-As in R, rows of weight zero are not in the results.
+As in R, rows of weight zero are not in the results. Several responses give a column each.
 """
 
 import math
@@ -12,16 +12,15 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import matched
-from linmod.inference import sigma
 from linmod.lazy import lazy
 from linmod.models import (
     Fit,
     FittedRows,
     GeneralizedRows,
+    PerResponse,
     any_model,
     leverages,
-    linear_model,
-    model_of,
+    linear_responses,
 )
 
 
@@ -118,8 +117,8 @@ def _zero_if_nan(values: Floats) -> Floats:
     return values
 
 
-def _per_row(fit: Fit, measure: Callable[[Influence], Floats]) -> "pd.Series[float]":
-    return model_of(fit).map(
+def _per_row(fit: Fit, measure: Callable[[Influence], Floats]) -> PerResponse:
+    return any_model(fit).map(
         lambda rows: cast(
             "pd.Series[float]", rows.labelled(measure(Influence(rows)), observed_only=True)
         )
@@ -127,8 +126,8 @@ def _per_row(fit: Fit, measure: Callable[[Influence], Floats]) -> "pd.Series[flo
 
 
 def _per_coefficient(fit: Fit, measure: Callable[[Influence], Floats], fill: float) -> pd.DataFrame:
-    model = model_of(fit)
-    names = [model.design.names[at] for at in model.estimation.kept]
+    model = any_model(fit)
+    names = [model.spec.design.names[at] for at in model.responses[0].estimation.kept]
     return model.map(
         lambda rows: cast(
             pd.DataFrame,
@@ -160,7 +159,7 @@ def hatvalues(fit: Fit) -> "pd.Series[float]":
 
 def rstandard(
     fit: Fit, *, type: Literal["sd.1", "predictive", "deviance", "pearson"] = "deviance"
-) -> "pd.Series[float]":
+) -> PerResponse:
     """The residuals over their estimated standard deviations, as R's ``rstandard``.
 
     Parameters
@@ -173,6 +172,7 @@ def rstandard(
     Returns
     -------
     Series
+        Several responses give a frame, a column each.
 
     Examples
     --------
@@ -181,18 +181,19 @@ def rstandard(
     """
     kind = matched("type", type, ("sd.1", "predictive", "deviance", "pearson"))
     if kind == "predictive":
-        linear_model(fit, 'type="predictive"')
+        linear_responses(fit, 'type="predictive"')
         return _per_row(fit, Influence.predictive)
     is_pearson = kind == "pearson"
     return _per_row(fit, Influence.standardised_pearson if is_pearson else Influence.standardised)
 
 
-def rstudent(fit: Fit) -> "pd.Series[float]":
+def rstudent(fit: Fit) -> PerResponse:
     """The standardised residuals, each by a σ̂ that leaves its row out, as R's ``rstudent``.
 
     Returns
     -------
     Series
+        Several responses give a frame, a column each.
 
     Examples
     --------
@@ -202,12 +203,13 @@ def rstudent(fit: Fit) -> "pd.Series[float]":
     return _per_row(fit, Influence.studentised)
 
 
-def cooks_distance(fit: Fit) -> "pd.Series[float]":
+def cooks_distance(fit: Fit) -> PerResponse:
     """How far all the fitted values move without each row, as R's ``cooks.distance``.
 
     Returns
     -------
     Series
+        Several responses give a frame, a column each.
 
     Examples
     --------
@@ -217,12 +219,13 @@ def cooks_distance(fit: Fit) -> "pd.Series[float]":
     return _per_row(fit, Influence.cooks_distance)
 
 
-def dffits(fit: Fit) -> "pd.Series[float]":
+def dffits(fit: Fit) -> PerResponse:
     """How many standard errors each row moves its own fitted value, as R's ``dffits``.
 
     Returns
     -------
     Series
+        Several responses give a frame, a column each.
 
     Examples
     --------
@@ -232,12 +235,13 @@ def dffits(fit: Fit) -> "pd.Series[float]":
     return _per_row(fit, Influence.dffits)
 
 
-def covratio(fit: Fit) -> "pd.Series[float]":
+def covratio(fit: Fit) -> PerResponse:
     """The determinant of the covariance without each row over that with it, as R's ``covratio``.
 
     Returns
     -------
     Series
+        Several responses give a frame, a column each.
 
     Examples
     --------
@@ -253,7 +257,7 @@ def dfbeta(fit: Fit) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A column for each coefficient that is not aliased.
+        A column for each coefficient that is not aliased, of each response.
 
     Examples
     --------
@@ -271,7 +275,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A column for each coefficient that is not aliased.
+        A column for each coefficient that is not aliased, of each response.
 
     Examples
     --------
@@ -280,4 +284,5 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     0       0.0944 -0.0862
     1       0.2924 -0.2672
     """
-    return _per_coefficient(fit, Influence.dfbetas, fill=0 if sigma(fit) > 0 else np.nan)
+    varies = all(each.estimation.dispersion > 0 for each in any_model(fit).responses)
+    return _per_coefficient(fit, Influence.dfbetas, fill=0 if varies else np.nan)

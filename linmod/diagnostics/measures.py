@@ -12,7 +12,7 @@ import scipy
 from linmod.arrays import Flags
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError
-from linmod.models import Fit, model_of
+from linmod.models import Fit, Model, any_model, by_responses
 from linmod.report import (
     Column,
     NumberTable,
@@ -142,6 +142,7 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     -------
     InfluenceMeasures
         Its ``.summary()`` has only the starred rows, and is what a notebook shows.
+        Several responses have their own columns, such as ``y:cook.d``.
 
     Examples
     --------
@@ -154,9 +155,30 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     48   -0.58      0.77   0.90   0.76    0.34  0.07
     49   -0.06      0.08   0.09   1.14    0.00  0.09
     """
-    model = model_of(fit)
+    model = any_model(fit)
+    tables, flagged = zip(*map(_measures, model.responses), strict=True)
+    table, flags = (_side_by_side(each, model.names) for each in (tables, flagged))
+    call = fit.call.replace("\n", " ")
+    columns = list(map(Column, table.columns, table.to_numpy().T))
+    numbers = _Starred(table.index, columns, starred=np.asarray(flags.to_numpy().any(axis=1)))
+    return InfluenceMeasures(
+        numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags, _call=call
+    )
+
+
+def _side_by_side(tables: Sequence[pd.DataFrame], responses: Sequence[str]) -> pd.DataFrame:
+    """Several responses' measures, and then the leverage, which they share."""
+    if len(tables) == 1:
+        return tables[0]
+    names = [*by_responses(responses, tables[0].columns[:-1]), "hat"]
+    parts = [*(table.iloc[:, :-1] for table in tables), tables[0].iloc[:, -1:]]
+    return pd.concat(parts, axis=1).set_axis(names, axis=1)
+
+
+def _measures(model: Model) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One response's measures, and which of them are past their cut-offs."""
     each = Influence(model.in_memory())
-    k, n = fit.rank, int(np.count_nonzero(each.hat))
+    k, n = model.estimation.rank, int(np.count_nonzero(each.hat))
     if not k:
         raise LinmodError("The model has no coefficients for a row to influence.")
     if (df := n - k) <= 0:
@@ -180,11 +202,4 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
         np.abs(x - at) > limit
         for x, at, limit in zip(table.to_numpy().T, usual, limits, strict=True)
     ]
-    flags = pd.DataFrame(np.array(beyond).T, table.index, table.columns, copy=False)
-    call = fit.call.replace("\n", " ")
-    numbers = _Starred(
-        table.index, list(map(Column, columns, table.to_numpy().T)), starred=np.any(beyond, axis=0)
-    )
-    return InfluenceMeasures(
-        numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags, _call=call
-    )
+    return table, pd.DataFrame(np.array(beyond).T, table.index, table.columns, copy=False)

@@ -3,6 +3,7 @@
 from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table
+from linmod.inference.aov_summaries import AovSummary, aov_summary
 from linmod.inference.clusters import cluster_keys, read_ways
 from linmod.inference.covariance import Covariance, VcovOption, classical, read_covariance, vcov
 from linmod.inference.estimates import (

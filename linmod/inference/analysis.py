@@ -6,12 +6,15 @@ from typing import Literal, TypeAlias, cast, get_args
 from linmod.errors import LinmodError, check_choice, matched
 from linmod.inference.anova_tables import AnovaTable
 from linmod.inference.deviance_tables import deviance_table, nested_deviance
+from linmod.inference.manova import MultivariateTest, manova
 from linmod.inference.variance import nested_variance, variance_table
 from linmod.models import (
     Fit,
     Generalized,
     Linear,
     Model,
+    Multivariate,
+    any_model,
     check_comparable,
     linear_model,
     model_of,
@@ -19,7 +22,7 @@ from linmod.models import (
 )
 
 TypeOfTest: TypeAlias = Literal[1, 2, 3, "I", "II", "III"]
-Test: TypeAlias = Literal["F", "Chisq", "LRT", "none"]
+Test: TypeAlias = Literal["F", "Chisq", "LRT", "none", MultivariateTest]
 
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3, "1": 1, "2": 2, "3": 3}
 
@@ -39,6 +42,7 @@ def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None
     test : {"F", "Chisq", "LRT", "none"}, optional
         The default is "F", or "Chisq" for a glm whose dispersion is known and for a glm's
         types 2 and 3. "LRT" is "Chisq". The terms of one linear model have only the F test.
+        Several responses have "Pillai" (the default), "Wilks", "Hotelling-Lawley" and "Roy".
 
     Returns
     -------
@@ -64,9 +68,12 @@ def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None
     """
     check_choice("type", type, _TYPES)
     test = matched("test", test, (None, *get_args(Test)))
+    if others and _TYPES[type] != 1:
+        raise LinmodError(f"type={type} tests the terms of one fit. To compare fits, omit it.")
+    models = [any_model(each) for each in (fit, *others)]
+    if isinstance(models[0], Multivariate) or test in get_args(MultivariateTest):
+        return manova(models, _TYPES[type], test)
     if others:
-        if _TYPES[type] != 1:
-            raise LinmodError(f"type={type} tests the terms of one fit. To compare fits, omit it.")
         return _nested([model_of(each) for each in (fit, *others)], test)
     model = model_of(fit)
     if isinstance(model, Generalized):
@@ -90,7 +97,10 @@ def _nested(models: Sequence[Model], test: str | None) -> AnovaTable:
 
 
 def Anova(
-    fit: Fit, *, type: TypeOfTest = 2, test_statistic: Literal["F", "LR"] | None = None
+    fit: Fit,
+    *,
+    type: TypeOfTest = 2,
+    test_statistic: Literal["F", "LR", MultivariateTest] | None = None,
 ) -> AnovaTable:
     """Test each term after the others, as car's ``Anova``. It is `anova` with type 2 by default.
 
@@ -101,6 +111,7 @@ def Anova(
         As in `anova`. Type 3 uses sum-to-zero coding whatever the fit's contrasts.
     test_statistic : {"F", "LR"}, optional
         For a glm, the likelihood ratio by default, or F on Pearson's estimate of the dispersion.
+        For several responses, as `test` in `anova`.
 
     Returns
     -------
@@ -111,5 +122,7 @@ def Anova(
     >>> Anova(lm("mpg ~ wt + factor(cyl)", mtcars)).table["Pr(>F)"].round(4).tolist()
     [0.0002, 0.0028, nan]
     """
-    chosen = matched("test_statistic", test_statistic, (None, "F", "LR"))
-    return anova(fit, type=type, test="LRT" if chosen == "LR" else chosen)
+    chosen = matched(
+        "test_statistic", test_statistic, (None, "F", "LR", *get_args(MultivariateTest))
+    )
+    return anova(fit, type=type, test="LRT" if chosen == "LR" else cast(Test | None, chosen))

@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 from linmod.arrays import Floats
 from linmod.inference.estimates import chisq_p_values, f_test
 from linmod.language import deparse
-from linmod.models import Model
+from linmod.models import Model, Multivariate
 from linmod.report import Column, TableReport, TestTable
 
 _BROOM_NAMES = {"Deviance": "deviance", "Resid. Dev": "residual.deviance", "LR Chisq": "statistic"}
+_BROOM_NAMES |= {"approx F": "approx.F", "num Df": "num.Df", "den Df": "den.Df"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,10 @@ def anova_table(
 
 
 def nested_table(
-    title: str, models: Sequence[Model], columns: list[Column], tested: ArrayLike = False
+    title: str,
+    models: Sequence[Model | Multivariate],
+    columns: list[Column],
+    tested: ArrayLike = False,
 ) -> AnovaTable:
     """A row for each model, under their formulas."""
     formulas, width = [model.terms.formula.node for model in models], len(str(len(models)))

@@ -13,7 +13,7 @@ from linmod.data import caller_scope
 from linmod.errors import LinmodError, check_choice, warn
 from linmod.inference.clusters import Clusters
 from linmod.inference.sandwich import clustered_meat, robust_meat
-from linmod.models import Estimation, Fit, Generalized, Model, model_of
+from linmod.models import Estimation, Fit, Generalized, Model, Multivariate, any_model, model_of
 
 VcovType: TypeAlias = Literal["const", "HC0", "HC1", "HC2", "HC3"]
 VcovOption: TypeAlias = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
@@ -129,6 +129,9 @@ def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) ->
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
+    several = any_model(fit)
+    if isinstance(several, Multivariate) and type in (None, "const") and cluster is None:
+        return several.covariance()
     model = model_of(fit)
     estimation = model.estimation
     if cluster is None:

@@ -10,7 +10,7 @@ from linmod.errors import LinmodError
 from linmod.formula import ContrastsFor, read_arguments
 from linmod.inference.coefficient_reports import CoefficientReport
 from linmod.language import parse_formula
-from linmod.models import Fit, PerResponse, any_model, model_of
+from linmod.models import Fit, PerResponse, any_model, held_model, model_of
 from linmod.rows import Partition, Rows, read_rows
 
 
@@ -85,7 +85,7 @@ def nobs(fit: Fit) -> int:
     >>> nobs(lm("Ozone ~ Wind", airquality))
     116
     """
-    return any_model(fit).responses[0].estimation.tally.observations
+    return held_model(fit).rows.tally.observations
 
 
 def df_residual(fit: Fit) -> int:
@@ -134,7 +134,7 @@ def model_frame(fit: Fit) -> pd.DataFrame:
     3        2.89  11.5
     5        3.33  14.9
     """
-    any_model(fit)
+    held_model(fit)
     return fit.model
 
 
@@ -183,7 +183,7 @@ def design_rows(
     if not isinstance(fit, str):
         if data is not None or contrasts is not None:
             raise LinmodError("A fit has its own data and contrasts. For others, pass a formula.")
-        return any_model(fit).rows
+        return held_model(fit).rows
     scope = caller_scope(env)
     arguments = read_arguments(scope, contrasts=contrasts)
     rows = read_rows(parse_formula(fit), data, arguments, scope)

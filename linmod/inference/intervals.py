@@ -12,7 +12,15 @@ from linmod.errors import LinmodError, did_you_mean
 from linmod.inference.covariance import VcovOption
 from linmod.inference.estimates import Estimates, estimates_under
 from linmod.labels import labels
-from linmod.models import Fit, Generalized, model_of, profile_limits
+from linmod.models import (
+    Fit,
+    Generalized,
+    Multivariate,
+    any_model,
+    by_responses,
+    model_of,
+    profile_limits,
+)
 from linmod.progress import counted
 from linmod.report import format_number
 
@@ -93,6 +101,10 @@ def confint(
                 "and pick rows from the result."
             )
         return fit._confint(level)
+    if isinstance(several := any_model(fit), Multivariate):
+        tables = [confint(type(fit)(each), level=level, vcov=vcov) for each in several.responses]
+        table = pd.concat(tables).set_axis(by_responses(several.names, several.spec.design.names))
+        return table if parm is None else table.iloc[_positions(parm, tuple(table.index))]
     design, level = model_of(fit).design, 0.95 if level is None else level
     chosen = range(len(design.names)) if parm is None else _positions(parm, design.names)
     limits = coefficient_limits(fit, estimates_under(fit, vcov), chosen, level, vcov is None)

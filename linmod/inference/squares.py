@@ -1,7 +1,6 @@
 """Sums of squares of types I, II and III, from the triangle alone."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,27 +8,12 @@ from linmod.arrays import Floats
 from linmod.errors import LinmodError
 from linmod.formula import Design, recoding
 from linmod.linalg import Solution, Triangle, lost_effects, norms, reveal_rank, solve, upper
-from linmod.models import Linear
-
-
-class Squares(NamedTuple):
-    """What a term adds to a model."""
-
-    total: float
-    df: int
+from linmod.models import Linear, Squares, sequential_squares
 
 
 def type_one(model: Linear) -> dict[str, Squares]:
     """Each term after those before it."""
-    solution = model.solution
-    squares, kept = (
-        solution.with_aliased(solution.effects**2).tolist(),
-        (~solution.aliased).tolist(),
-    )
-    return {
-        label: Squares(sum(squares[at.start : at.stop]), sum(kept[at.start : at.stop]))
-        for label, at in zip(model.terms.labels, model.design.term_columns, strict=True)
-    }
+    return sequential_squares(model.design, model.solution.kept, model.solution.effects)
 
 
 def type_two(model: Linear) -> dict[str, Squares]:
@@ -76,15 +60,19 @@ def _added(model: Linear, solution: Solution, columns: range, absent: Sequence[i
 def _sum_coded(model: Linear) -> Solution:
     """The solution that the fit would have had with `contr.sum` for every factor."""
     design, solution = model.design, model.solution
-    if (coded := design.sum_coded()) is design:
+    if design.sum_coded() is design:
         return solution
-    change = sum_recoding(design, coded)
-    r = solution.triangle.about(0.0)
-    columns = r[:, :-1] @ change
-    # A column that is zero in the data must not pass for one made of rounding errors.
-    columns[:, norms(columns) < 1e-11 * (norms(r[:, :-1]) @ np.abs(change))] = 0
-    triangle = Triangle(upper(np.vstack([columns.T, r[:, -1]])))
+    triangle = Triangle(upper(sum_coded_columns(design, solution.triangle.about(0.0)).T))
     return solve(triangle, model.spec.arguments.tol, model.rows.tally.observations)
+
+
+def sum_coded_columns(design: Design, r: Floats) -> Floats:
+    """The columns of a triangle of X and any responses, with `contr.sum` for every factor."""
+    change, width = sum_recoding(design, design.sum_coded()), len(design.names)
+    columns = r[:, :width] @ change
+    # A column that is zero in the data must not pass for one made of rounding errors.
+    columns[:, norms(columns) < 1e-11 * (norms(r[:, :width]) @ np.abs(change))] = 0
+    return np.hstack([columns, r[:, width:]])
 
 
 def sum_recoding(design: Design, coded: Design) -> Floats:

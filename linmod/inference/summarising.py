@@ -6,9 +6,10 @@ from types import EllipsisType
 from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from linmod.errors import LinmodError
+from linmod.inference.aov_summaries import AovSummary, aov_summary
 from linmod.inference.glm_summaries import GlmSummary, generalized_summary
 from linmod.inference.summaries import Summary, linear_summary
-from linmod.models import Fit, Generalized, GeneralizedFit, any_model, linear_responses
+from linmod.models import AovFit, Fit, Generalized, GeneralizedFit, any_model, linear_responses
 
 Shown = TypeVar("Shown", covariant=True)
 
@@ -25,6 +26,8 @@ class HasSummary(Protocol[Shown]):
 def summary(  # type: ignore[overload-overlap]
     fit: GeneralizedFit, *, correlation: bool = False, dispersion: float | None = None
 ) -> GlmSummary: ...
+@overload
+def summary(fit: AovFit) -> AovSummary: ...  # type: ignore[overload-overlap]
 @overload
 def summary(fit: Fit, *, correlation: bool = False) -> Summary: ...
 @overload
@@ -53,7 +56,7 @@ def summary(
     null: float | None = None,
     side: str | int | None = None,
     delta: float | None = None,
-) -> Summary | GlmSummary | Shown:
+) -> Summary | GlmSummary | AovSummary | Shown:
     """Summarise a fit or a report, as R's ``summary``.
 
     Parameters
@@ -71,7 +74,7 @@ def summary(
 
     Returns
     -------
-    Summary, GlmSummary or report
+    Summary, GlmSummary, AovSummary or report
 
     Examples
     --------
@@ -104,6 +107,9 @@ def summary(
         taken = signature(fit._summary).parameters
         _refuse(fit, {name: x for name, x in (of_fits | of_reports).items() if name not in taken})
         return fit._summary(**{name: x for name, x in of_reports.items() if name in taken})
+    if isinstance(fit, AovFit):
+        _refuse(fit, of_fits | of_reports)
+        return aov_summary(fit)
     model = any_model(fit)
     if isinstance(model, Generalized):
         _refuse(fit, of_reports)

@@ -10,14 +10,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Flags
+from linmod.arrays import Flags, Integers
 from linmod.errors import LinmodError, check_level
 from linmod.lazy import lazy
 from linmod.means.adjust import Method, read_method
 from linmod.means.contrasts import pairs
 from linmod.means.display import ScaleType
 from linmod.means.reports import EstimateReport, Names, check_estimates
-from linmod.report import Column, Role
+from linmod.report import Column, OnePanel, Role
 
 _MAX_MAXIMAL = 104
 _CAUTION = """NOTE: If two or more means share the same grouping symbol,
@@ -26,12 +26,15 @@ _CAUTION = """NOTE: If two or more means share the same grouping symbol,
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Letters(EstimateReport):
+class Letters(EstimateReport, OnePanel):
     """Means in order, with their letters in the column ``.group`` of ``.table``."""
 
     letters: tuple[str, ...]
     _aligned: tuple[str, ...]
     _test_notes: tuple[str, ...]
+    # The means as they were given, and which of them each row here is.
+    unranked: EstimateReport
+    order: Integers
 
     @lazy
     def table(self) -> pd.DataFrame:
@@ -135,6 +138,8 @@ def cld(
     return Letters(
         **{field.name: getattr(ranked_means, field.name) for field in fields(EstimateReport)},
         letters=tuple(each.replace(" ", "") for each in aligned),
+        unranked=means,
+        order=np.array(order),
         _aligned=tuple(aligned),
         _test_notes=(*notes, f"significance level used: alpha = {alpha}", _CAUTION),
     )

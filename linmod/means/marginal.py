@@ -21,11 +21,12 @@ from linmod.means.grid import Cells, Grid, averaged_over
 from linmod.means.groups import check_pairs
 from linmod.means.reports import Names, picked
 from linmod.means.specs import Reducer, grid_at, read_specs
+from linmod.means.strata_basis import AnyBasis, StrataBasis
 from linmod.means.tables import MarginalMeans
 from linmod.means.trends import step_up
 from linmod.means.units import Units, degrees_of_freedom, units_of
 from linmod.means.weights import WeightsName, weighted
-from linmod.models import Fit, model_of
+from linmod.models import Fit, Stratified, model_for_means
 
 
 class _Request(NamedTuple):
@@ -35,7 +36,7 @@ class _Request(NamedTuple):
     wanted: Cells
     by: list[str]
     method: ContrastMethod | None
-    basis: Basis
+    basis: AnyBasis
     notes: tuple[str, ...]
 
 
@@ -67,7 +68,8 @@ def emmeans(
 
     Parameters
     ----------
-    fit : LinearModel or GeneralizedLinearModel
+    fit : LinearModel, GeneralizedLinearModel or AnovaModel
+        With error strata, each estimate has its own error and Satterthwaite's degrees of freedom.
     specs : str or list of str
         ``"~ a"``, ``"~ a * b"``, or ``"~ a | b"`` for `a` within each level of `b`.
         ``"pairwise ~ a"``, or another family, also compares them, in ``.contrasts``.
@@ -118,7 +120,7 @@ def emmeans(
     Results are averaged over the levels of: tension
     Confidence level used: 0.95
     """
-    grid = grid_at(model_of(fit), at, cov_reduce, cov_keep)
+    grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
     asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
     units, name = units_of(grid.model), "emmean"
     predictions = partial(_with_offset, offset)
@@ -187,7 +189,7 @@ def emtrends(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    grid = grid_at(model_of(fit), at, cov_reduce, cov_keep)
+    grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
     asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
     if _is_regridded(regrid) and (units := units_of(grid.model)):
         name, stepped, step = step_up(grid, var, delta_var)
@@ -221,8 +223,14 @@ def _read_request(
     if df is not None and df != math.inf:
         check_number("df", df, 1)
     method_of_df = "" if df is None else "user-specified"
-    degrees = degrees_of_freedom(grid.model) if df is None else df
-    basis = Basis(grid.model.estimation, read_covariance(fit, vcov), degrees, method_of_df)
+    basis: AnyBasis
+    if isinstance(grid.model, Stratified):
+        if vcov is not None:
+            raise LinmodError("A fit with error strata has its own covariance. Leave out vcov=.")
+        basis = StrataBasis(grid.model.estimation, grid.model.combined, df, method_of_df)
+    else:
+        degrees = degrees_of_freedom(grid.model) if df is None else df
+        basis = Basis(grid.model.estimation, read_covariance(fit, vcov), degrees, method_of_df)
     return _Request(weighted(grid, wanted.names, weights), wanted, within, method, basis, notes)
 
 

@@ -18,9 +18,10 @@ from linmod.inference import Estimates
 from linmod.lazy import lazy
 from linmod.linalg import one_blas_thread
 from linmod.means.adjust import Adjustment, Family, Method, read_method
-from linmod.means.basis import Basis, Combinations
+from linmod.means.basis import Combinations
 from linmod.means.display import Display, Infer, ScaleType, Side, changed_display
 from linmod.means.printing import EstimateTable
+from linmod.means.strata_basis import AnyBasis
 from linmod.means.units import Units
 from linmod.report import Column, Report, Role, Section
 
@@ -40,7 +41,7 @@ class EstimateReport(Report):
     labels: pd.DataFrame
     levels: dict[str, list[str]]
     by: tuple[str, ...]
-    basis: Basis
+    basis: AnyBasis
     combinations: Combinations
     estimates: Estimates
     quantity: str

@@ -8,8 +8,10 @@ from linmod.models.fit import (
     PerResponse,
     any_model,
     call_section,
+    held_model,
     linear_model,
     linear_responses,
+    model_for_means,
     model_of,
     named_fits,
     no_meaning,
@@ -33,7 +35,25 @@ from linmod.models.generalized.profile import profile_limits
 from linmod.models.generalized.scoring import Control, read_control
 from linmod.models.hints import HintsAtNames
 from linmod.models.leverage import block_leverage, leverages
-from linmod.models.linear import Linear, ResidualDigest, fit_linear
+from linmod.models.linear import (
+    Linear,
+    ResidualDigest,
+    check_numeric_response,
+    check_rows,
+    fit_linear,
+)
 from linmod.models.links import IDENTITY, Link, LinkName, link_named
 from linmod.models.model import Model, Multivariate, Score, Search
+from linmod.models.responses import by_responses
 from linmod.models.specification import Specification
+from linmod.models.stratified.combining import Combined
+from linmod.models.stratified.error_term import (
+    has_error_term,
+    updated_with_strata,
+    without_error_term,
+)
+from linmod.models.stratified.fit import AovFit, StratifiedFit, only_stratum, stratum_squares
+from linmod.models.stratified.groupings import Grouping
+from linmod.models.stratified.model import Stratified
+from linmod.models.stratified.strata import Stratum
+from linmod.models.term_squares import Squares, sequential_squares

@@ -17,6 +17,7 @@ from linmod.models.linear import Linear
 from linmod.models.model import Model, Multivariate
 from linmod.models.rotation import orthogonal_effects
 from linmod.models.specification import Specification
+from linmod.models.stratified.model import Stratified, needs_one_error
 from linmod.report import (
     CoefficientMatrix,
     Column,
@@ -186,11 +187,18 @@ def response_position(names: Sequence[str], response: str) -> int:
     return names.index(response)
 
 
-def any_model(fit: Fit) -> Model | Multivariate:
-    """The model of a fit with any number of responses."""
+def held_model(fit: Fit) -> Model | Multivariate:
+    """The model of any fit at all, for the few verbs that know of error strata."""
     if not isinstance(fit, Fit):
         raise LinmodError(f"A fit from lm() is needed, not a {type(fit).__name__}.")
     return fit._model
+
+
+def any_model(fit: Fit) -> Model | Multivariate:
+    """The model of a fit with any number of responses, and one error for each."""
+    if isinstance(model := held_model(fit), Stratified):
+        raise needs_one_error()
+    return model
 
 
 def model_of(fit: Fit) -> Model:
@@ -199,6 +207,11 @@ def model_of(fit: Fit) -> Model:
     if isinstance(model, Multivariate):
         raise several_responses(model.names)
     return model
+
+
+def model_for_means(fit: Fit) -> Model:
+    """The same, even if it has error strata."""
+    return model if isinstance(model := held_model(fit), Stratified) else model_of(fit)
 
 
 def linear_model(fit: Fit, verb: str) -> Linear:

@@ -127,7 +127,8 @@ def fit_linear(function: str, written: Formula, rows: Rows) -> Linear | Multivar
         own = rows.changed(partial(only_response, column))
         named = Specification.of(function, Formula(node, own.design.terms.formula.right), own)
         responses.append(_solved(named, own, triangle.select([*range(width), width + column])))
-    return Multivariate(spec, rows, tuple(responses), getattr(rows.frame.values[0], "names", ()))
+    headings = getattr(rows.frame.values[0], "names", ())
+    return Multivariate(spec, rows, tuple(responses), headings, triangle)
 
 
 def check_rows(rows: Rows) -> None:

@@ -10,15 +10,17 @@ from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.data import Variables
 from linmod.formula import Design, Terms
 from linmod.language import Formula, Node
 from linmod.lazy import lazy
+from linmod.linalg import Triangle
 from linmod.models.estimation import Estimation
 from linmod.models.fitted_rows import FittedRows
-from linmod.models.responses import only_response
+from linmod.models.responses import by_responses, only_response
 from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows
 
@@ -159,10 +161,35 @@ class Multivariate:
     responses: tuple[Model, ...]
     # The names that `cbind` gave the columns, if it gave any.
     headings: tuple[str, ...]
+    # Of `[X Y]`, which has the cross-products of the responses' residuals.
+    triangle: Triangle
 
     @property
     def names(self) -> list[str]:
         return [model.names[0] for model in self.responses]
+
+    @property
+    def terms(self) -> Terms:
+        return self.spec.design.terms
+
+    @lazy
+    def rotated(self) -> Floats:
+        """QᵀY: the effects of the columns that are not aliased, then the residuals' triangle."""
+        kept, width = self.responses[0].estimation.kept, len(self.spec.design.names)
+        columns = [*kept, *range(width, len(self.triangle.r))]
+        return self.triangle.select(columns).about(0.0)[:, len(kept) :]
+
+    @property
+    def residual_root(self) -> Floats:
+        return self.rotated[-len(self.responses) :]
+
+    def covariance(self) -> pd.DataFrame:
+        """Of all the responses' coefficients: Σ̂ ⊗ (XᵀWX)⁻¹."""
+        first = self.responses[0].estimation
+        root = first.solution.with_aliased(first.solution.inverse, np.nan)
+        residual = self.residual_root.T @ self.residual_root / (first.df_residual or np.nan)
+        names = by_responses(self.names, self.spec.design.names)
+        return pd.DataFrame(np.kron(residual, root @ root.T), names, names.view(), copy=False)
 
     def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
         return self.responses[0].refit(written, rows)
@@ -175,5 +202,17 @@ class Multivariate:
         def on_partition(rows: Partition) -> Any:
             columns = [of(only_response(at, rows)) for at, of in enumerate(each)]
             return rows.frame.labelled(np.array(columns), names, pad)
+
+        return self.rows.map(on_partition)
+
+    def map(self, function: Callable[[FittedRows], Result]) -> Any:
+        """Each response's per-row result side by side, with R's names such as `y:x` for columns."""
+        names, each = self.names, [model.on_partition(function) for model in self.responses]
+
+        def on_partition(rows: Partition) -> pd.DataFrame:
+            parts: list[Any] = [of(only_response(at, rows)) for at, of in enumerate(each)]
+            joined: pd.DataFrame = pd.concat(parts, axis=1)
+            own = parts[0].columns if parts[0].ndim == 2 else None
+            return joined.set_axis(names if own is None else by_responses(names, own), axis=1)
 
         return self.rows.map(on_partition)

@@ -1,9 +1,13 @@
 """The names of a fit's responses, and taking one from several."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+
+import pandas as pd
 
 from linmod.data import Matrix, numbers
 from linmod.formula import Frame
+from linmod.labels import labels
 from linmod.language import Call, Constant, Formula, Name, Node
 from linmod.rows import Partition
 
@@ -17,6 +21,11 @@ def response_nodes(frame: Frame) -> list[Node]:
         return [Name(node.text) for node in listed]
     names = value.names or [""] * len(value.values)
     return [Name(name or f"Y{at + 1}") for at, name in enumerate(names)]
+
+
+def by_responses(responses: Iterable[str], names: Collection[str]) -> pd.Index:
+    """R's labels for each of some coefficients of each response."""
+    return labels([f"{response}:{name}" for response in responses for name in names])
 
 
 def _listed(left: Node, count: int) -> list[Node]:

@@ -1,17 +1,17 @@
 """`plot`, which draws whatever suits its argument."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from linmod.diagnostics import BoxCox
 from linmod.errors import LinmodError
-from linmod.means import Contrasts, MarginalMeans, TukeyHSD
+from linmod.means import Contrasts, Letters, MarginalMeans, TukeyHSD
 from linmod.models import Fit
 from linmod.plots.boxcox import plot_boxcox
 from linmod.plots.comparisons import plot_contrasts, plot_tukey
 from linmod.plots.diagnostics import plot_diagnostics
 from linmod.plots.histograms import plot_estimates
-from linmod.plots.means import plot_means
+from linmod.plots.means import plot_letters, plot_means
 from linmod.plots.subsets import plot_subsets
 from linmod.report import NamedPanels, OnePanel, Report, draw_panel, draw_panels
 from linmod.sampling import Bootstrap, SamplingDistribution
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 draw_panel.register(BoxCox, plot_boxcox)
 draw_panel.register(Contrasts, plot_contrasts)
+draw_panel.register(Letters, plot_letters)
 draw_panel.register(MarginalMeans, plot_means)
 draw_panels.register(Bootstrap, plot_estimates)
 draw_panels.register(SamplingDistribution, plot_estimates)
@@ -33,7 +34,9 @@ draw_panels.register(TukeyHSD, plot_tukey)
 @overload
 def plot(x: Report, *, which: int | str, id_n: int = 3, ax: "Axes | None" = None) -> "Axes": ...
 @overload
-def plot(x: MarginalMeans | Contrasts | BoxCox, *, ax: "Axes | None" = None) -> "Axes": ...
+def plot(
+    x: MarginalMeans | Letters | Contrasts | BoxCox, *, ax: "Axes | None" = None
+) -> "Axes | Any": ...
 @overload
 def plot(x: Fit, *, id_n: int = 3) -> "Figure": ...
 @overload

@@ -1,53 +1,95 @@
 """Marginal means with their intervals."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.data import read
-from linmod.means import Means, level_names
-from linmod.plots.canvas import axes, label, legend, level_ticks, style
+from linmod.errors import LinmodError
+from linmod.means import Letters, Means, Method, level_names
+from linmod.plots.canvas import Style, caption, label, legend, level_ticks, literal, panels, style
 from linmod.plots.marks import coordinates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 
-def plot_means(means: Means, ax: "Axes | None") -> "Axes":
+def plot_means(means: Means, ax: "Axes | None", letters: Sequence[str] = ()) -> "Figure | Axes":
     """Draw marginal means and their intervals, as ``emmip(..., CIs = TRUE)`` of R's emmeans.
 
-    The first variable runs along the x axis, unless a covariate has several values. Each
-    combination of the others gets a line, so two factors make an interaction plot.
+    The first variable runs along the x axis, unless a covariate has several values. The next has
+    a line for each level, so two factors make an interaction plot. Any others make the panels.
     """
-    labels, ax = means.labels, axes(ax)
+    labels = means.labels
     numeric = [name for name in means.covariates if labels[name].nunique() > 1]
     along = (numeric or list(labels.columns))[0]
     others = [name for name in labels.columns if name != along and labels[name].nunique() > 1]
-    traces, names = _combinations(labels[others])
+    lined, split = (others[:1], others[1:]) if ax is None else (others, [])
+    (traces, names), (places, titles) = _combinations(labels[lined]), _combinations(labels[split])
+    drawn, each = panels(len(titles), ax, "emmeans' at", share_x=bool(numeric), share_y=True)
     # At a factor's level, the lines step aside so that their intervals don't hide each other.
-    aside = min(0.08, 0.5 / len(names)) * (traces - (len(names) - 1) / 2)
-    if numeric:
-        x = coordinates(ax.xaxis, read(along, labels[along]))
-    else:
-        x = _places(ax, labels[[along]]) + aside
-    value = means.values()[0].values
-    lower, upper = (column.values for column in means.limits(means.level))
-    handles = []
-    for trace in range(len(names)):
-        rows = np.flatnonzero(traces == trace)
-        rows, look = rows[np.argsort(x[rows])], style(trace)
-        dashes = look.dashes if others or numeric else "none"
-        ax.vlines(x[rows], lower[rows], upper[rows], color=look.colour, linewidth=1.5)
-        handles += ax.plot(
-            x[rows], value[rows], color=look.colour, marker=look.marker, linestyle=dashes
-        )
-    if others:
-        legend(ax, handles, names, ", ".join(others))
-    x_label = along if means.levels.get(along) != ["overall"] else ""
-    label(ax, x_label, f"{_quantity(means)}, with {100 * means.level:g}% interval")
-    return ax
+    aside = min(0.2 if letters else 0.08, 0.6 / len(names)) * (traces - (len(names) - 1) / 2)
+    numbers = np.array([x.values for x in (means.values()[0], *means.limits(means.level))])
+    for panel, (place, title) in enumerate(zip(each, titles, strict=True)):
+        if numeric:
+            x = coordinates(place.xaxis, read(along, labels[along]))
+        else:
+            x = _places(place, labels[[along]]) + aside
+        handles, is_joined = [], bool(lined or numeric)
+        for trace in range(len(names)):
+            rows = np.flatnonzero((traces == trace) & (places == panel))
+            handles += _trace(place, x[rows], numbers[:, rows], style(trace), is_joined)
+            if letters:
+                marks = [letters[at] for at in rows.tolist()]
+                _mark(place, x[rows], numbers[2, rows], marks, style(trace))
+        x_label = along if means.levels.get(along) != ["overall"] else ""
+        y_label = f"{_quantity(means)}, with {100 * means.level:g}% interval"
+        label(place, x_label, y_label, f"{', '.join(split)} = {title}" if split else "")
+    if lined:
+        legend(drawn, handles, names, ", ".join(lined))
+    return drawn
+
+
+def plot_letters(display: Letters, ax: "Axes | None") -> "Figure | Axes":
+    """The means in the order of their levels, each under its letters."""
+    if not isinstance(display.unranked, Means):
+        raise LinmodError("Only the letters of means can be drawn. Plot the contrasts without cld.")
+    means = display.unranked.summary(
+        type="response" if display.undone else "link",
+        level=display.level,
+        adjust=cast(Method, display.display.adjust),
+    )
+    drawn = plot_means(means, ax, [display.letters[at] for at in np.argsort(display.order)])
+    within = f" for one {' and '.join(means.by)}" if means.by else ""
+    caption(drawn, f"Means{within} that share a letter were not shown to differ")
+    return drawn
+
+
+def _trace(ax: "Axes", x: Floats, numbers: Floats, look: Style, is_joined: bool) -> "list[Line2D]":
+    order = np.argsort(x)
+    x, (value, lower, upper) = x[order], numbers[:, order]
+    ax.vlines(x, lower, upper, color=look.colour, linewidth=1.5)
+    dashes = look.dashes if is_joined else "none"
+    return ax.plot(x, value, color=look.colour, marker=look.marker, linestyle=dashes)
+
+
+def _mark(ax: "Axes", x: Floats, tops: Floats, letters: Sequence[str], look: Style) -> None:
+    for place, top, text in zip(x, tops, letters, strict=True):
+        if np.isfinite(top):
+            ax.annotate(
+                literal(text),
+                (place, top),
+                (0, 3),
+                textcoords="offset points",
+                ha="center",
+                color=look.colour,
+            )
+    ax.margins(y=0.1)
 
 
 def row_labels(labels: pd.DataFrame) -> list[str]:

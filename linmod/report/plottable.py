@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import singledispatch
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 
 class OnePanel:
-    """A report whose plot has one panel."""
+    """A report whose plot has one panel, unless it has more factors than a panel can show."""
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes | Any":
         """Draw the report, as `plot` does."""
         return draw_panel(self, ax)
 
@@ -34,7 +34,7 @@ class NamedPanels:
 
 
 @singledispatch
-def draw_panel(report: OnePanel, ax: "Axes | None") -> "Axes":
+def draw_panel(report: OnePanel, ax: "Axes | None") -> "Figure | Axes":
     raise NotImplementedError(f"No plot is registered for {type(report).__name__}.")
 
 

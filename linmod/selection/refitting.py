@@ -33,9 +33,12 @@ from linmod.models import (
     FamilyName,
     Generalized,
     LinkName,
-    any_model,
+    Stratified,
     family_call,
     family_named,
+    held_model,
+    updated_with_strata,
+    without_error_term,
 )
 from linmod.rows import is_partitioned, read_rows
 
@@ -80,7 +83,7 @@ def update(
     >>> update(lm("Volume ~ Girth", trees), "log(.) ~ . + Height").call
     'lm(formula = log(Volume) ~ Girth + Height, data = trees)'
     """
-    model, scope = any_model(fit), caller_scope(env)
+    model, scope = held_model(fit), caller_scope(env)
     old, terms, written = model.rows, model.rows.design.terms, model.spec.written
     arguments = read_arguments(
         scope,
@@ -104,8 +107,11 @@ def update(
     changes = [given for given in new.values() if isinstance(given, Node)]
     if formula is not None:
         changes.append((change := parse_formula(formula)).node)
-        terms = terms.updated(change)
-        written = terms.formula
+        if isinstance(model, Stratified):
+            written, terms = updated_with_strata(written, terms, change)
+        else:
+            terms = terms.updated(change)
+            written = terms.formula
     # Look up afresh the constants and functions that the change mentions, but not the data.
     state = old.frame.state.forgetting(set(mentioned(changes, scope)))
     if data is None:
@@ -116,9 +122,8 @@ def update(
             kept = {name: x for name, x in arguments.extras.items() if name not in new}
             table = as_table(data)
             _check_arrays(old.frame.table, kept, mentioned(nodes, scope), Table(table))
-        rows = read_rows(
-            written, table, arguments, scope, state.for_other_data().restricted_to(nodes)
-        )
+        state = state.for_other_data().restricted_to(nodes)
+        rows = read_rows(without_error_term(written), table, arguments, scope, state)
     if contrasts is not Same.AS_BEFORE:
         arguments.check_contrasts(rows.frame)
     return type(fit)(model.refit(written, rows))

@@ -37,7 +37,7 @@ def write_model(model: Model | Multivariate) -> Json:
     match model:
         case Multivariate():
             own = {"headings": model.headings, "responses": list(map(write_model, model.responses))}
-            return {"kind": "several responses"} | common | own
+            return {"kind": "several responses"} | common | own | _write_triangle(model.triangle)
         case Linear():
             names, values = model.residual_digest()
             kind, own = "linear", {"residuals": {"names": names, "values": to_numbers(values)}}
@@ -53,7 +53,8 @@ def read_model(saved: Json, env: Variables) -> Model | Multivariate:
     if saved["kind"] == "several responses":
         responses = tuple(cast(Model, read_model(each, env)) for each in saved["responses"])
         rows = NoRows(spec.design, spec.arguments, responses[0].estimation.tally)
-        return Multivariate(spec, rows, responses, tuple(saved["headings"]))
+        triangle = _read_triangle(saved, len(spec.design.names) + len(responses))
+        return Multivariate(spec, rows, responses, tuple(saved["headings"]), triangle)
     estimation = _read_estimation(saved["estimation"], spec)
     rows = NoRows(spec.design, spec.arguments, estimation.tally)
     match saved["kind"]:
@@ -66,12 +67,26 @@ def read_model(saved: Json, env: Variables) -> Model | Multivariate:
     raise ValueError(f"no kind of model is called {saved['kind']!r}")
 
 
-def _write_estimation(estimation: Estimation) -> Json:
-    solution, (r, centre) = estimation.solution, estimation.solution.triangle
+def _write_triangle(triangle: Triangle) -> dict[str, Json]:
+    r, centre = triangle
     return {
-        "coefficients": to_numbers(estimation.coefficients()),
         "triangle": [to_numbers(row[at:]) for at, row in enumerate(r)],
         "centre": None if centre is None else to_numbers(centre),
+    }
+
+
+def _read_triangle(saved: Json, size: int) -> Triangle:
+    r = np.zeros((size, size), order="F")
+    for at, (row, values) in enumerate(zip(r, saved["triangle"], strict=True)):
+        row[at:] = np.array(values, float)
+    return Triangle(r, None if saved["centre"] is None else np.array(saved["centre"], float))
+
+
+def _write_estimation(estimation: Estimation) -> Json:
+    solution = estimation.solution
+    return {
+        "coefficients": to_numbers(estimation.coefficients()),
+        **_write_triangle(solution.triangle),
         "rss": encode(solution.rss),
         "tally": encode(estimation.tally),
         "dispersion": encode(estimation.dispersion),
@@ -86,12 +101,9 @@ def _write_estimation(estimation: Estimation) -> Json:
 
 
 def _read_estimation(saved: Json, spec: Specification) -> Estimation:
-    r = np.zeros((len(spec.design.names) + 1,) * 2, order="F")
-    for at, (row, values) in enumerate(zip(r, saved["triangle"], strict=True)):
-        row[at:] = np.array(values, float)
-    centre = None if saved["centre"] is None else np.array(saved["centre"], float)
+    triangle = _read_triangle(saved, len(spec.design.names) + 1)
     tally, coefficients = decode(saved["tally"]), np.array(saved["coefficients"], float)
-    solution = solve(Triangle(r, centre), spec.arguments.tol, tally.observations)
+    solution = solve(triangle, spec.arguments.tol, tally.observations)
     if not np.array_equal(solution.aliased, np.isnan(coefficients)):
         raise ValueError("its triangle does not give its coefficients")
     # The saved ones may have been refined on the rows.

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from linmod.api import GeneralizedLinearModel, LinearModel
+from linmod.api import AnovaModel, GeneralizedLinearModel, LinearModel
 from linmod.data import Variables
 from linmod.errors import LinmodError
 from linmod.models import Fit, Generalized, any_model
@@ -26,7 +26,7 @@ def save_model(fit: Fit, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     fit : fit
-        From `lm`, `glm` or `feols`.
+        From `lm`, `glm`, `feols`, or `aov` without ``Error()``.
     path : str or path
 
     Examples
@@ -95,6 +95,8 @@ def load_model(path: str | os.PathLike[str], *, env: Variables | None = None) ->
         if isinstance(error, MissingFunction):
             raise
         raise LinmodError(f"{path} is damaged or was edited: {error}. Save it again.") from None
+    if model.spec.function == "aov":
+        return AnovaModel(model)
     return (GeneralizedLinearModel if isinstance(model, Generalized) else LinearModel)(model)
 
 

@@ -130,7 +130,7 @@ def test_one_of_several_responses_is_an_ordinary_fit(d):
     np.testing.assert_allclose(summary(both).coefficients.loc["size"], summary(alone).coefficients)
     assert list(both.tidy()["response"].unique()) == ["y", "size"]
     with pytest.raises(LinmodError, match="fit\\['y'\\]"):
-        both.anova()
+        both.drop1()
 
 
 @pytest.mark.parametrize("export", ["to_markdown", "to_latex", "to_html"])

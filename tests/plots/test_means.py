@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from means import answers
 
-from linmod import LinmodError, emmeans, emtrends, lm, plot
+from linmod import LinmodError, aov, confint, datasets, emmeans, emtrends, lm, plot
 
 
 def texts(items):
@@ -53,3 +53,33 @@ def test_an_odd_name_has_no_backticks_and_which_is_refused(d):
     assert plot(means).get_ylabel().startswith("Mean my y,")
     with pytest.raises(LinmodError, match="one panel"):
         plot(means, which=2)
+
+
+def test_a_third_factor_makes_panels_unless_an_axes_is_given(plt):
+    fit = aov("uptake ~ Type * Treatment * factor(conc) + Error(Plant)", datasets.load("co2"))
+    means = emmeans(fit, "~ Treatment * Type | conc", at={"conc": [95, 500]})
+    figure = plot(means)
+    assert [ax.get_title() for ax in figure.axes] == ["conc = 95", "conc = 500"]
+    assert figure.axes[0].get_ylim() == figure.axes[1].get_ylim()
+    assert texts(figure.legends[0].get_texts()) == ["Quebec", "Mississippi"]
+    for axes in (figure.axes, [plot(means, ax=plt.subplots()[1])]):
+        drawn = np.concatenate([line.get_ydata() for ax in axes for line in ax.lines])
+        np.testing.assert_allclose(drawn, means.table["emmean"])
+
+
+@pytest.mark.parametrize("spec", ["~ N", "~ N | V", "~ N * V"])
+def test_each_mean_has_its_own_letters_above_it(spec):
+    display = emmeans(aov("Y ~ N * V + Error(B/V)", datasets.load("oats")), spec).cld(reverse=True)
+    ax, table = display.plot(), display.table.sort_values("upper.CL")
+    assert texts(ax.get_xticklabels()) == ["0.0cwt", "0.2cwt", "0.4cwt", "0.6cwt"]
+    marks = sorted(ax.texts, key=lambda text: text.xy[1])
+    assert texts(marks) == table[".group"].tolist()
+    np.testing.assert_allclose([text.xy[1] for text in marks], table["upper.CL"])
+    assert [round(text.xy[0]) for text in marks] == table["N"].cat.codes.tolist()
+
+
+def test_pairwise_intervals_have_each_stratum_s_error():
+    compared = emmeans(aov("Y ~ N * V + Error(B/V)", datasets.load("oats")), "~ N * V").pairs()
+    limits = np.array(plot(compared).collections[0].get_segments())[:, :, 0]
+    np.testing.assert_allclose(limits, confint(compared).table[["lower.CL", "upper.CL"]])
+    assert len(set(np.diff(limits).round(6).ravel())) == 2

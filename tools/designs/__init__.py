@@ -1,0 +1,1 @@
+"""Compares `aov`, its means and their contrasts with live R, on generated experiments."""
