@@ -10,17 +10,18 @@ from linmod.data import Data, Table, numbers, to_pandas
 from linmod.diagnostics import Influence
 from linmod.errors import DataError, LinmodError, check_level, matched
 from linmod.inference import (
+    Covariance,
     Interval,
     MeanPrediction,
-    VcovOption,
     Wanted,
     Weights,
     aic,
     bic,
     by_response,
+    coefficient_estimates,
     coefficient_limits,
-    estimates_under,
     goodness,
+    read_covariance,
     tidy_estimates,
     warn_if_perfect,
 )
@@ -28,11 +29,14 @@ from linmod.labels import labels, plain_frame
 from linmod.language import NewDataEvaluator
 from linmod.models import (
     IDENTITY,
+    Clusters,
+    CovarianceOptions,
     Fit,
     FittedRows,
     Generalized,
     GeneralizedRows,
     Linear,
+    VcovOption,
     any_model,
     holds_same_data,
     linear_model,
@@ -51,6 +55,9 @@ def tidy(
     conf_level: float | None = None,
     exponentiate: bool = False,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame:
     """A fit's coefficients or a report's table, one row each, as broom's ``tidy``.
 
@@ -64,8 +71,9 @@ def tidy(
     exponentiate : bool
         Whether to give the exponentials of the estimates and limits, such as odds ratios. As in
         broom, the standard errors stay as they are.
-    vcov : str or matrix, optional
-        For a fit, a covariance to use in place of the classical one, such as "HC3".
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`.
 
     Returns
     -------
@@ -81,14 +89,18 @@ def tidy(
     conf_level = getattr(x, "level", 0.95) if conf_level is None else conf_level
     check_level(conf_level, "conf_level")
     level = conf_level if conf_int else None
+    options = CovarianceOptions(vcov, cluster, df, lag)
     if isinstance(x, Fit):
         model = any_model(x)
-        tables = [_tidy_fit(type(x)(each), level, vcov) for each in model.responses]
+        tables = [_tidy_fit(type(x)(each), level, options) for each in model.responses]
         table = by_response(tables, model.names)
-    elif isinstance(x, Report) and vcov is None:
+    elif isinstance(x, Report) and not options.is_given:
         table = x._tidy(level)
     else:
-        raise LinmodError("tidy takes a fit or one of linmod's reports, and vcov= only with a fit.")
+        raise LinmodError(
+            "tidy takes a fit or one of linmod's reports, and vcov= only with a fit. So it is with "
+            "cluster=, df= and lag=."
+        )
     if exponentiate:
         with np.errstate(over="ignore"):
             for name in table.columns.intersection(["estimate", "conf.low", "conf.high"]):
@@ -96,19 +108,34 @@ def tidy(
     return table
 
 
-def _tidy_fit(fit: Fit, level: float | None, vcov: VcovOption) -> pd.DataFrame:
+def _tidy_fit(fit: Fit, level: float | None, options: CovarianceOptions) -> pd.DataFrame:
     model = model_of(fit)
     if isinstance(model, Linear):
         warn_if_perfect(model)
-    names, estimates = model.design.names, estimates_under(fit, vcov)
-    if level is None:
-        return tidy_estimates(names, estimates)
-    limits = coefficient_limits(fit, estimates, range(len(names)), level, vcov is None)
-    return tidy_estimates(names, estimates, limits)
+    names, covariance = model.design.names, read_covariance(fit, *options)
+    estimates, limits = coefficient_estimates(model.estimation, covariance), None
+    if level is not None:
+        limits = coefficient_limits(
+            model, covariance, range(len(names)), level, not options.is_given
+        )
+    return covariance.noted(tidy_estimates(names, estimates, limits))
 
 
-def glance(fit: Fit) -> pd.DataFrame:
+def glance(
+    fit: Fit,
+    *,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> pd.DataFrame:
     """The measures of a whole fit in one row, as broom's ``glance``.
+
+    Parameters
+    ----------
+    fit : fit
+    vcov, cluster, df, lag : optional
+        The covariance of a linear model's F test, as in `summary`. A glm's row uses none.
 
     Returns
     -------
@@ -121,9 +148,9 @@ def glance(fit: Fit) -> pd.DataFrame:
     0      0.651          0.644  15.38     89.567      0.0
     """
     model = model_of(fit)
-    estimation = model.estimation
+    estimation, covariance = model.estimation, read_covariance(fit, vcov, cluster, df, lag)
     row = {
-        **_own_measures(fit),
+        **_own_measures(fit, covariance),
         "logLik": estimation.likelihood.value,
         "AIC": aic(fit),
         "BIC": bic(fit),
@@ -131,16 +158,16 @@ def glance(fit: Fit) -> pd.DataFrame:
         "df.residual": estimation.df_residual,
         "nobs": estimation.tally.observations,
     }
-    return plain_frame({name: np.array([value]) for name, value in row.items()})
+    return covariance.noted(plain_frame({name: np.array([x]) for name, x in row.items()}))
 
 
-def _own_measures(fit: Fit) -> dict[str, float]:
+def _own_measures(fit: Fit, covariance: Covariance) -> dict[str, float]:
     """The columns that only one kind of model has."""
     if isinstance(generalized := model_of(fit), Generalized):
         return {"null.deviance": generalized.history.null_deviance, "df.null": generalized.df_null}
     model = linear_model(fit, "glance")
     warn_if_perfect(model)
-    r_squared, adjusted, test = goodness(model)
+    r_squared, adjusted, test = goodness(model, covariance)
     return {
         "r.squared": r_squared,
         "adj.r.squared": adjusted,

@@ -3,13 +3,14 @@
 from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table
-from linmod.inference.covariance import Covariance, VcovOption, classical, read_covariance, vcov
+from linmod.inference.covariance import Covariance, classical
+from linmod.inference.covariance_choice import read_covariance, vcov
 from linmod.inference.estimates import (
     Estimates,
     by_response,
     chisq_p_values,
+    coefficient_estimates,
     estimate,
-    estimates_under,
     f_test,
     tidy_estimates,
     two_sided,

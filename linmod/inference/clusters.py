@@ -1,46 +1,86 @@
 """Reading the `cluster=` argument."""
 
-from typing import TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from linmod.data import (
-    Factor,
-    RowValues,
-    Value,
-    Variables,
-    has_long_numbers,
-    length,
-    missing,
-    numbers,
-    read,
-)
+from linmod.arrays import Integers
+from linmod.data import Factor, Value, Variables, has_long_numbers, length, missing, numbers, read
 from linmod.errors import DataError, LinmodError
 from linmod.formula import read_terms
-from linmod.language import Name, Node, parse_formula
+from linmod.language import Name, Node, mentioned, parse_formula
+from linmod.models import Model
 from linmod.rows import Partition, Rows
 
-Clusters: TypeAlias = RowValues | pd.DataFrame | None
+
+class Way(NamedTuple):
+    """One way of clustering: by each combination of some expressions' or arrays' values."""
+
+    parts: tuple[object, ...]
+    # Only what the expressions mention, since this may travel to Dask's workers.
+    scope: Variables
+
+    @property
+    def name(self) -> str:
+        names = [x.shown if isinstance(x, Node) else getattr(x, "name", None) for x in self.parts]
+        return ":".join(x if isinstance(x, str) and x else "the given groups" for x in names)
+
+    def crossed(self, other: "Way") -> "Way":
+        return self._replace(parts=self.parts + other.parts)
+
+    def codes(self, rows: Partition) -> tuple[Integers, pd.Index]:
+        """The code of each row's cluster, and the label of each code."""
+        keys = [_keys(rows, part, self.scope) for part in self.parts]
+        codes, labels = cast(tuple[Integers, pd.Index], keys[0].factorize())
+        if len(keys) == 1:
+            return codes, labels
+        for key in keys[1:]:
+            inner, levels = key.factorize()
+            codes, distinct = pd.factorize(codes * len(levels) + inner)
+        examples = np.empty(len(distinct), np.intp)
+        examples[codes] = np.arange(len(codes))
+        return codes, pd.MultiIndex.from_arrays([key[examples] for key in keys])
 
 
-def read_ways(rows: Rows, cluster: object) -> list[object]:
-    """Each way of grouping the rows, as an expression or an array."""
+def read_ways(model: Model, cluster: object, scope: Variables) -> tuple[Model, list[Way]]:
+    """Each way of clustering, and the model with the columns that they name."""
+    ways = _parts(model.rows, cluster)
+    if not ways:
+        raise LinmodError("cluster has no columns. Give one for each way of clustering.")
+    parts = [part for way in ways for part in way]
+    used = mentioned([part for part in parts if isinstance(part, Node)], scope)
+    return model.also_reading("cluster", parts, scope), [Way(way, used) for way in ways]
+
+
+def cluster_description(ways: Sequence[Way], counts: Sequence[int], kind: str) -> str:
+    pairs = zip(ways, counts, strict=False)
+    each = " and ".join(f"{way.name} ({count:,} clusters)" for way, count in pairs)
+    return f"{kind}, clustered by {each}"
+
+
+def check_cluster_count(count: int) -> None:
+    if count < 2:
+        raise DataError("There must be at least two clusters.")
+
+
+def _parts(rows: Rows, cluster: object) -> list[tuple[object, ...]]:
     if isinstance(cluster, pd.DataFrame):
-        return [column for _, column in cluster.items()]
+        return [(column,) for _, column in cluster.items()]
     if isinstance(cluster, list | tuple) and 0 < len(cluster) < min(rows.tally.rows, 4):
-        return [way for each in cluster for way in read_ways(rows, each)]
+        return [way for each in cluster for way in _parts(rows, each)]
     if not isinstance(cluster, str):
-        return [cluster]
+        return [(cluster,)]
     if cluster in rows.column_names():
-        return [Name(cluster)]
+        return [(Name(cluster),)]
     terms = read_terms(parse_formula(cluster if "~" in cluster else f"~{cluster}"))
-    if terms.has_response or not terms.terms or any(len(term) > 1 for term in terms.terms):
-        raise LinmodError('cluster must name columns, as in "firm" or "firm + year".')
-    return [terms.variables[at] for (at,) in terms.terms]
+    if terms.has_response or not terms.terms:
+        raise LinmodError('cluster must name columns, as in "firm", "firm + year" or "state:year".')
+    return [tuple(terms.variables[at] for at in term) for term in terms.terms]
 
 
-def cluster_keys(rows: Partition, way: object, scope: Variables) -> pd.Index:
+def _keys(rows: Partition, way: object, scope: Variables) -> pd.Index:
     """The cluster of each of the model's rows."""
     value = _on_rows(rows, way, scope)
     if (absent := missing(value)).any():

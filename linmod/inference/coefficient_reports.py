@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import Estimates, coefficient_estimates, tidy_estimates
 from linmod.labels import labels
 from linmod.models import Estimation, HintsAtNames, Model, call_section
@@ -21,11 +22,16 @@ class Coefficients(NamedTuple):
     names: tuple[str, ...]
     estimates: Estimates
     estimation: Estimation
+    covariance: Covariance
+    note: str
 
     @classmethod
-    def of(cls, model: Model) -> "Coefficients":
-        estimates = coefficient_estimates(model.estimation)
-        return cls(call_section(model.spec), model.design.names, estimates, model.estimation)
+    def of(cls, model: Model, covariance: Covariance) -> "Coefficients":
+        estimation, call = model.estimation, call_section(model.spec)
+        estimates = coefficient_estimates(estimation, covariance)
+        # Satterthwaite's rule holds a share of the rows, and a summary keeps none.
+        bare = covariance._replace(satterthwaite=None)
+        return cls(call, model.design.names, estimates, estimation, bare, covariance.note)
 
     def frame(self) -> pd.DataFrame:
         table = NumberTable(self.names, self.estimates.columns()).frame()
@@ -41,7 +47,8 @@ class Coefficients(NamedTuple):
             return ["No Coefficients"]
         aliased = len(self.names) - self.estimation.rank
         note = f" ({aliased} not defined because of singularities)" if aliased else ""
-        return [f"Coefficients:{note}", self.estimates.table(self.names, SUMMARY_DIGITS)]
+        table = self.estimates.table(self.names, SUMMARY_DIGITS)
+        return [f"Coefficients:{note}", table, *filter(None, [self.note])]
 
 
 class CoefficientReport(Report, HintsAtNames):
@@ -73,17 +80,19 @@ class CoefficientReport(Report, HintsAtNames):
     @property
     def cov_unscaled(self) -> pd.DataFrame:
         """(XᵀWX)⁻¹, for the coefficients that are not aliased."""
+        return self._matrix(Covariance(self._first.estimation.unscaled_root()))
+
+    def _matrix(self, covariance: Covariance) -> pd.DataFrame:
         estimation = self._first.estimation
-        root = np.where(estimation.has_error[:, None], estimation.unscaled_root(), np.nan)
-        root, names = root[estimation.kept], labels(self._first.names)[estimation.kept]
-        return pd.DataFrame(root @ root.T, names, names.view())
+        root = np.where(estimation.has_error[:, None], covariance.root, np.nan)[estimation.kept]
+        names = labels(self._first.names)[estimation.kept]
+        return pd.DataFrame(covariance._replace(root=root).of(), names, names.view())
 
     @property
     def correlation(self) -> pd.DataFrame:
         """The correlations of the coefficients that are not aliased."""
-        covariance = self.cov_unscaled
+        covariance = self._matrix(self._first.covariance)
         scales = np.sqrt(np.diag(covariance))
-        scales *= 1 if self._first.estimation.dispersion > 0 else np.nan
         return covariance.div(scales, axis=0).div(scales, axis=1)
 
     def _correlations(self, wanted: bool) -> list[Section]:

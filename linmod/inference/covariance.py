@@ -1,22 +1,15 @@
-"""The covariance of the coefficients: classical, robust, clustered or the user's own."""
+"""A covariance of the coefficients, with its degrees of freedom and its name."""
 
+import math
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
-from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
-from linmod.data import caller_scope
-from linmod.errors import LinmodError, check_choice, warn
-from linmod.inference.clusters import Clusters
-from linmod.inference.sandwich import clustered_meat, robust_meat
-from linmod.models import Estimation, Fit, Generalized, Model, model_of
-
-VcovType: TypeAlias = Literal["const", "HC0", "HC1", "HC2", "HC3"]
-VcovOption: TypeAlias = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
+from linmod.models import Estimation
+from linmod.report import format_number
 
 
 class Covariance(NamedTuple):
@@ -28,6 +21,42 @@ class Covariance(NamedTuple):
 
     root: Floats
     middle: Floats | None = None
+    description: str = "classical"
+    # Those of the clusters, or the user's. None leaves the model's, or the verb's own.
+    df: float | None = None
+    # The degrees of freedom of each L·β̂, where they differ. `df` then serves joint tests.
+    satterthwaite: Callable[[Floats], Floats] | None = None
+
+    @property
+    def is_classical(self) -> bool:
+        return self.middle is None
+
+    @property
+    def note(self) -> str:
+        """The line by which a report says what it used. The usual covariance needs none."""
+        if self.df is None:
+            return "" if self.is_classical else f"Covariance: {self.description}"
+        df = "Satterthwaite's" if self.satterthwaite else format_number(self.df)
+        return f"Covariance: {self.description}, on {df} degrees of freedom"
+
+    def noted(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A plain frame has no footer, so it says what it used in `.attrs`."""
+        if not self.is_classical:
+            frame.attrs["covariance"] = self.description
+        return frame
+
+    def df_or(self, default: float) -> float:
+        return default if self.df is None else self.df
+
+    def df_of(self, combinations: Floats, default: float) -> float | Floats:
+        """The degrees of freedom of each L·β̂."""
+        return self.satterthwaite(combinations) if self.satterthwaite else self.df_or(default)
+
+    def joint_df(self, combinations: Floats, default: float) -> float:
+        """The denominator's in the F test of L·β. With one row, that is the t test."""
+        if len(combinations) == 1:
+            return float(np.ravel(self.df_of(combinations, default))[0])
+        return self.df_or(default)
 
     def standard_errors(self, projected: Floats) -> Floats:
         """The standard error of each L·β̂, from `(L @ root).T`."""
@@ -43,109 +72,25 @@ class Covariance(NamedTuple):
         matrix = root @ self.middle @ root.T
         return np.asarray((matrix + matrix.T) / 2)
 
+    def wald(self, departures: Floats, combinations: Floats) -> float:
+        """dᵀ(L·V·Lᵀ)⁻¹d, by way of the root of V so that no digits are lost in squaring it.
+
+        It is NaN if L·V·Lᵀ is singular or undefined.
+        """
+        projected = combinations @ self.root
+        if not (len(projected) and np.isfinite(projected).all()):
+            return math.nan
+        basis, r = np.linalg.qr(projected.T)
+        middle = np.eye(len(r)) if self.middle is None else basis.T @ self.middle @ basis
+        if not (np.isfinite(middle).all() and r.diagonal().all()) or self._is_singular(middle):
+            return math.nan
+        whitened = np.linalg.solve(r.T, departures)
+        return float(whitened @ np.linalg.solve(middle, whitened))
+
+    def _is_singular(self, part: Floats) -> bool:
+        sizes = np.sqrt(np.abs(part.diagonal()))
+        return not sizes.all() or np.linalg.eigvalsh(part / np.outer(sizes, sizes))[0] < 1e-12
+
 
 def classical(estimation: Estimation) -> Covariance:
     return Covariance(estimation.unscaled_root() * estimation.dispersion**0.5)
-
-
-def read_covariance(fit: Fit, vcov: VcovOption) -> Covariance:
-    """Read a `vcov=` argument: None, the name of a type, a matrix, or a function of the fit."""
-    model = model_of(fit)
-    if vcov is None or isinstance(vcov, str):
-        check_choice("vcov", vcov, (None, *get_args(VcovType)))
-        if vcov is None or vcov == "const":
-            return classical(model.estimation)
-        return Covariance(model.estimation.unscaled_root(), robust_meat(model, vcov))
-    matrix = _own_matrix(model, vcov(fit) if callable(vcov) else vcov)
-    return Covariance(np.eye(len(model.design.names))[:, model.estimation.kept], matrix)
-
-
-def _own_matrix(model: Model, given: object) -> Floats:
-    """The user's matrix on the coefficients that are not aliased."""
-    kept, names = model.estimation.kept, model.design.index
-    if isinstance(given, pd.DataFrame) and not (
-        given.index.equals(names) and given.columns.equals(names)
-    ):
-        if not (names[kept].isin(given.index).all() and names[kept].isin(given.columns).all()):
-            raise LinmodError("The rows and columns of vcov must be named as the coefficients are.")
-        given = given if not names.is_unique else given.loc[names[kept], names[kept]]
-    matrix = np.asarray(given)
-    if matrix.shape == (len(names), len(names)):
-        matrix = matrix[np.ix_(kept, kept)]
-    if matrix.shape != (len(kept), len(kept)) or matrix.dtype.kind not in "fiu":
-        raise LinmodError(
-            f'vcov must be a name such as "HC3", or a {len(names)} × {len(names)} numeric matrix.'
-        )
-    return matrix.astype(np.float64)
-
-
-def _is_indefinite(meat: Floats, variance: float) -> bool:
-    """Whether an eigenvalue is negative beyond rounding.
-
-    In the coordinates of Q the columns' units are gone, and the classical meat is σ²I.
-    """
-    if not meat.size or not np.isfinite(meat).all():
-        return False
-    values = np.linalg.eigvalsh(meat)
-    return bool(values[0] < -1e-10 * max(values[-1], variance))
-
-
-def _positive_part(matrix: Floats) -> Floats:
-    """The matrix with its negative eigenvalues set to zero."""
-    # With the large variances first, the QR algorithm keeps the digits of the small ones.
-    order = np.argsort(-np.abs(matrix.diagonal()))
-    values, vectors = scipy.linalg.eigh(matrix[np.ix_(order, order)], driver="ev")
-    root = vectors[np.argsort(order)] * np.sqrt(np.maximum(values, 0))
-    return np.asarray(root @ root.T)
-
-
-def vcov(fit: Fit, *, type: VcovType | None = None, cluster: Clusters = None) -> pd.DataFrame:
-    """The covariance matrix of the coefficients, as R's ``vcov``, ``vcovHC`` and ``vcovCL``.
-
-    Parameters
-    ----------
-    fit : LinearModel
-    type : {"const", "HC0", "HC1", "HC2", "HC3"}, optional
-        The default is the classical σ̂²(XᵀX)⁻¹, or with clusters "HC1" ("HC0" for a glm).
-    cluster : str or array, optional
-        What groups the rows: a column's name, ``"firm + year"`` for two ways, an array or a frame.
-        It takes "HC0" or "HC1". Two ways can give a matrix with negative eigenvalues, which
-        are set to zero with a warning, as by ``vcovCL(fix = TRUE)``.
-
-    Returns
-    -------
-    DataFrame
-        NaN in the rows and columns of aliased coefficients.
-
-    Examples
-    --------
-    >>> fit = lm("dist ~ speed", cars)
-    >>> vcov(fit).round(3)
-                 (Intercept)  speed
-    (Intercept)       45.677 -2.659
-    speed             -2.659  0.173
-    >>> vcov(fit, type="HC3").round(3)
-                 (Intercept)  speed
-    (Intercept)       35.186 -2.390
-    speed             -2.390  0.183
-    """
-    model = model_of(fit)
-    estimation = model.estimation
-    if cluster is None:
-        check_choice("type", type, (None, *get_args(VcovType)))
-        matrix = read_covariance(fit, type).of()
-    else:
-        check_choice("With clusters, type", type, (None, "HC0", "HC1"))
-        default = "HC0" if isinstance(model, Generalized) else "HC1"
-        meat = clustered_meat(model, cluster, type or default, caller_scope())
-        matrix = Covariance(estimation.unscaled_root(), meat).of()
-        if _is_indefinite(meat, estimation.dispersion):
-            kept = np.ix_(estimation.kept, estimation.kept)
-            matrix[kept] = _positive_part(matrix[kept])
-            warn(
-                "The clustered covariance was not positive semi-definite, so its negative "
-                "eigenvalues were set to zero. This is common if one way has few clusters, or is "
-                "a factor of the model: consider clustering by the other alone."
-            )
-    matrix[~estimation.has_error] = matrix[:, ~estimation.has_error] = np.nan
-    return pd.DataFrame(matrix, model.design.index, model.design.index, copy=False)

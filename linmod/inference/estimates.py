@@ -9,29 +9,38 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.errors import check_level
-from linmod.inference.covariance import Covariance, VcovOption, read_covariance
+from linmod.inference.covariance import Covariance
 from linmod.labels import labels, plain_frame
-from linmod.models import Estimation, Fit, model_of
+from linmod.models import Estimation
 from linmod.report import CoefficientTable, Column, Role
 
 
 class Estimates(NamedTuple):
-    """Estimates with their standard errors, on `df` degrees of freedom."""
+    """Estimates with their standard errors, on `df` degrees of freedom: one number, or one each."""
 
     value: Floats
     standard_error: Floats
-    df: float
+    df: float | Floats
 
     @property
     def t(self) -> Floats:
         with np.errstate(all="ignore"):
             return self.value / self.standard_error
 
+    @property
+    def letter(self) -> str:
+        """The name of the statistic."""
+        return "z" if _is_normal(self.df) else "t"
+
+    def take(self, rows: Integers) -> "Estimates":
+        df = self.df[rows] if isinstance(self.df, np.ndarray) else self.df
+        return Estimates(self.value[rows], self.standard_error[rows], df)
+
     def columns(self) -> list[Column]:
         """The estimates, standard errors, t statistics and two-sided p-values."""
-        t, letter = self.t, "z" if self.df == math.inf else "t"
+        t, letter = self.t, self.letter
         return [
             Column("Estimate", self.value, Role.ESTIMATE),
             Column("Std. Error", self.standard_error, Role.STANDARD_ERROR),
@@ -51,14 +60,18 @@ class Estimates(NamedTuple):
         return self.value - margin, self.value + margin
 
 
-def _t_quantile(tail: float, df: float) -> Floats:
+def _is_normal(df: float | Floats) -> bool:
+    return not isinstance(df, np.ndarray) and df == math.inf
+
+
+def _t_quantile(tail: float, df: float | Floats) -> Floats:
     return np.where(np.isinf(df), scipy.special.ndtri(tail), scipy.special.stdtrit(df, tail))
 
 
-def two_sided(t: Floats, df: float) -> Floats:
-    if df == math.inf:
+def two_sided(t: Floats, df: float | Floats) -> Floats:
+    if _is_normal(df):
         return np.asarray(2.0 * scipy.special.ndtr(-np.abs(t)))
-    return np.asarray(2.0 * scipy.special.stdtr(float(df), -np.abs(t)))
+    return np.asarray(2.0 * scipy.special.stdtr(df + 0.0, -np.abs(t)))
 
 
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:
@@ -83,16 +96,28 @@ def f_test(
     return [Column(name, ratios, Role.STATISTIC), Column("Pr(>F)", p_values, Role.P_VALUE)]
 
 
-def coefficient_estimates(
-    estimation: Estimation, covariance: Covariance | None = None
-) -> Estimates:
+def wald_columns(test: str, ratios: Floats, df: ArrayLike, residual_df: ArrayLike) -> list[Column]:
+    """The two columns of an F or χ² test, from Wald statistics over their `df`."""
+    if test == "F":
+        return f_test(ratios, df, residual_df, "F")
+    statistics = ratios * np.asarray(df)
+    return [
+        Column("Chisq", statistics, Role.STATISTIC),
+        chisq_p_values(statistics, df, "Pr(>Chisq)"),
+    ]
+
+
+def coefficient_estimates(estimation: Estimation, covariance: Covariance) -> Estimates:
     """The case L = I, with NaN for the aliased coefficients."""
-    if covariance is None:
+    if covariance.is_classical:
         errors = estimation.standard_errors()
     else:
         errors = covariance.standard_errors(covariance.root.T)
         errors = np.where(estimation.has_error, errors, np.nan)
-    return Estimates(estimation.coefficients(), errors, estimation.reference_df)
+    df: float | Floats = covariance.df_or(estimation.reference_df)
+    if covariance.satterthwaite:
+        df = covariance.satterthwaite(np.eye(len(errors)))
+    return Estimates(estimation.coefficients(), errors, df)
 
 
 def estimate(estimation: Estimation, combinations: Floats, covariance: Covariance) -> Estimates:
@@ -102,13 +127,7 @@ def estimate(estimation: Estimation, combinations: Floats, covariance: Covarianc
     unknown = ~estimation.estimable(combinations)
     value, errors = np.where(unknown, np.nan, [value, errors])
     errors[estimation.diverges(combinations)] = np.nan
-    return Estimates(value, errors, estimation.reference_df)
-
-
-def estimates_under(fit: Fit, vcov: VcovOption) -> Estimates:
-    """A fit's coefficients, with the standard errors that a `vcov=` argument asks for."""
-    covariance = None if vcov is None else read_covariance(fit, vcov)
-    return coefficient_estimates(model_of(fit).estimation, covariance)
+    return Estimates(value, errors, covariance.df_of(combinations, estimation.reference_df))
 
 
 def tidy_estimates(

@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from linmod.errors import warn
+from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import upper_f
-from linmod.models import Linear
+from linmod.models import Linear, Model
 
 
 class FStatistic(NamedTuple):
@@ -13,7 +16,7 @@ class FStatistic(NamedTuple):
 
     value: float
     numdf: int
-    dendf: int
+    dendf: float
 
     @property
     def p_value(self) -> float:
@@ -26,7 +29,7 @@ class Goodness(NamedTuple):
     fstatistic: FStatistic
 
 
-def goodness(model: Linear) -> Goodness:
+def goodness(model: Linear, covariance: Covariance | None = None) -> Goodness:
     solution, df = model.solution, model.estimation.df_residual
     effects = solution.effects[model.terms.intercept :]
     explained, model_df = float(effects @ effects), solution.rank - model.terms.intercept
@@ -36,7 +39,20 @@ def goodness(model: Linear) -> Goodness:
     r_squared = explained / total if total else math.nan
     adjusted = 1 - (1 - r_squared) * (df + model_df) / df if df else math.nan
     ratio = explained / model_df / variance if variance else math.inf * explained
-    return Goodness(r_squared, adjusted, FStatistic(ratio, model_df, df))
+    test = FStatistic(ratio, model_df, df)
+    return Goodness(r_squared, adjusted, overall_test(model, covariance, test))
+
+
+def overall_test(model: Model, covariance: Covariance | None, usual: FStatistic) -> FStatistic:
+    """Under a robust covariance the F test is Wald's, which too few clusters leave NaN."""
+    if covariance is None:
+        return usual
+    value, estimation = usual.value, model.estimation
+    if not covariance.is_classical:
+        tested = estimation.kept[estimation.kept >= model.terms.intercept]
+        combinations = np.eye(len(covariance.root))[tested]
+        value = covariance.wald(estimation.coefficients()[tested], combinations) / len(tested)
+    return FStatistic(value, usual.numdf, covariance.df_or(usual.dendf))
 
 
 def is_perfect(model: Linear) -> bool:

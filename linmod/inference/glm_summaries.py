@@ -6,22 +6,26 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from linmod.errors import check_number
+from linmod.errors import LinmodError, check_number
 from linmod.inference.coefficient_reports import CoefficientReport, Coefficients
+from linmod.inference.covariance import Covariance, classical
 from linmod.models import Generalized, omitted_note, separation_note
 from linmod.report import Prose, Section, format_number, format_numbers
 
 
 def generalized_summary(
-    model: Generalized, correlation: bool, dispersion: float | None
+    model: Generalized, covariance: Covariance, correlation: bool, dispersion: float | None
 ) -> "GlmSummary":
     if dispersion is not None:  # It is then known, so the tests are normal.
         check_number("dispersion", dispersion)
         known = replace(model.estimation, dispersion=dispersion, reference_df=math.inf)
+        if not covariance.is_classical:
+            raise LinmodError("Only the classical covariance uses dispersion=. Leave one out.")
         model = replace(model, estimation=known)
+        covariance = covariance._replace(root=classical(known).root)
     history = model.history
     return GlmSummary(
-        Coefficients.of(model),
+        Coefficients.of(model, covariance),
         model.family.name,
         history.null_deviance,
         model.df_null,
@@ -66,7 +70,7 @@ class GlmSummary(CoefficientReport):
     @property
     def cov_scaled(self) -> pd.DataFrame:
         """The covariance of the coefficients that are not aliased."""
-        return self.cov_unscaled * self.dispersion
+        return self._matrix(self._first.covariance)
 
     @property
     def _first(self) -> Coefficients:

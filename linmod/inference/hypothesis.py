@@ -12,22 +12,24 @@ from numpy.typing import ArrayLike, NDArray
 from linmod.arrays import Floats, Integers
 from linmod.errors import LinmodError, did_you_mean, matched
 from linmod.inference.anova_tables import AnovaTable, anova_table
-from linmod.inference.covariance import Covariance, VcovOption, read_covariance
+from linmod.inference.covariance import Covariance
+from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.equations import read_equation, write_equation
-from linmod.inference.estimates import Estimates, chisq_p_values, estimate, estimates_under, f_test
-from linmod.inference.intervals import limits_table
+from linmod.inference.estimates import Estimates, estimate, wald_columns
+from linmod.inference.intervals import limits_table, wald_estimates
 from linmod.inference.variance import comparison_columns
+from linmod.labels import labels
 from linmod.language import deparse
 from linmod.linalg import reveal_rank, upper
-from linmod.models import Estimation, Fit, Generalized, model_of
-from linmod.report import Column, Role, TableReport
+from linmod.models import Clusters, Estimation, Fit, Generalized, VcovOption, model_of
+from linmod.report import Column, NumberTable, Role, TableReport
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientTests(TableReport):
     """A t test of each coefficient, in ``.table``."""
 
-    _df: float = 0
+    _df: float | Floats = 0
 
     def _confint(self, level: float | None) -> pd.DataFrame:
         value, errors = (column.values for column in self._numbers.columns[:2])
@@ -46,7 +48,25 @@ class LinearHypothesis(AnovaTable):
 
     _equations: tuple[str, ...]
     _null: Floats
-    _departures: Estimates
+    _estimates: Estimates
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """The left side of each equation, with its standard error and its own test."""
+        value, *others = self._departures.columns()
+        columns = [value._replace(values=self._estimates.value), *others]
+        return NumberTable(self._sides, columns).frame()
+
+    @property
+    def _departures(self) -> Estimates:
+        return self._estimates._replace(value=self._estimates.value - self._null)
+
+    @property
+    def _sides(self) -> list[str]:
+        return [text.rpartition(" = ")[0] for text in self._equations]
+
+    def _confint(self, level: float | None) -> pd.DataFrame:
+        return limits_table(self._estimates, labels(self._sides), level)
 
     @property
     def statistic(self) -> float:
@@ -60,31 +80,40 @@ class LinearHypothesis(AnovaTable):
     def _tidy(self, level: float | None) -> pd.DataFrame:
         """A row for each equation. As in broom, the estimate is the departure from the null."""
         columns = {
-            "term": [text.rpartition(" = ")[0] for text in self._equations],
+            "term": self._sides,
             "null.value": self._null,
             "estimate": self._departures.value,
             "std.error": self._departures.standard_error,
             "statistic": self.statistic,
             "p.value": self.p_value,
         }
+        if level is not None:
+            columns["conf.low"], columns["conf.high"] = self._departures.interval(level)
         test = super()._tidy(level).drop(columns=["term", "statistic", "p.value"]).iloc[1]
         return pd.DataFrame(columns | test.to_dict())
 
 
-def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
+def coeftest(
+    fit: Fit,
+    *,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> CoefficientTests:
     """Test each coefficient against zero, as ``coeftest`` of R's lmtest.
 
     Parameters
     ----------
     fit : LinearModel
-    vcov : str or matrix, optional
-        "HC0" to "HC3", or a matrix such as ``vcov(fit, cluster="g")``. The default is the
-        classical covariance.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`.
 
     Returns
     -------
     CoefficientTests
-        An aliased coefficient has a row of NaN, or as in R no row under "HC0" to "HC3".
+        An aliased coefficient has a row of NaN, or as in R no row under a robust covariance.
 
     Examples
     --------
@@ -94,14 +123,12 @@ def coeftest(fit: Fit, *, vcov: VcovOption = None) -> CoefficientTests:
     speed           3.932       0.428    9.198     0.000
     """
     model = model_of(fit)
-    found, names = estimates_under(fit, vcov), model.design.names
-    if isinstance(vcov, str):
-        kept = model.estimation.kept
-        found = Estimates(found.value[kept], found.standard_error[kept], found.df)
-        names = tuple(names[at] for at in kept)
-    if isinstance(model, Generalized):  # lmtest's tests are normal for every family.
-        found = found._replace(df=math.inf)
-    heading = f"{'z' if found.df == math.inf else 't'} test of coefficients:\n"
+    estimation, names = model.estimation, model.design.names
+    covariance = read_covariance(fit, vcov, cluster, df, lag)
+    found = wald_estimates(model, covariance)
+    if isinstance(vcov, str) or cluster is not None:
+        found, names = found.take(estimation.kept), tuple(names[at] for at in estimation.kept)
+    heading = f"{found.letter} test of coefficients:\n"
     return CoefficientTests(found.table(names, 5), heading, _df=found.df)
 
 
@@ -112,6 +139,9 @@ def linear_hypothesis(
     rhs: ArrayLike | None = None,
     test: Literal["F", "Chisq"] | None = None,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> LinearHypothesis:
     """The Wald test of linear equations in the coefficients, as car's ``linearHypothesis``.
 
@@ -125,14 +155,16 @@ def linear_hypothesis(
     rhs : number or array, optional
         The right side, for a matrix. The default is 0.
     test : {"F", "Chisq"}, optional
-        The default is "F", or "Chisq" for a glm.
-    vcov : str or matrix, optional
-        A covariance to use in place of the classical one. The table then has no sums of squares.
+        The default is "F", or "Chisq" for a glm with neither clusters nor `df`.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`. The table then has no sums of squares.
 
     Returns
     -------
     LinearHypothesis
-        With ``.table``, ``.statistic`` and ``.p_value``.
+        With ``.table``, ``.statistic`` and ``.p_value``. ``.estimates`` has the left side of each
+        equation with its standard error and t test, and `confint` gives their intervals.
 
     Raises
     ------
@@ -153,34 +185,47 @@ def linear_hypothesis(
     combinations, null = rows[:, :-1], rows[:, -1]
     equations = tuple(write_equation(row, names) for row in rows)
     _check_testable(estimation, combinations, equations)
-    covariance = read_covariance(fit, vcov)
+    covariance = read_covariance(fit, vcov, cluster, df, lag)
     found = estimate(estimation, combinations, covariance)
-    found = found._replace(value=found.value - null)
-    count, df, rss = len(rows), estimation.df_residual, estimation.deviance
-    if vcov is None:
-        squares = _wald(found.value, combinations, Covariance(estimation.unscaled_root()))
+    is_glm = isinstance(model, Generalized)
+    default = "Chisq" if is_glm and covariance.df is None else "F"
+    chosen = matched("test", test or default, ("F", "Chisq"))
+    columns = _comparison(estimation, covariance, combinations, found.value - null, chosen)
+    lines = ["Linear hypothesis test:", *equations, "", "Model 1: restricted model"]
+    lines += [f"Model 2: {deparse(model.terms.formula.node)}", ""]
+    is_supplied = vcov is not None or not covariance.is_classical
+    if is_supplied or is_glm:
+        columns = [each for each in columns if each.role not in (Role.RSS, Role.SUM_OF_SQUARES)]
+    if is_supplied:
+        lines += ["Note: Coefficient covariance matrix supplied.", ""]
+    return LinearHypothesis(
+        anova_table(pd.RangeIndex(1, 3), columns),
+        "\n".join(lines),
+        _equations=equations,
+        _null=null,
+        _estimates=found if chosen == "F" else found._replace(df=math.inf),
+    )
+
+
+def _comparison(
+    estimation: Estimation, covariance: Covariance, combinations: Floats, gaps: Floats, test: str
+) -> list[Column]:
+    """The restricted model against the fit, where L·β̂ misses the hypothesis by `gaps`."""
+    count, rss = len(combinations), estimation.deviance
+    df = covariance.joint_df(combinations, estimation.df_residual)
+    if covariance.is_classical:
+        squares = Covariance(estimation.unscaled_root()).wald(gaps, combinations)
         with np.errstate(all="ignore"):
             ratio = np.divide(squares / count, estimation.dispersion)
     else:
-        squares, ratio = np.nan, _wald(found.value, combinations, covariance) / count
+        squares, ratio = np.nan, covariance.wald(gaps, combinations) / count
+        if np.isnan(ratio) and np.isfinite(covariance.of(combinations)).all():
+            raise LinmodError(
+                "Under this vcov the equations have a singular covariance, as when there are no "
+                "more clusters than equations. Test fewer at once."
+            )
     pairs = np.array([(df + count, df), (rss + squares, rss), (np.nan, count), (np.nan, squares)])
-    columns, ratios = comparison_columns(*pairs), np.array([np.nan, ratio])
-    is_glm = isinstance(model, Generalized)
-    if matched("test", test or ("Chisq" if is_glm else "F"), ("F", "Chisq")) == "F":
-        columns += f_test(ratios, count, df, "F")
-    else:
-        p_values = chisq_p_values(ratios * count, count, "Pr(>Chisq)")
-        columns += [Column("Chisq", ratios * count, Role.STATISTIC), p_values]
-    lines = ["Linear hypothesis test:", *equations, "", "Model 1: restricted model"]
-    lines += [f"Model 2: {deparse(model.terms.formula.node)}", ""]
-    if vcov is not None or is_glm:
-        columns = [each for each in columns if each.role not in (Role.RSS, Role.SUM_OF_SQUARES)]
-    if vcov is not None:
-        lines += ["Note: Coefficient covariance matrix supplied.", ""]
-    table = anova_table(pd.RangeIndex(1, 3), columns)
-    return LinearHypothesis(
-        table, "\n".join(lines), _equations=equations, _null=null, _departures=found
-    )
+    return [*comparison_columns(*pairs), *wald_columns(test, np.array([np.nan, ratio]), count, df)]
 
 
 def independent_rows(combinations: Floats) -> Integers:
@@ -263,24 +308,3 @@ def _check_testable(
                 f"The hypothesis {equations[at]!r} is redundant: it follows from the equations "
                 "before it, or contradicts them. Leave it out."
             )
-
-
-def _wald(departures: Floats, combinations: Floats, covariance: Covariance) -> float:
-    """dᵀ(L·V·Lᵀ)⁻¹d, by way of the root of V so that no digits are lost in squaring it."""
-    projected = combinations @ covariance.root
-    if not np.isfinite(projected).all():
-        return np.nan
-    basis, r = np.linalg.qr(projected.T)
-    middle = np.eye(len(r)) if covariance.middle is None else basis.T @ covariance.middle @ basis
-    if not np.isfinite(middle).all():
-        return np.nan
-    sizes = np.sqrt(np.abs(middle.diagonal()))
-    if not (sizes.all() and r.diagonal().all()) or (
-        np.linalg.eigvalsh(middle / np.outer(sizes, sizes))[0] < 1e-12
-    ):
-        raise LinmodError(
-            "Under this vcov the equations have a singular covariance, as when there are no more "
-            "clusters than equations. Test fewer at once."
-        )
-    whitened = np.linalg.solve(r.T, departures)
-    return float(whitened @ np.linalg.solve(middle, whitened))

@@ -9,10 +9,20 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError, did_you_mean
-from linmod.inference.covariance import VcovOption
-from linmod.inference.estimates import Estimates, estimates_under
+from linmod.inference.covariance import Covariance
+from linmod.inference.covariance_choice import read_covariance
+from linmod.inference.estimates import Estimates, coefficient_estimates
 from linmod.labels import labels
-from linmod.models import Fit, Generalized, model_of, profile_limits
+from linmod.models import (
+    Clusters,
+    CovarianceOptions,
+    Fit,
+    Generalized,
+    Model,
+    VcovOption,
+    model_of,
+    profile_limits,
+)
 from linmod.progress import counted
 from linmod.report import format_number
 
@@ -29,7 +39,14 @@ class HasIntervals(Protocol[Limits]):
 
 @overload
 def confint(
-    fit: Fit, parm: Chosen = None, *, level: float | None = None, vcov: VcovOption = None
+    fit: Fit,
+    parm: Chosen = None,
+    *,
+    level: float | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame: ...
 
 
@@ -43,6 +60,9 @@ def confint(
     *,
     level: float | None = None,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame | Limits:
     """Confidence intervals for coefficients, means or contrasts, as R's ``confint``.
 
@@ -54,9 +74,10 @@ def confint(
         The coefficients wanted, by name, by position from 0, or by a mask. The default is all.
     level : float, optional
         The confidence level. The default is 0.95, or the level that a report already has.
-    vcov : str or matrix, optional
-        For a fit, a covariance to use in place of the classical one, such as "HC3". A glm has
-        profile-likelihood limits, unless this is given: "const" is R's ``confint.default``.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`. A glm has profile-likelihood limits unless one of these is
+        given: ``vcov="const"`` is R's ``confint.default``.
 
     Returns
     -------
@@ -72,28 +93,35 @@ def confint(
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
+    options = CovarianceOptions(vcov, cluster, df, lag)
     if not isinstance(fit, Fit) and isinstance(fit, HasIntervals):
-        if parm is not None or vcov is not None:
+        if parm is not None or options.is_given:
             raise LinmodError(
-                "parm and vcov go with a fit. For a report, pass vcov= to emmeans or coeftest, "
-                "and pick rows from the result."
+                "parm and vcov go with a fit, as do cluster, df and lag. For a report, pass vcov= "
+                "to emmeans or coeftest, and pick rows from the result."
             )
         return fit._confint(level)
     design, level = model_of(fit).design, 0.95 if level is None else level
     chosen = range(len(design.names)) if parm is None else _positions(parm, design.names)
-    limits = coefficient_limits(fit, estimates_under(fit, vcov), chosen, level, vcov is None)
+    covariance = read_covariance(fit, *options)
+    limits = coefficient_limits(model_of(fit), covariance, chosen, level, not options.is_given)
     index = design.index if parm is None else design.index[chosen]
-    return pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
+    table = pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
+    return covariance.noted(table)
+
+
+def wald_estimates(model: Model, covariance: Covariance) -> Estimates:
+    """As in R, a glm's Wald tests and limits are normal for every family, unless df are stated."""
+    estimates = coefficient_estimates(model.estimation, covariance)
+    is_normal = isinstance(model, Generalized) and covariance.df is None
+    return estimates._replace(df=math.inf) if is_normal else estimates
 
 
 def coefficient_limits(
-    fit: Fit, estimates: Estimates, chosen: Sequence[int], level: float, by_likelihood: bool
+    model: Model, covariance: Covariance, chosen: Sequence[int], level: float, by_likelihood: bool
 ) -> Floats:
     """Lower and upper limits. A linear model's likelihood gives the same as its estimates do."""
-    model = model_of(fit)
-    if isinstance(model, Generalized):  # R's Wald limits are normal for every family.
-        estimates = estimates._replace(df=math.inf)
-    wald = np.array(estimates.interval(level))[:, chosen]
+    wald = np.array(wald_estimates(model, covariance).interval(level))[:, chosen]
     if not (by_likelihood and isinstance(model, Generalized)):
         return wald
     limits = [profile_limits(model, at, level) for at in counted(chosen, "coefficients")]

@@ -1,64 +1,77 @@
-"""The middle of a sandwich covariance, summed over row blocks in the coordinates of Q."""
+"""Sandwich covariances, whose meat is summed over row blocks in the coordinates of Q."""
 
-from functools import partial
+from collections.abc import Sequence
+from functools import partial, reduce
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from linmod.arrays import Floats
-from linmod.data import Variables
-from linmod.errors import DataError, warn
-from linmod.inference.clusters import cluster_keys, read_ways
-from linmod.language import Node, mentioned
+from linmod.errors import warn
+from linmod.inference.clusters import Way, check_cluster_count, cluster_description
+from linmod.inference.covariance import Covariance
 from linmod.models import Estimation, FittedRows, Model, block_leverage
 
 
-def robust_meat(model: Model, kind: str) -> Floats:
-    """Σ u²·qqᵀ, where u is a row's score, inflated as `kind` says."""
-    power = {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0)
-    meat: Floats = np.sum(model.collect(partial(_robust_share, power)), axis=0)
-    if power and np.isnan(meat).any():
+def heteroskedastic(model: Model, kind: str) -> Covariance:
+    """The meat is Σ u²·qqᵀ, where u is a row's score, inflated as `kind` says."""
+    estimation = model.estimation
+    meat: Floats = np.sum(model.collect(partial(_robust_share, kind)), axis=0)
+    if kind == "HC1":
+        meat *= _ratio(estimation.tally.observations, estimation.df_residual)
+    elif kind != "HC0" and np.isnan(meat).any():
         warn(f"{kind} is not defined, since a row has leverage 1. Use HC0 or HC1.")
-    return meat * (_small_sample(model.estimation, 0) if kind == "HC1" else 1)
+    return Covariance(estimation.unscaled_root(), meat, f"heteroskedasticity-consistent ({kind})")
 
 
-def _robust_share(power: float, rows: FittedRows) -> Floats:
-    scores = rows.scores
+def _robust_share(kind: str, rows: FittedRows) -> Floats:
+    scores, estimation = rows.scores, rows.estimation
+    mean_leverage = estimation.rank / estimation.tally.observations
 
     def share(span: slice, q: Floats) -> Floats:
         scale = scores[span]
-        if power:
-            left = 1 - block_leverage(rows, span, q)
-            scale = scale / np.where(left > 0, left, np.nan) ** power
+        if kind not in ("HC0", "HC1") and len(q):
+            hat = block_leverage(rows, span, q)
+            power = {"HC2": 0.5, "HC3": 1.0}.get(kind) or np.minimum(hat / mean_leverage, 4) / 2
+            scale = scale / np.where(hat < 1, 1 - hat, np.nan) ** power
         q *= scale
         return q @ q.T
 
     return np.asarray(sum(rows.q_blocks(share)))
 
 
-def clustered_meat(model: Model, cluster: object, kind: str, scope: Variables) -> Floats:
-    """Σ ssᵀ over the clusters' score sums s. Several ways combine by inclusion and exclusion."""
-    ways = read_ways(model.rows, cluster)
-    model = model.also_reading("cluster", ways, scope)
-    scope = mentioned([way for way in ways if isinstance(way, Node)], scope)
-    meat = np.zeros((model.estimation.rank,) * 2)
-    for size in range(1, len(ways) + 1):
-        for chosen in combinations(ways, size):
-            parts = model.collect(partial(_cluster_sums, chosen, scope))
-            sums = (
-                pd.concat(parts).groupby(level=list(range(size))).sum() if parts[1:] else parts[0]
-            )
-            if len(sums) < 2:
-                raise DataError("There must be at least two clusters.")
-            values = sums.to_numpy()
-            meat -= (-1) ** size * len(sums) / (len(sums) - 1) * (values.T @ values)
-    return meat * (_small_sample(model.estimation, 1) if kind == "HC1" else 1)
+def clustered(model: Model, ways: Sequence[Way], kind: str) -> Covariance:
+    """The meat is Σ ssᵀ over the clusters' score sums. Ways combine by inclusion and exclusion."""
+    estimation = model.estimation
+    meat, counts = np.zeros((estimation.rank,) * 2), list[int]()
+    crossings = [x for size in range(len(ways)) for x in combinations(ways, size + 1)]
+    products = []
+    for chosen in crossings:
+        sums = _cluster_sums(model, reduce(Way.crossed, chosen))
+        counts.append(len(sums))
+        products.append(sums.T @ sums)
+    for chosen, count, product in zip(crossings, counts, products, strict=True):
+        meat -= (-1) ** len(chosen) * model.cluster_correction(count, min(counts)) * product
+    if kind == "HC1":
+        size = estimation.tally.observations
+        meat *= _ratio(size - 1, size - model.parameters_under([way.codes for way in ways]))
+    description = cluster_description(ways, counts, kind)
+    found = Covariance(estimation.unscaled_root(), meat, description, min(counts) - 1)
+    return _repaired(found, estimation) if _is_indefinite(meat, estimation.dispersion) else found
 
 
-def _cluster_sums(ways: tuple[object, ...], scope: Variables, rows: FittedRows) -> pd.DataFrame:
-    keys = [cluster_keys(rows.partition, way, scope) for way in ways]
-    codes, labels = (keys[0] if len(keys) == 1 else pd.MultiIndex.from_arrays(keys)).factorize()
+def _cluster_sums(model: Model, way: Way) -> Floats:
+    parts = model.collect(partial(_partition_sums, way))
+    levels = list(range(len(way.parts)))
+    sums = pd.concat(parts).groupby(level=levels, observed=True).sum() if parts[1:] else parts[0]
+    check_cluster_count(len(sums))
+    return sums.to_numpy()
+
+
+def _partition_sums(way: Way, rows: FittedRows) -> pd.DataFrame:
+    codes, labels = way.codes(rows.partition)
     scores, sums = rows.scores, np.zeros((rows.estimation.rank, len(labels)))
 
     def add(span: slice, q: Floats) -> None:
@@ -71,6 +84,32 @@ def _cluster_sums(ways: tuple[object, ...], scope: Variables, rows: FittedRows) 
     return pd.DataFrame(sums.T, labels, copy=False)[observed]
 
 
-def _small_sample(estimation: Estimation, less: int) -> float:
-    df = estimation.df_residual
-    return (estimation.tally.observations - less) / df if df else np.nan
+def _ratio(size: int, df: int) -> float:
+    return size / df if df > 0 else np.nan
+
+
+def _is_indefinite(meat: Floats, variance: float) -> bool:
+    """Whether an eigenvalue is negative beyond rounding.
+
+    In the coordinates of Q the columns' units are gone, and the classical meat is σ²I.
+    """
+    if not meat.size or not np.isfinite(meat).all():
+        return False
+    values = np.linalg.eigvalsh(meat)
+    return bool(values[0] < -1e-10 * max(values[-1], variance))
+
+
+def _repaired(covariance: Covariance, estimation: Estimation) -> Covariance:
+    """The covariance with its negative eigenvalues set to zero, as by `vcovCL(fix = TRUE)`."""
+    warn(
+        "The clustered covariance was not positive semi-definite, so its negative "
+        "eigenvalues were set to zero. This is common if one way has few clusters, or is "
+        "a factor of the model: consider clustering by the other alone."
+    )
+    matrix = covariance.of()[np.ix_(estimation.kept, estimation.kept)]
+    # With the large variances first, the QR algorithm keeps the digits of the small ones.
+    order = np.argsort(-np.abs(matrix.diagonal()))
+    values, vectors = scipy.linalg.eigh(matrix[np.ix_(order, order)], driver="ev")
+    root = vectors[np.argsort(order)] * np.sqrt(np.maximum(values, 0))
+    selection = np.eye(len(covariance.root))[:, estimation.kept]
+    return covariance._replace(root=selection, middle=root @ root.T)

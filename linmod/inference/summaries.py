@@ -10,6 +10,7 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.inference.coefficient_reports import SUMMARY_DIGITS, CoefficientReport, Coefficients
+from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import by_response
 from linmod.inference.explained import FStatistic, Goodness, goodness, warn_if_perfect
 from linmod.models import Linear, omitted_note, response_position, several_responses
@@ -40,11 +41,13 @@ class _Response(NamedTuple):
     residuals: Floats
 
 
-def linear_summary(models: Sequence[Linear], correlation: bool) -> "Summary":
-    return Summary(tuple(map(_summarise, models)), correlation)
+def linear_summary(
+    models: Sequence[Linear], covariances: Sequence[Covariance], correlation: bool
+) -> "Summary":
+    return Summary(tuple(map(_summarise, models, covariances)), correlation)
 
 
-def _summarise(model: Linear) -> _Response:
+def _summarise(model: Linear, covariance: Covariance) -> _Response:
     warn_if_perfect(model)
     names: Sequence[str] = _QUARTILES
     if model.estimation.df_residual > 5:
@@ -53,7 +56,8 @@ def _summarise(model: Linear) -> _Response:
         parts = model.collect(lambda rows: (rows.partition.frame.index, rows.weighted_residuals))
         names = [str(label) for index, _ in parts for label in index]
         residuals = np.concatenate([values for _, values in parts])
-    return _Response(model.names[0], Coefficients.of(model), goodness(model), names, residuals)
+    coefficients = Coefficients.of(model, covariance)
+    return _Response(model.names[0], coefficients, goodness(model, covariance), names, residuals)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,7 +153,8 @@ def _closing(one: _Response) -> list[Section]:
         lines += omitted_note(estimation.tally)
     if test.numdf:
         p_value = test.p_value
-        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {test.numdf} and {df} DF"
+        both = f"{test.numdf} and {format_g(test.dendf, 15)} DF"
+        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {both}"
         lines += [
             f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"
             f"\tAdjusted R-squared:  {format_g(adjusted, SUMMARY_DIGITS)} ",

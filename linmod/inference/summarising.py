@@ -1,13 +1,24 @@
 """`summary`, of each kind of fit and of the reports that have one."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from inspect import signature
 from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from linmod.errors import LinmodError
+from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.glm_summaries import GlmSummary, generalized_summary
 from linmod.inference.summaries import Summary, linear_summary
-from linmod.models import Fit, Generalized, GeneralizedFit, any_model, linear_responses
+from linmod.models import (
+    Clusters,
+    CovarianceOptions,
+    Fit,
+    Generalized,
+    GeneralizedFit,
+    VcovOption,
+    any_model,
+    linear_responses,
+)
 
 Shown = TypeVar("Shown", covariant=True)
 
@@ -22,10 +33,25 @@ class HasSummary(Protocol[Shown]):
 
 @overload
 def summary(  # type: ignore[overload-overlap]
-    fit: GeneralizedFit, *, correlation: bool = False, dispersion: float | None = None
+    fit: GeneralizedFit,
+    *,
+    correlation: bool = False,
+    dispersion: float | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> GlmSummary: ...
 @overload
-def summary(fit: Fit, *, correlation: bool = False) -> Summary: ...
+def summary(
+    fit: Fit,
+    *,
+    correlation: bool = False,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> Summary: ...
 @overload
 def summary(
     fit: HasSummary[Shown],
@@ -40,6 +66,10 @@ def summary(
     *,
     correlation: bool = False,
     dispersion: float | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
     infer: bool | Sequence[bool] | None = None,
     level: float | None = None,
     adjust: str | None = None,
@@ -55,6 +85,9 @@ def summary(
         Whether to print the correlations of the coefficients too.
     dispersion : float, optional
         For a glm, a known dispersion to use in place of its own.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`. The F test is then Wald's.
     infer, level, adjust, type
         For means and contrasts: whether to show limits and tests, and as in `emmeans`.
 
@@ -84,7 +117,8 @@ def summary(
     Multiple R-squared:  0.6511,	Adjusted R-squared:  0.6438
     F-statistic: 89.57 on 1 and 48 DF,  p-value: 1.49e-12
     """
-    of_fits = {"correlation": correlation or None, "dispersion": dispersion}
+    options = CovarianceOptions(vcov, cluster, df, lag)
+    of_fits = {"correlation": correlation or None, "dispersion": dispersion, **options._asdict()}
     of_reports = {"infer": infer, "level": level, "adjust": adjust, "type": type}
     if not isinstance(fit, Fit) and isinstance(fit, HasSummary):
         taken = signature(fit._summary).parameters
@@ -93,9 +127,11 @@ def summary(
     model = any_model(fit)
     if isinstance(model, Generalized):
         _refuse(fit, of_reports)
-        return generalized_summary(model, correlation, dispersion)
+        return generalized_summary(model, read_covariance(fit, *options), correlation, dispersion)
     _refuse(fit, of_reports | {"dispersion": dispersion})
-    return linear_summary(linear_responses(fit, "summary"), correlation)
+    models = linear_responses(fit, "summary")
+    covariances = [read_covariance(replace(fit, _model=each), *options) for each in models]
+    return linear_summary(models, covariances, correlation)
 
 
 def _refuse(given: object, options: Mapping[str, object]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.data import Factor, Matrix
 from linmod.errors import LinmodError, check_choice, check_level
-from linmod.inference import Covariance, VcovOption, confint, read_covariance
+from linmod.inference import Covariance, confint, read_covariance
 from linmod.language import Call, Chain, Constant, Node, names_in, parse, parse_formula
 from linmod.means.contrasts import PAIRWISE, Contrasts, check_pairs, contrast, pairs
 from linmod.means.grid import Cells, Grid, reference_grid, without_noise
@@ -18,7 +18,7 @@ from linmod.means.letters import cld
 from linmod.means.predictors import read_at
 from linmod.means.reports import Means, estimate_with_offset
 from linmod.means.scales import Scale, scale_of, scale_to_undo
-from linmod.models import Fit, model_of
+from linmod.models import Fit, VcovOption, model_of
 from linmod.report import OnePanel, Prose, Section
 
 # emmeans takes a slope over this share of the covariate's range.

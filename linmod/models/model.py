@@ -16,6 +16,7 @@ from linmod.data import Variables
 from linmod.formula import Design, Terms
 from linmod.language import Formula, Node
 from linmod.lazy import lazy
+from linmod.models.covariance_options import CovarianceOptions, Grouping, VcovType
 from linmod.models.estimation import Estimation
 from linmod.models.fitted_rows import FittedRows
 from linmod.models.responses import only_response
@@ -47,6 +48,10 @@ class Model(ABC):
 
     kind: ClassVar[str]
     fitted_rows: ClassVar[type[FittedRows]]
+    # The type of covariance that `cluster=` alone asks for.
+    clustered_type: ClassVar[VcovType] = "HC1"
+    # Whether the rows of `FittedRows.q_blocks` give the leverages.
+    has_leverages: ClassVar[bool] = True
 
     @abstractmethod
     def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
@@ -69,6 +74,19 @@ class Model(ABC):
     def equivalent_df(self) -> int:
         """The number of parameters that R's `extractAIC` counts."""
         return self.estimation.rank
+
+    @property
+    def default_covariance(self) -> CovarianceOptions:
+        """What a verb uses if it is given neither `vcov=` nor `cluster=`."""
+        return CovarianceOptions()
+
+    def parameters_under(self, clusters: Sequence[Grouping]) -> int:
+        """The k of a clustered covariance's factor (n − 1)/(n − k)."""
+        return self.estimation.tally.observations - self.estimation.df_residual
+
+    def cluster_correction(self, count: int, fewest: int) -> float:
+        """The factor for a sum over `count` clusters, where the coarsest way has `fewest`."""
+        return count / (count - 1)
 
     @property
     def numeric_rows(self) -> Rows:

@@ -115,6 +115,7 @@ class Generalized(Model):
     history: History
 
     kind = "generalized linear model"
+    clustered_type = "HC0"
 
     @property
     def family(self) -> GlmFamily:
