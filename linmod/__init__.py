@@ -26,6 +26,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    resettest,
     rstandard,
     rstudent,
     shapiro_test,
@@ -46,6 +47,7 @@ from linmod.inference import (
     coefficients,
     coeftest,
     confint,
+    delta_method,
     deviance,
     df_residual,
     extract_aic,
@@ -62,7 +64,7 @@ from linmod.inference import (
     summary,
     vcov,
 )
-from linmod.means import cld, contrast, emmeans, emtrends, pairs, tukey_hsd
+from linmod.means import avg_slopes, cld, contrast, emmeans, emtrends, pairs, tukey_hsd
 from linmod.plots import (
     av_plots,
     cr_plots,
@@ -97,6 +99,7 @@ __all__ = [
     "anova",
     "augment",
     "av_plots",
+    "avg_slopes",
     "bic",
     "bootstrap",
     "boxcox",
@@ -113,6 +116,7 @@ __all__ = [
     "covratio",
     "cr_plots",
     "datasets",
+    "delta_method",
     "deviance",
     "df_residual",
     "dfbeta",
@@ -147,6 +151,7 @@ __all__ = [
     "predict",
     "qq_plot",
     "quantile",
+    "resettest",
     "resid",
     "residual_plots",
     "residuals",

@@ -15,6 +15,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    resettest,
     rstandard,
     rstudent,
     vif,
@@ -29,6 +30,7 @@ from linmod.inference import (
     coef,
     coeftest,
     confint,
+    delta_method,
     deviance,
     extract_aic,
     fitted,
@@ -44,7 +46,7 @@ from linmod.inference import (
     vcov,
 )
 from linmod.language import Name, parse_formula
-from linmod.means import emmeans, emtrends, tukey_hsd
+from linmod.means import avg_slopes, emmeans, emtrends, tukey_hsd
 from linmod.models import (
     GLM_TOL,
     FamilyName,
@@ -139,6 +141,9 @@ class _Verbs(Fit):
     boxcox = boxcox
     bptest = bptest
     dwtest = dwtest
+    resettest = resettest
+    delta_method = delta_method
+    avg_slopes = avg_slopes
 
 
 class LinearModel(_Verbs):

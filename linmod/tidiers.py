@@ -189,6 +189,10 @@ def augment(
     weights: Weights = None,
     type_predict: Literal["link", "response"] = "link",
     type_residuals: Literal["deviance", "pearson"] = "deviance",
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame:
     """The rows with their fitted values, residuals and influence, as broom's ``augment``.
 
@@ -200,7 +204,7 @@ def augment(
     newdata : frame or mapping, optional
         Other rows. They get ``.fitted``, and from a linear model ``.resid`` if they have the
         response.
-    se_fit, interval, conf_level, weights
+    se_fit, interval, conf_level, weights, vcov, cluster, df, lag
         As in `predict`, for the columns ``.se.fit``, ``.lower`` and ``.upper``.
     type_predict, type_residuals
         For a glm, the scale of ``.fitted``, and the kind of ``.resid`` and ``.std.resid``.
@@ -223,7 +227,8 @@ def augment(
     wanted = Wanted.of(interval, conf_level, se_fit, weights, scale)
     if data is not None and newdata is None:
         model.in_memory()  # Other columns can be joined only there.
-    means = MeanPrediction(model, wanted)
+    covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
+    means = MeanPrediction(model, wanted, covariance)
     return wanted.on_rows(
         model, newdata, partial(_own_rows, means, data, kind), partial(_new_rows, means)
     )

@@ -69,6 +69,13 @@ class Table:
         repeats = enumerate(map(str, names)) if len(names) > len(self.keys) else ()
         self.repeated = {name for at, name in repeats if self.keys[name] != at}
 
+    @classmethod
+    def of_values(cls, values: Mapping[str, Value]) -> Self:
+        """A table of columns that have been read already."""
+        table = cls(dict.fromkeys(values))
+        table.values.update(values)
+        return table
+
     def frozen(self) -> Self:
         """Keep the columns as they stand, out of reach of the user's later edits."""
         if self.is_pandas:

@@ -2,6 +2,7 @@
 
 from linmod.diagnostics.assumptions import bptest, dwtest, shapiro_test
 from linmod.diagnostics.box_cox import BoxCox, boxcox
+from linmod.diagnostics.functional_form import resettest
 from linmod.diagnostics.inflation import vif
 from linmod.diagnostics.influence import (
     Influence,

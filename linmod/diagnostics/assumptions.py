@@ -1,6 +1,7 @@
 """Tests that a fit's errors have constant variance, are independent, and are normal."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -14,10 +15,11 @@ from linmod.arrays import Floats
 from linmod.data import caller_scope, missing, name_of, numbers, read
 from linmod.distributions import probability_negative
 from linmod.errors import DataError, LinmodError, check_choice
-from linmod.formula import Design, build_design
+from linmod.formula import Design, Frame, Terms, read_terms
 from linmod.inference import is_perfect
+from linmod.language import Formula, parse_formula
 from linmod.linalg import Triangle, merge, reveal_rank
-from linmod.models import Fit, FittedRows, Linear, linear_model
+from linmod.models import Candidates, Fit, FittedRows, Linear, linear_model
 from linmod.report import (
     Column,
     NumberTable,
@@ -45,8 +47,15 @@ class SingleTest(Report):
     symbol: str
     statistic: float
     p_value: float
-    df: int | None = None
+    df: int | tuple[int, float] | None = None
     alternative: str | None = None
+    _note: str = ""
+
+    @property
+    def _df(self) -> dict[str, float]:
+        if isinstance(self.df, tuple):
+            return dict(zip(("df1", "df2"), self.df, strict=True))
+        return {} if self.df is None else {"df": self.df}
 
     @property
     def table(self) -> pd.DataFrame:
@@ -54,7 +63,7 @@ class SingleTest(Report):
         return self._numbers().frame()
 
     def _numbers(self) -> NumberTable:
-        df = [] if self.df is None else [Column("df", np.array([self.df]), Role.DF)]
+        df = [Column(name, np.array([x]), Role.DF) for name, x in self._df.items()]
         statistic = Column(self.symbol, np.array([self.statistic]), Role.STATISTIC)
         p_value = Column("p-value", np.array([self.p_value]), Role.P_VALUE)
         return NumberTable([self.method], [statistic, *df, p_value])
@@ -62,24 +71,29 @@ class SingleTest(Report):
     def _layout(self) -> list[Section]:
         p = format_p_values([self.p_value], 4)[0]
         parts = [f"{self.symbol} = {format_number(self.statistic, 5)}"]
-        parts += [] if self.df is None else [f"df = {self.df}"]
+        parts += [
+            f"{name} = {x if isinstance(x, int) else format_number(x, 5)}"
+            for name, x in self._df.items()
+        ]
         parts.append(f"p-value {p}" if p.startswith("<") else f"p-value = {p}")
         claim = [f"alternative hypothesis: {self.alternative}"] if self.alternative else []
         title, numbers = Prose(f"\n\t{self.method}\n", ""), Prose(", ".join(parts), self._numbers())
-        return [title, f"data:  {self.data_name}", numbers, *claim, ""]
+        return [title, f"data:  {self.data_name}", numbers, *claim, *filter(None, [self._note]), ""]
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
+        pair = self._df if isinstance(self.df, tuple) else {}
         row = {
+            **pair,
             "statistic": self.statistic,
             "p.value": self.p_value,
-            "parameter": self.df,
+            "parameter": None if pair else self.df,
             "method": self.method,
             "alternative": self.alternative,
         }
         return pd.DataFrame({name: [value] for name, value in row.items() if value is not None})
 
 
-def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
+def bptest(fit: Fit, varformula: str | None = None, *, studentize: bool = True) -> SingleTest:
     """The Breusch-Pagan test of constant variance, as ``bptest`` of R's lmtest.
 
     The squared residuals are regressed on the model's columns and an intercept. For a weighted
@@ -88,6 +102,9 @@ def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
     Parameters
     ----------
     fit : LinearModel
+    varformula : str, optional
+        What the variance may depend on, in place of the model's columns. White's test is
+        ``"~ x * z + I(x^2) + I(z^2)"``. It may use other columns of the fit's data.
     studentize : bool
         Whether to use Koenker's statistic, which does not rely on normal errors.
 
@@ -101,11 +118,17 @@ def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
     >>> round(test.statistic, 4), test.df, round(test.p_value, 4)
     (3.2149, 1, 0.073)
     """
-    model = _with_residuals(fit, "bptest")
-    size, design = model.estimation.tally.observations, model.design
-    if not design.terms.intercept:
-        design = build_design(replace(design.terms, intercept=True), tuple(design.shapes.values()))
-    triangle = merge(model.collect(partial(_variance_regression, design=design)))
+    model = with_residuals(fit, "bptest")
+    size, terms = model.estimation.tally.observations, _variance_terms(model, varformula)
+    additions = [] if varformula is None else [terms.node(term) for term in terms.terms]
+    both = Candidates(model, additions, caller_scope())
+    design = both.design(replace(terms, intercept=True, offsets=()))
+    regression = partial(_variance_regression, design)
+    if additions:
+        own = partial(_as_fitted, model.row_maker(), model.design)
+        triangle = merge(both.rows.collect(lambda rows: regression(own(rows), rows.frame)))
+    else:
+        triangle = merge(model.collect(lambda rows: regression(rows, rows.partition.frame)))
     kept, _, effects, rss = reveal_rank(triangle.about(0.0), model.spec.arguments.tol, size)
     if len(kept) < 2:
         raise LinmodError("bptest needs a model with a predictor for the variance to depend on.")
@@ -114,20 +137,45 @@ def bptest(fit: Fit, *, studentize: bool = True) -> SingleTest:
         statistic = float(size * explained / (explained + rss) if studentize else explained / 2)
     method = "studentized " * bool(studentize) + "Breusch-Pagan test"
     return SingleTest(
-        method, _name(fit), "BP", statistic, float(scipy.special.chdtrc(df, statistic)), df
+        method, fit_name(fit), "BP", statistic, float(scipy.special.chdtrc(df, statistic)), df
     )
 
 
-def _variance_regression(rows: FittedRows, design: Design) -> Triangle:
+def _variance_terms(model: Linear, varformula: str | None) -> Terms:
+    if varformula is None:
+        return model.terms
+    if not isinstance(varformula, str):
+        raise LinmodError('varformula must be text, such as "~ x + I(x^2)".')
+    right = parse_formula(varformula if "~" in varformula else f"~{varformula}").right
+    terms = read_terms(Formula(model.spec.response, right), model.rows.column_names())
+    if terms.had_response:
+        raise LinmodError("The variance cannot depend on the response. Leave it out of varformula.")
+    return terms
+
+
+def _as_fitted(
+    fitted: Callable[[Partition], FittedRows], design: Design, rows: Partition
+) -> FittedRows:
+    """Rows that were read for more terms, as those of the fit itself."""
+    return fitted(Partition(design, _under(design.terms, rows.frame)))
+
+
+def _under(terms: Terms, frame: Frame) -> Frame:
+    """A frame's variables, at the positions that other terms give them."""
+    known = {frame.terms.variables[at].text: value for at, value in frame.values.items()}
+    values = {at: known[x.text] for at, x in enumerate(terms.variables) if x.text in known}
+    return replace(frame, terms=terms, values=values)
+
+
+def _variance_regression(design: Design, rows: FittedRows, frame: Frame) -> Triangle:
     """The triangle of the predictors and the squared residuals, over their mean."""
-    frame, estimation = rows.partition.frame, rows.estimation
+    frame, estimation = _under(design.terms, frame), rows.estimation
     squares = np.zeros(frame.table.size or 0)
     squares[slice(None) if frame.rows is None else frame.rows] = rows.weighted_residuals**2 / (
         estimation.deviance / estimation.tally.observations
     )
     frame = replace(
         frame.with_values({0: squares}),
-        terms=replace(frame.terms, offsets=()),
         given_offset=None,
         weights=None if frame.weights is None else (frame.weights > 0).astype(np.float64),
     )
@@ -163,7 +211,7 @@ def dwtest(
     (1.2665, 0.00917)
     """
     check_choice("alternative", alternative, _ALTERNATIVES)
-    rows = _with_residuals(fit, "dwtest").in_memory()
+    rows = with_residuals(fit, "dwtest").in_memory()
     if fit.df_residual < 2:
         raise LinmodError("dwtest needs at least two residual degrees of freedom.")
     residuals = rows.weighted_residuals[rows.partition.observed]
@@ -172,7 +220,7 @@ def dwtest(
     below, above = (_exact_tails if exact else _normal_tails)(rows, statistic)
     p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
     claim = f"true autocorrelation is {_ALTERNATIVES[alternative]} 0"
-    return SingleTest("Durbin-Watson test", _name(fit), "DW", statistic, p_value, None, claim)
+    return SingleTest("Durbin-Watson test", fit_name(fit), "DW", statistic, p_value, None, claim)
 
 
 def _exact_tails(rows: FittedRows, statistic: float) -> tuple[float, float]:
@@ -243,8 +291,8 @@ def shapiro_test(x: Fit | ArrayLike) -> SingleTest:
     (0.9451, 0.0215)
     """
     if isinstance(x, Fit):
-        rows = _with_residuals(x, "shapiro_test").in_memory()
-        values, name = rows.weighted_residuals[rows.partition.observed], f"residuals({_name(x)})"
+        rows = with_residuals(x, "shapiro_test").in_memory()
+        values, name = rows.weighted_residuals[rows.partition.observed], f"residuals({fit_name(x)})"
     else:
         value, name = read("x", x, copy=False), name_of(x, caller_scope()) or "x"
         if not isinstance(value, np.ndarray) or np.isinf(numbers(value)).any():
@@ -262,7 +310,7 @@ def shapiro_test(x: Fit | ArrayLike) -> SingleTest:
     return SingleTest("Shapiro-Wilk normality test", name, "W", float(statistic), float(p_value))
 
 
-def _with_residuals(fit: Fit, verb: str) -> Linear:
+def with_residuals(fit: Fit, verb: str) -> Linear:
     model = linear_model(fit, verb)
     if not model.solution.rss:
         raise LinmodError("The fit passes through every point, so it has no residuals to test.")
@@ -274,5 +322,5 @@ def _with_residuals(fit: Fit, verb: str) -> Linear:
     return model
 
 
-def _name(fit: Fit) -> str:
+def fit_name(fit: Fit) -> str:
     return name_of(fit, caller_scope()) or fit.formula

@@ -3,8 +3,10 @@
 from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table
+from linmod.inference.clusters import Way, read_grouping
 from linmod.inference.covariance import Covariance, classical
 from linmod.inference.covariance_choice import read_covariance, vcov
+from linmod.inference.delta import delta_method
 from linmod.inference.estimates import (
     Estimates,
     by_response,
@@ -37,3 +39,4 @@ from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weight
 from linmod.inference.residual_kinds import resid, residuals
 from linmod.inference.summaries import Summary
 from linmod.inference.summarising import summary
+from linmod.inference.wald_tables import dropping_test

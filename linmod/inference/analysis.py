@@ -5,13 +5,17 @@ from typing import Literal, TypeAlias, cast, get_args
 
 from linmod.errors import LinmodError, check_choice, matched
 from linmod.inference.anova_tables import AnovaTable
+from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.deviance_tables import deviance_table, nested_deviance
 from linmod.inference.variance import nested_variance, variance_table
+from linmod.inference.wald_tables import nested_wald, usual_test, wald_table
 from linmod.models import (
+    Clusters,
+    CovarianceOptions,
     Fit,
     Generalized,
     Linear,
-    Model,
+    VcovOption,
     check_comparable,
     linear_model,
     model_of,
@@ -24,7 +28,16 @@ Test: TypeAlias = Literal["F", "Chisq", "LRT", "none"]
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3, "1": 1, "2": 2, "3": 3}
 
 
-def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None) -> AnovaTable:
+def anova(
+    fit: Fit,
+    *others: Fit,
+    type: TypeOfTest = 1,
+    test: Test | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> AnovaTable:
     """Analysis of variance or deviance, as R's ``anova``, or for types 2 and 3 as car's ``Anova``.
 
     Parameters
@@ -39,6 +52,9 @@ def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None
     test : {"F", "Chisq", "LRT", "none"}, optional
         The default is "F", or "Chisq" for a glm whose dispersion is known and for a glm's
         types 2 and 3. "LRT" is "Chisq". The terms of one linear model have only the F test.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one. See `vcov`. The tests are then Wald's,
+        of type 2 or 3, or between fits as by lmtest's ``waldtest``.
 
     Returns
     -------
@@ -64,11 +80,14 @@ def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None
     """
     check_choice("type", type, _TYPES)
     test = matched("test", test, (None, *get_args(Test)))
+    options = CovarianceOptions(vcov, cluster, df, lag)
     if others:
         if _TYPES[type] != 1:
             raise LinmodError(f"type={type} tests the terms of one fit. To compare fits, omit it.")
-        return _nested([model_of(each) for each in (fit, *others)], test)
+        return _nested([fit, *others], test, options)
     model = model_of(fit)
+    if options.is_given or model.default_covariance.is_given:
+        return _terms_by_wald(fit, _TYPES[type], test, options)
     if isinstance(model, Generalized):
         return deviance_table(model, _TYPES[type], test)
     if test not in (None, "F"):
@@ -76,12 +95,34 @@ def anova(fit: Fit, *others: Fit, type: TypeOfTest = 1, test: Test | None = None
     return variance_table(linear_model(fit, "anova"), _TYPES[type])
 
 
-def _nested(models: Sequence[Model], test: str | None) -> AnovaTable:
+def _terms_by_wald(fit: Fit, kind: int, test: str | None, options: CovarianceOptions) -> AnovaTable:
+    if kind == 1:
+        raise LinmodError(
+            "Sequential tests need the classical covariance. With another, use type=2, or give "
+            "anova two nested fits."
+        )
+    model, covariance = model_of(fit), read_covariance(fit, *options)
+    return wald_table(model, covariance, kind, _wald_test(test or usual_test(model, covariance)))
+
+
+def _wald_test(test: str) -> str:
+    if test not in ("F", "Chisq"):
+        raise LinmodError(
+            "With vcov=, cluster= or df=, the tests are Wald's, and not likelihood ratios. "
+            'Leave out the choice of test, or choose "F".'
+        )
+    return test
+
+
+def _nested(fits: Sequence[Fit], test: str | None, options: CovarianceOptions) -> AnovaTable:
+    models = list(map(model_of, fits))
     first = models[0]
     for other in models[1:]:
         if other.kind != first.kind:
             raise LinmodError(f"anova cannot compare a {first.kind} with a {other.kind}.")
         check_comparable(first, other)
+    if options.is_given or any(model.default_covariance.is_given for model in models):
+        return nested_wald(fits, options, _wald_test(test or "F"))
     if isinstance(first, Generalized):
         return nested_deviance(cast(list[Generalized], models), test)
     if not isinstance(first, Linear):
@@ -90,7 +131,14 @@ def _nested(models: Sequence[Model], test: str | None) -> AnovaTable:
 
 
 def Anova(
-    fit: Fit, *, type: TypeOfTest = 2, test_statistic: Literal["F", "LR"] | None = None
+    fit: Fit,
+    *,
+    type: TypeOfTest = 2,
+    test_statistic: Literal["F", "LR", "Wald"] | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> AnovaTable:
     """Test each term after the others, as car's ``Anova``. It is `anova` with type 2 by default.
 
@@ -99,8 +147,12 @@ def Anova(
     fit : fit
     type : {2, 3, "II", "III"}
         As in `anova`. Type 3 uses sum-to-zero coding whatever the fit's contrasts.
-    test_statistic : {"F", "LR"}, optional
-        For a glm, the likelihood ratio by default, or F on Pearson's estimate of the dispersion.
+    test_statistic : {"F", "LR", "Wald"}, optional
+        For a glm, the likelihood ratio by default, F on Pearson's estimate of the dispersion, or
+        Wald's χ².
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one. See `vcov`. The tests are then Wald's:
+        F, or χ² for a glm with neither clusters nor `df`.
 
     Returns
     -------
@@ -111,5 +163,9 @@ def Anova(
     >>> Anova(lm("mpg ~ wt + factor(cyl)", mtcars)).table["Pr(>F)"].round(4).tolist()
     [0.0002, 0.0028, nan]
     """
-    chosen = matched("test_statistic", test_statistic, (None, "F", "LR"))
-    return anova(fit, type=type, test="LRT" if chosen == "LR" else chosen)
+    chosen = matched("test_statistic", test_statistic, (None, "F", "LR", "Wald"))
+    if chosen == "Wald":
+        check_choice("type", type, _TYPES)
+        return _terms_by_wald(fit, _TYPES[type], None, CovarianceOptions(vcov, cluster, df, lag))
+    test: Test | None = "LRT" if chosen == "LR" else chosen
+    return anova(fit, type=type, test=test, vcov=vcov, cluster=cluster, df=df, lag=lag)

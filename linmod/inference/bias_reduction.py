@@ -51,7 +51,7 @@ class _Satterthwaite:
         work = sum(2 * basis.size + len(basis) * width**2 for basis, _ in self.batches)
         if work * len(combinations) > _MOST_WORK:
             raise LinmodError(
-                f"Satterthwaite's degrees of freedom for {len(combinations):,} estimates would take "
+                f"Satterthwaite's degrees of freedom for {len(combinations):,} estimates take "
                 "too long with so many clusters. Pass df=, such as one less than their number."
             )
         directions = combinations @ self.root

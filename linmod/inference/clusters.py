@@ -1,13 +1,27 @@
 """Reading the `cluster=` argument."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Integers
-from linmod.data import Factor, Value, Variables, has_long_numbers, length, missing, numbers, read
+from linmod.data import (
+    Duration,
+    Factor,
+    Logical,
+    Times,
+    Value,
+    Variables,
+    has_long_numbers,
+    length,
+    missing,
+    numbers,
+    read,
+    to_pandas,
+)
 from linmod.errors import DataError, LinmodError
 from linmod.formula import read_terms
 from linmod.language import Name, Node, mentioned, parse_formula
@@ -21,18 +35,19 @@ class Way(NamedTuple):
     parts: tuple[object, ...]
     # Only what the expressions mention, since this may travel to Dask's workers.
     scope: Variables
+    argument: str = "cluster"
 
     @property
-    def name(self) -> str:
+    def names(self) -> list[str]:
         names = [x.shown if isinstance(x, Node) else getattr(x, "name", None) for x in self.parts]
-        return ":".join(x if isinstance(x, str) and x else "the given groups" for x in names)
+        return [x if isinstance(x, str) and x else "the given groups" for x in names]
 
     def crossed(self, other: "Way") -> "Way":
         return self._replace(parts=self.parts + other.parts)
 
     def codes(self, rows: Partition) -> tuple[Integers, pd.Index]:
         """The code of each row's cluster, and the label of each code."""
-        keys = [_keys(rows, part, self.scope) for part in self.parts]
+        keys = [_keys(rows, part, self.scope, self.argument) for part in self.parts]
         codes, labels = cast(tuple[Integers, pd.Index], keys[0].factorize())
         if len(keys) == 1:
             return codes, labels
@@ -49,14 +64,21 @@ def read_ways(model: Model, cluster: object, scope: Variables) -> tuple[Model, l
     ways = _parts(model.rows, cluster)
     if not ways:
         raise LinmodError("cluster has no columns. Give one for each way of clustering.")
-    parts = [part for way in ways for part in way]
+    model, whole = read_grouping(model, "cluster", tuple(chain(*ways)), scope)
+    return model, [whole._replace(parts=way) for way in ways]
+
+
+def read_grouping(
+    model: Model, argument: str, parts: tuple[object, ...], scope: Variables
+) -> tuple[Model, Way]:
+    """The groups that some expressions or arrays make, and the model with the columns named."""
     used = mentioned([part for part in parts if isinstance(part, Node)], scope)
-    return model.also_reading("cluster", parts, scope), [Way(way, used) for way in ways]
+    return model.also_reading(argument, parts, scope), Way(parts, used, argument)
 
 
 def cluster_description(ways: Sequence[Way], counts: Sequence[int], kind: str) -> str:
     pairs = zip(ways, counts, strict=False)
-    each = " and ".join(f"{way.name} ({count:,} clusters)" for way, count in pairs)
+    each = " and ".join(f"{':'.join(way.names)} ({count:,} clusters)" for way, count in pairs)
     return f"{kind}, clustered by {each}"
 
 
@@ -80,14 +102,16 @@ def _parts(rows: Rows, cluster: object) -> list[tuple[object, ...]]:
     return [tuple(terms.variables[at] for at in term) for term in terms.terms]
 
 
-def _keys(rows: Partition, way: object, scope: Variables) -> pd.Index:
+def _keys(rows: Partition, way: object, scope: Variables, argument: str) -> pd.Index:
     """The cluster of each of the model's rows."""
     value = _on_rows(rows, way, scope)
     if (absent := missing(value)).any():
         row = rows.frame.index[int(absent.argmax())]
-        raise DataError(f"The cluster is missing in row {row}.")
+        raise DataError(f"The {argument.replace('by', 'group')} is missing in row {row}.")
     if isinstance(value, Factor):
         return pd.CategoricalIndex(pd.Categorical.from_codes(value.codes, pd.Index(value.levels)))
+    if isinstance(value, Logical | Times | Duration):
+        return cast(pd.Index, pd.Index(to_pandas(value)))
     keys = np.asarray(value) if isinstance(value, np.ndarray) else numbers(value)
     if keys.ndim > 1:
         raise DataError("Give several ways of clustering as a frame, or a list of arrays.")

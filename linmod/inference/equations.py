@@ -1,7 +1,7 @@
 """Linear equations in a fit's coefficients, read from text and written back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def read_equation(text: str, names: Sequence[str]) -> Floats:
     >>> read_equation("2 x - 1 = factor(g)b / 2", ["x", "factor(g)b"]).tolist()
     [2.0, -0.5, 1.0]
     """
-    sides = _rewritten(text, names).split("=")
+    sides = in_positions(text, names).split("=")
     if len(sides) > 2:
         raise LinmodError(f"The hypothesis {text!r} has more than one =. Give a list of equations.")
     try:
@@ -43,16 +43,18 @@ def write_equation(row: Floats, names: Sequence[str]) -> str:
     return f"{' '.join(terms).removeprefix('+ ') or 0} = {format_number(row[-1])}"
 
 
-def _rewritten(text: str, names: Sequence[str]) -> str:
+def in_positions(text: str, names: Sequence[str], functions: Collection[str] = ()) -> str:
     """The text with b0, b1, … for the names, which may hold anything, as `g(1,5]:x` does."""
     packed = text.replace(" ", "").replace("`", "")
     mentioned = [name for name in names if name and re.sub("[ `]", "", name) in packed]
     mentioned.sort(key=len, reverse=True)
     spellings = [
-        "(`?" + re.escape(name).replace(r"\ ", " *").replace("`", "`?") + r"`?)(?![\w.:])"
+        "(`?" + re.escape(name).replace(r"\ ", " *").replace("`", "`?") + r"`?)(?![\w.:]| *\()"
         for name in mentioned
     ]
-    token = re.compile("|".join([*spellings, f"({_NUMBER})", r"(==?|[-+*/()^])", r"([^\s=+*/-]+)"]))
+    signs = "|".join([r"==?|[-+*/()^]", *(rf"{name}(?= *\()" for name in functions)])
+    token = re.compile("|".join([*spellings, f"({_NUMBER})", f"({signs})", r"([^\s=+*/-]+)"]))
+    what = "expression" if functions else "hypothesis"
     words: list[str] = []
     for match in token.finditer(text):
         at, word = (match.lastindex or 0) - 1, match.group()
@@ -60,10 +62,11 @@ def _rewritten(text: str, names: Sequence[str]) -> str:
             if names.count(mentioned[at]) > 1:
                 raise LinmodError(f"Several coefficients are named {word!r}. Use a matrix.")
             after_number = bool(words) and re.fullmatch(_NUMBER, words[-1])
-            word = ("* b" if after_number else "b") + str(names.index(mentioned[at]))
+            # The parentheses of "(Intercept)" may also be those of a call.
+            word = f"{'* ' if after_number else ''}(b{names.index(mentioned[at])})"
         elif at == len(mentioned) + 2:
             raise LinmodError(
-                f"The hypothesis {text!r} uses {word!r}, which is not a coefficient. "
+                f"The {what} {text!r} uses {word!r}, which is not a coefficient. "
                 + (did_you_mean(word, names) if re.search(r"\w", word) else _EXAMPLE)
             )
         words.append("=" if word == "==" else word)

@@ -18,6 +18,7 @@ from linmod.inference.equations import read_equation, write_equation
 from linmod.inference.estimates import Estimates, estimate, wald_columns
 from linmod.inference.intervals import limits_table, wald_estimates
 from linmod.inference.variance import comparison_columns
+from linmod.inference.wald_tables import usual_test
 from linmod.labels import labels
 from linmod.language import deparse
 from linmod.linalg import reveal_rank, upper
@@ -188,8 +189,7 @@ def linear_hypothesis(
     covariance = read_covariance(fit, vcov, cluster, df, lag)
     found = estimate(estimation, combinations, covariance)
     is_glm = isinstance(model, Generalized)
-    default = "Chisq" if is_glm and covariance.df is None else "F"
-    chosen = matched("test", test or default, ("F", "Chisq"))
+    chosen = matched("test", test or usual_test(model, covariance), ("F", "Chisq"))
     columns = _comparison(estimation, covariance, combinations, found.value - null, chosen)
     lines = ["Linear hypothesis test:", *equations, "", "Model 1: restricted model"]
     lines += [f"Model 2: {deparse(model.terms.formula.node)}", ""]

@@ -14,12 +14,14 @@ from linmod.arrays import Flags, Floats
 from linmod.data import Data, Factor, RowValues, Variables, caller_scope, missing
 from linmod.errors import LinmodError, check_choice, check_level, did_you_mean, matched, warn
 from linmod.formula import Frame, Given, on_all_rows, prediction_weights
-from linmod.inference.covariance import classical
+from linmod.inference.covariance import Covariance, classical
+from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.estimates import Estimates
 from linmod.language import Node, mentioned, parse
 from linmod.linalg import in_parallel, spans
 from linmod.models import (
     IDENTITY,
+    Clusters,
     Estimation,
     Fit,
     FittedRows,
@@ -28,6 +30,7 @@ from linmod.models import (
     Link,
     Model,
     Specification,
+    VcovOption,
     any_model,
     model_of,
 )
@@ -50,6 +53,10 @@ def predict(
     type: Literal["link", "response"] = "link",
     weights: Weights = None,
     unseen: Unseen = "error",
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> "pd.Series[float]": ...
 @overload
 def predict(
@@ -63,6 +70,10 @@ def predict(
     terms: str | Sequence[str] | None = None,
     weights: Weights = None,
     unseen: Unseen = "error",
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame: ...
 def predict(
     fit: Fit,
@@ -75,6 +86,10 @@ def predict(
     terms: str | Sequence[str] | None = None,
     weights: Weights = None,
     unseen: Unseen = "error",
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> "pd.Series[float] | pd.DataFrame":
     """Predict from a fit, as R's ``predict``.
 
@@ -99,6 +114,9 @@ def predict(
         The weights of the new rows, which a weighted fit needs for a prediction interval.
     unseen : {"error", "nan"}
         What a row gets if it has a level that the fit never saw.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one. See `vcov`. It serves the mean: a
+        prediction interval still takes the errors' variance to be constant.
 
     Returns
     -------
@@ -121,10 +139,11 @@ def predict(
     wanted = Wanted.of(interval, level, se_fit, weights, scale, unseen)
     if terms is not None and kind != "terms":
         raise LinmodError('terms= picks among the columns of type="terms". Give both.')
+    covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
     if kind == "terms":
-        prediction: _Prediction = TermPrediction(model_of(fit), wanted, terms)
+        prediction: _Prediction = TermPrediction(model_of(fit), wanted, terms, covariance)
     elif not wanted.is_plain:
-        prediction = MeanPrediction(model_of(fit), wanted)
+        prediction = MeanPrediction(model_of(fit), wanted, covariance)
     elif newdata is None:
         name = "fitted" if scale == first.estimation.link else "linear_predictor"
         return cast("pd.Series[float]", model.per_row(attrgetter(name)))
@@ -195,13 +214,14 @@ class Wanted(NamedTuple):
 class _Prediction(ABC):
     """Tabulates predictions. It holds no data, so it is cheap to send to a Dask worker."""
 
-    def __init__(self, model: Model, wanted: Wanted) -> None:
+    def __init__(self, model: Model, wanted: Wanted, covariance: Covariance | None = None) -> None:
         if wanted.interval == "prediction" and isinstance(model, Generalized):
             raise LinmodError(
                 'A glm has no prediction interval. interval="confidence" gives one for the mean, '
                 "and simulate draws new responses."
             )
         self.spec, self.estimation, self.wanted = model.spec, model.estimation, wanted
+        self.covariance = covariance or classical(model.estimation)
 
     @abstractmethod
     def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
@@ -219,6 +239,12 @@ class _Prediction(ABC):
             )
         rows = self.spec.on(data, wanted.unseen)
         return self.table(rows, _undetermined(self.estimation, rows), pad=True)
+
+    def df_of(self, combinations: Callable[[], Floats]) -> float | Floats:
+        """The rows of L are built only if an interval needs the degrees of freedom of each."""
+        if self.covariance.satterthwaite and self.wanted.interval != "none":
+            return self.covariance.satterthwaite(combinations())
+        return self.covariance.df_or(self.estimation.reference_df)
 
     def parts(self, estimates: Estimates, frame: Frame) -> dict[str, Floats]:
         wanted, parts, errors = self.wanted, {"fit": estimates.value}, estimates.standard_error
@@ -252,20 +278,35 @@ class MeanPrediction(_Prediction):
         estimation = self.estimation
         if self.wanted.is_plain:
             value, errors = estimation.linear_predictor(rows), np.empty(0)
-        else:
+        elif self.covariance.is_classical:
             value, errors = estimation.linear_predictor_and_errors(rows)
-        parts = self.parts(Estimates(value, errors, estimation.reference_df), rows.frame)
+        else:
+            value, errors = estimation.linear_predictor(rows), self.standard_errors(rows)
+        df = self.df_of(lambda: rows.block(slice(0, rows.size)).T)
+        parts = self.parts(Estimates(value, errors, df), rows.frame)
         values = _blanked(np.array(list(parts.values())), unknown)
-        return cast(pd.DataFrame, rows.frame.labelled(values, list(parts), pad))
+        return self.covariance.noted(rows.frame.labelled(values, list(parts), pad))
+
+    def standard_errors(self, rows: Partition) -> Floats:
+        def of_block(span: slice) -> Floats:
+            block = rows.block(span)
+            errors = self.covariance.standard_errors(self.covariance.root.T @ block)
+            return np.where(self.estimation.diverges(block.T), np.nan, errors)
+
+        return np.concatenate(in_parallel(of_block, spans(rows.size, len(self.covariance.root))))
 
 
 class TermPrediction(_Prediction):
     """Each term's columns, centred, times their coefficients."""
 
     def __init__(
-        self, model: Model, wanted: Wanted, terms: str | Sequence[str] | None = None
+        self,
+        model: Model,
+        wanted: Wanted,
+        terms: str | Sequence[str] | None = None,
+        covariance: Covariance | None = None,
     ) -> None:
-        super().__init__(model, wanted)
+        super().__init__(model, wanted, covariance)
         self.means, known = _column_means(model), model.terms.labels
         self.labels = known if terms is None else np.atleast_1d(terms).tolist()
         for name in set(self.labels).difference(known):
@@ -283,16 +324,19 @@ class TermPrediction(_Prediction):
         values = parts["fit"] if plain else np.concatenate(list(parts.values()))
         result: pd.DataFrame = rows.frame.labelled(_blanked(values, unknown), columns, pad)
         result.attrs["constant"] = float(self.means @ self.estimation.coefficients(aliased=0))
-        return result
+        return self.covariance.noted(result)
 
     def estimates(self, rows: Partition) -> Estimates:
         """A row for each term."""
         design, aliased = self.spec.design, self.estimation.aliased
         spans_of_terms = design.term_columns
         terms = [[at for at in spans_of_terms[term] if not aliased[at]] for term in self.chosen]
-        coefficients, covariance = self.estimation.coefficients(), classical(self.estimation)
+        coefficients, covariance = self.estimation.coefficients(), self.covariance
         with_errors = [] if self.wanted.is_plain else terms
-        roots = [np.linalg.qr(covariance.root[columns].T, "r") for columns in with_errors]
+        roots = [covariance.root[columns].T for columns in with_errors]
+        roots = (
+            [np.asarray(np.linalg.qr(x, "r")) for x in roots] if covariance.is_classical else roots
+        )
         value, errors = np.empty((2, len(terms), rows.size))  # Unused errors take no memory.
 
         def store(span: slice) -> None:
@@ -311,7 +355,15 @@ class TermPrediction(_Prediction):
                 if terms[at] and isinstance(variable, Factor):
                     absent = missing(rows.frame.kept(variable))
                     value[at, absent] = errors[at, absent] = np.nan
-        return Estimates(value, errors, self.estimation.reference_df)
+        df = self.df_of(partial(self.combinations, rows, terms))
+        return Estimates(
+            value, errors, df.reshape(value.shape) if isinstance(df, np.ndarray) else df
+        )
+
+    def combinations(self, rows: Partition, terms: list[list[int]]) -> Floats:
+        """L, with the rows of one term after those of another."""
+        centred = rows.block(slice(0, rows.size)).T - self.means
+        return np.vstack([centred * np.isin(range(len(self.means)), each) for each in terms])
 
 
 def _plain_means(

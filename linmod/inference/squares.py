@@ -80,11 +80,16 @@ def _sum_coded(model: Linear) -> Solution:
         return solution
     change = sum_recoding(design, coded)
     r = solution.triangle.about(0.0)
-    columns = r[:, :-1] @ change
-    # A column that is zero in the data must not pass for one made of rounding errors.
-    columns[:, norms(columns) < 1e-11 * (norms(r[:, :-1]) @ np.abs(change))] = 0
+    columns = recoded_columns(r[:, :-1], change)
     triangle = Triangle(upper(np.vstack([columns.T, r[:, -1]])))
     return solve(triangle, model.spec.arguments.tol, model.rows.tally.observations)
+
+
+def recoded_columns(r: Floats, change: Floats) -> Floats:
+    columns = r @ change
+    # A column that is zero in the data must not pass for one made of rounding errors.
+    columns[:, norms(columns) < 1e-11 * (norms(r) @ np.abs(change))] = 0
+    return columns
 
 
 def sum_recoding(design: Design, coded: Design) -> Floats:

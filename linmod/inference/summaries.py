@@ -153,7 +153,7 @@ def _closing(one: _Response) -> list[Section]:
         lines += omitted_note(estimation.tally)
     if test.numdf:
         p_value = test.p_value
-        both = f"{test.numdf} and {format_g(test.dendf, 15)} DF"
+        both = f"{test.numdf} and {format_g(test.dendf, 15).strip()} DF"
         ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {both}"
         lines += [
             f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"

@@ -1,5 +1,6 @@
 """Fitted models: a specification, an estimation and rows, for each kind of model."""
 
+from linmod.models.candidates import Candidates
 from linmod.models.comparability import check_comparable, check_same_response, holds_same_data
 from linmod.models.covariance_options import Clusters, CovarianceOptions, VcovOption, VcovType
 from linmod.models.estimation import Estimation

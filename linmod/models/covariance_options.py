@@ -30,6 +30,11 @@ class CovarianceOptions(NamedTuple):
     def is_given(self) -> bool:
         return any(option is not None for option in self)
 
+    @property
+    def is_matrix(self) -> bool:
+        """Whether the covariance is that of one fit, and cannot be worked out for another."""
+        return not (self.vcov is None or isinstance(self.vcov, str) or callable(self.vcov))
+
     def over(self, default: "CovarianceOptions") -> "CovarianceOptions":
         """These options, or if they name no covariance the default's, under any `df` and `lag`."""
         if self.vcov is not None or self.cluster is not None:

@@ -24,10 +24,20 @@ class Link(NamedTuple):
     inverse: Callable[[Floats], Floats]
     slope: Callable[[Floats, Floats], Floats]
 
+    @property
+    def is_power(self) -> bool:
+        return self.name in ("sqrt", "inverse", "1/mu^2")
+
+    def bend(self, eta: Floats) -> Floats:
+        """d²μ/dη², by central differences. A power's η has units, so its step is relative."""
+        step = 1e-5 * (np.abs(eta) if self.is_power else 1)
+        above, below = (self.slope(x, self.inverse(x)) for x in (eta + step, eta - step))
+        return np.asarray((above - below) / (2 * step))
+
     def limits(self, eta: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """The limits of the mean, from those of η. A power's inverse does not hold across zero."""
         ends = np.array([lower, upper])
-        if self.name in ("sqrt", "inverse", "1/mu^2"):
+        if self.is_power:
             ends = np.where(ends * eta < 0, 0 * eta, ends)
         with np.errstate(all="ignore"):
             first, second = self.inverse(ends)
