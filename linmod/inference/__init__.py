@@ -3,7 +3,7 @@
 from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table
-from linmod.inference.clusters import Way, read_grouping
+from linmod.inference.clusters import Way, read_grouping, read_ways
 from linmod.inference.covariance import Covariance, classical
 from linmod.inference.covariance_choice import read_covariance, vcov
 from linmod.inference.delta import delta_method
