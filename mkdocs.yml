@@ -20,6 +20,7 @@ nav:
       - data.md
       - models.md
       - tests-and-means.md
+      - robust.md
       - choosing.md
       - plots.md
       - teaching.md

@@ -45,6 +45,19 @@ VERBS = {
     "influence_measures(fit)": "influence.measures(fit)",
     "vcov(fit, type='HC3')": "vcovHC(fit)",
     "vcov(fit, cluster='firm')": "vcovCL(fit, cluster = d$firm)",
+    "vcov(fit, type='HC4')": "vcovHC(fit, 'HC4')",
+    "vcov(fit, type='HAC', lag=5)": "NeweyWest(fit, lag = 5, prewhite = FALSE)",
+    "summary(fit, vcov='CR2', cluster='firm')": (
+        "estimatr::lm_robust(formula(fit), d, clusters = firm)"
+    ),
+    "Anova(fit, vcov='HC3')": "car::Anova(fit, white.adjust = 'hc3')",
+    "anova(one, fit, vcov='HC3')": "waldtest(one, fit, vcov = vcovHC)",
+    "delta_method(fit, 'x1/x2')": "car::deltaMethod(fit, 'x1/x2')",
+    "avg_slopes(fit, variables=['x1', 'g']).table": (
+        "marginaleffects::avg_slopes(fit, variables = c('x1', 'g'), newdata = d)"
+    ),
+    "resettest(fit)": "resettest(fit)",
+    "bptest(fit, '~ x1 * x2 + I(x1^2)')": "bptest(fit, ~ x1 * x2 + I(x1^2), data = d)",
     "coeftest(fit)": "coeftest(fit)",
     "linear_hypothesis(fit, ['x1 = x2'])": "car::linearHypothesis(fit, 'x1 = x2')",
     "vif(fit)": "car::vif(fit)",

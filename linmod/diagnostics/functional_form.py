@@ -55,7 +55,7 @@ def resettest(
     --------
     >>> test = resettest(lm("Volume ~ Girth + Height", trees))
     >>> round(test.statistic, 3), test.df
-    (15.854, (2, 26))
+    (17.885, (2, 26))
     """
     model, powers = with_residuals(fit, "resettest"), _read_powers(power)
     if CovarianceOptions(vcov).is_matrix:
@@ -89,11 +89,12 @@ def _with_powers(model: Linear, kind: str, powers: list[int]) -> Model:
     """The fit with one more term, which holds the powers."""
     solution, terms = model.solution, model.terms
     directions = _directions(model, kind)
-    # With an intercept and every lower power, centring spans the same and keeps the digits.
-    is_complete = terms.intercept and powers[-1] == len(powers) + 1
+    # As in lmtest, fitted values are centred. With every lower power the predictors can be too,
+    # which spans the same and keeps the digits.
+    is_centred = terms.intercept and (kind == "fitted" or powers[-1] == len(powers) + 1)
     r = solution.triangle.about(0.0)[:, :-1]
-    centre = r[0] / r[0, 0] * (np.arange(len(r.T)) > 0) if is_complete else 0 * r[0]
-    directions[0] *= not is_complete
+    centre = r[0] / r[0, 0] * (np.arange(len(r.T)) > 0) if is_centred else 0 * r[0]
+    directions[0] *= not is_centred
     sizes = norms((r - np.outer(r[:, 0], centre)) @ directions) / norms(r[:, :1])
     directions /= np.where(sizes > 0, sizes, 1)
     variables = (*terms.variables, Name("(powers)"))

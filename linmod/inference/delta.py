@@ -95,7 +95,7 @@ def delta_method(
     --------
     >>> delta_method(lm("mpg ~ hp + I(hp^2)", mtcars), "-hp / (2 * I(hp^2))").table.round(1)
                          Estimate    SE  2.5 %  97.5 %
-    -hp / (2 * I(hp^2))     253.5  21.0  212.3   294.6
+    -hp / (2 * I(hp^2))     253.4  21.2  211.8   295.1
     """
     model, texts = model_of(fit), np.ravel(np.asarray(g, dtype=object)).tolist()
     if not texts or not all(isinstance(text, str) for text in texts):

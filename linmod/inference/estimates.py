@@ -77,9 +77,10 @@ def two_sided(t: Floats, df: float | Floats) -> Floats:
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:
     """The p-value of an F statistic."""
     ratio, first, second = map(np.asarray, (statistic, numerator_df, denominator_df))
-    if second.ndim == 0 and second == math.inf:
-        return np.asarray(scipy.special.chdtrc(first, first * ratio))
-    return np.asarray(scipy.special.fdtrc(first, second, ratio))
+    p_values = np.asarray(scipy.special.fdtrc(first, second, ratio))
+    if (is_limit := second == math.inf).any():
+        return np.where(is_limit, scipy.special.chdtrc(first, first * ratio), p_values)
+    return p_values
 
 
 def chisq_p_values(statistics: Floats, df: ArrayLike, name: str = "Pr(>Chi)") -> Column:

@@ -173,8 +173,8 @@ def avg_slopes(
     >>> fit = lm("mpg ~ log(hp) * am", mtcars)
     >>> avg_slopes(fit).table[["term", "contrast", "estimate", "std.error"]].round(3)
       term contrast  estimate  std.error
-    0   am    1 - 0     3.916      1.047
-    1   hp    dY/dX    -0.079      0.009
+    0   am    1 - 0     4.202      1.008
+    1   hp    dY/dX    -0.077      0.009
     """
     model = model_of(fit)
     estimation = model.estimation
@@ -193,11 +193,12 @@ def avg_slopes(
     values = np.where(np.isnan(found.value), np.nan, means[:, 0])
     found = Estimates(values, found.standard_error, found.df if covariance.df else math.inf)
     footer = "\n".join(filter(None, [f"Type: {scale}", covariance.note]))
-    return AverageSlopes(_labels(effects, keys, groups), found, conf_level, footer)
+    names, order = _labels(effects, keys, groups)
+    return AverageSlopes(names, found.take(order), conf_level, footer)
 
 
 def _effects(model: Model, wanted: str | Sequence[str] | None) -> list[_Slope | _Change]:
-    """What to move, in marginaleffects' order: that of the names."""
+    """What to move: the variables that are `wanted`, or all."""
     design, frame = model.design, model.rows.frame
     known: dict[str, _Slope | _Change] = {}
     reasons = {}
@@ -221,7 +222,7 @@ def _effects(model: Model, wanted: str | Sequence[str] | None) -> list[_Slope | 
             raise LinmodError(f"{name!r} {reasons.get(str(name), advice)}.".replace("?.", "?"))
     if not names:
         raise LinmodError("avg_slopes needs a model with a predictor, and at least one variable.")
-    return [known[name] for name in sorted(set(names))]
+    return [known[name] for name in dict.fromkeys(names)]
 
 
 def _is_binary(predictor: Predictor) -> bool:
@@ -326,14 +327,13 @@ def _averages(parts: list[pd.DataFrame], width: int) -> tuple[pd.Index, Floats]:
 
 def _labels(
     effects: Sequence[_Slope | _Change], keys: pd.Index, groups: Way | None
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Integers]:
+    """The rows' labels, sorted as text as in marginaleffects, and the estimate that each has."""
     rows = [(effect.name, contrast) for effect in effects for contrast in effect.contrasts]
-    table = pd.DataFrame(rows, columns=["term", "contrast"])
-    if groups is None:
-        return table
-    within = keys.to_frame(index=False).set_axis(groups.names, axis=1)
-    pairs = np.divmod(np.arange(len(table) * len(within)), len(within))
-    sides = [
-        x.iloc[at].reset_index(drop=True) for x, at in zip((table, within), pairs, strict=True)
-    ]
-    return pd.concat(sides, axis=1)
+    order = np.repeat(sorted(range(len(rows)), key=rows.__getitem__), len(keys))
+    within = np.tile(np.arange(len(keys)), len(rows))
+    table = pd.DataFrame([rows[at] for at in order], columns=["term", "contrast"])
+    if groups is not None:
+        named = keys[within].to_frame(index=False).set_axis(groups.names, axis=1)
+        table = pd.concat([table, named], axis=1)
+    return table, order * len(keys) + within
