@@ -26,6 +26,7 @@ nav:
       - teaching.md
       - datasets.md
       - large-data.md
+      - saving.md
   - About:
       - differences.md
       - performance.md

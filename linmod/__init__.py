@@ -64,7 +64,7 @@ from linmod.inference import (
     summary,
     vcov,
 )
-from linmod.means import avg_slopes, cld, contrast, emmeans, emtrends, pairs, tukey_hsd
+from linmod.means import avg_slopes, cld, contrast, emmeans, emtrends, pairs, regrid, tukey_hsd
 from linmod.plots import (
     av_plots,
     cr_plots,
@@ -79,6 +79,7 @@ from linmod.plots import (
 )
 from linmod.sampling import bootstrap, sampling_distribution, simulate
 from linmod.selection import CrossValidation, Subsets, add1, cross_validate, drop1, step, update
+from linmod.storage import load_model, save_model
 from linmod.tidiers import augment, glance, tidy
 
 __all__ = [
@@ -141,6 +142,7 @@ __all__ = [
     "iqr",
     "linear_hypothesis",
     "lm",
+    "load_model",
     "log_lik",
     "mean",
     "median",
@@ -154,6 +156,7 @@ __all__ = [
     "predict",
     "qq_plot",
     "quantile",
+    "regrid",
     "regsubsets",
     "resettest",
     "resid",
@@ -162,6 +165,7 @@ __all__ = [
     "rstandard",
     "rstudent",
     "sampling_distribution",
+    "save_model",
     "scatter",
     "sd",
     "shapiro_test",

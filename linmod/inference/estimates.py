@@ -10,6 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats, Integers
+from linmod.distributions import t_critical, t_upper_tail
 from linmod.errors import check_level
 from linmod.inference.covariance import Covariance
 from linmod.labels import labels, plain_frame
@@ -32,7 +33,7 @@ class Estimates(NamedTuple):
     @property
     def letter(self) -> str:
         """The name of the statistic."""
-        return "z" if _is_normal(self.df) else "t"
+        return "z" if np.ndim(self.df) == 0 and self.df == math.inf else "t"
 
     def take(self, rows: Integers) -> "Estimates":
         df = self.df[rows] if isinstance(self.df, np.ndarray) else self.df
@@ -56,30 +57,20 @@ class Estimates(NamedTuple):
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         check_level(level)
-        margin = self.standard_error * -_t_quantile((1 - level) / 2, self.df)
+        margin = self.standard_error * t_critical((1 - level) / 2, self.df)
         return self.value - margin, self.value + margin
 
 
-def _is_normal(df: float | Floats) -> bool:
-    return not isinstance(df, np.ndarray) and df == math.inf
-
-
-def _t_quantile(tail: float, df: float | Floats) -> Floats:
-    return np.where(np.isinf(df), scipy.special.ndtri(tail), scipy.special.stdtrit(df, tail))
-
-
 def two_sided(t: Floats, df: float | Floats) -> Floats:
-    if _is_normal(df):
-        return np.asarray(2.0 * scipy.special.ndtr(-np.abs(t)))
-    return np.asarray(2.0 * scipy.special.stdtr(df + 0.0, -np.abs(t)))
+    return 2.0 * t_upper_tail(np.abs(t), df)
 
 
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:
     """The p-value of an F statistic."""
     ratio, first, second = map(np.asarray, (statistic, numerator_df, denominator_df))
-    p_values = np.asarray(scipy.special.fdtrc(first, second, ratio))
+    p_values: Floats = np.asarray(scipy.special.fdtrc(first, second, ratio))
     if (is_limit := second == math.inf).any():
-        return np.where(is_limit, scipy.special.chdtrc(first, first * ratio), p_values)
+        p_values = np.where(is_limit, scipy.special.chdtrc(first, first * ratio), p_values)
     return p_values
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, TypeVar, overload, runtime_checkable
+from typing import Protocol, Self, TypeVar, overload, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,11 @@ class HasIntervals(Protocol[Limits]):
     def _confint(self, level: float | None) -> Limits: ...
 
 
+@runtime_checkable
+class _Adjustable(Protocol):
+    def _adjusted(self, adjust: str) -> Self: ...
+
+
 @overload
 def confint(
     fit: Fit,
@@ -51,7 +56,9 @@ def confint(
 
 
 @overload
-def confint(fit: HasIntervals[Limits], *, level: float | None = None) -> Limits: ...
+def confint(
+    fit: HasIntervals[Limits], *, level: float | None = None, adjust: str | None = None
+) -> Limits: ...
 
 
 def confint(
@@ -63,6 +70,7 @@ def confint(
     cluster: Clusters = None,
     df: float | None = None,
     lag: int | None = None,
+    adjust: str | None = None,
 ) -> pd.DataFrame | Limits:
     """Confidence intervals for coefficients, means or contrasts, as R's ``confint``.
 
@@ -78,6 +86,8 @@ def confint(
         A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
         ``cluster="firm"``. See `vcov`. A glm has profile-likelihood limits unless one of these is
         given: ``vcov="const"`` is R's ``confint.default``.
+    adjust : str, optional
+        For means or contrasts, another adjustment, as in `contrast`.
 
     Returns
     -------
@@ -94,6 +104,10 @@ def confint(
     speed         3.097   4.768
     """
     options = CovarianceOptions(vcov, cluster, df, lag)
+    if adjust is not None:
+        if not isinstance(fit, _Adjustable):
+            raise LinmodError("adjust goes only with marginal means or their contrasts.")
+        fit = fit._adjusted(adjust)
     if not isinstance(fit, Fit) and isinstance(fit, HasIntervals):
         if parm is not None or options.is_given:
             raise LinmodError(

@@ -14,7 +14,7 @@ from linmod.arrays import Floats, Integers
 from linmod.data import Factor, Matrix, Table, Value, as_factor, like, missing, numbers, take
 from linmod.errors import DataError, LinmodWarning
 from linmod.formula import Frame, write
-from linmod.language import Chain, Evaluator, Name, NewDataEvaluator, Node, is_plain
+from linmod.language import Evaluator, NewDataEvaluator, Node, is_plain
 from linmod.lazy import lazy
 from linmod.rows import Partition
 
@@ -98,9 +98,9 @@ class RowBlock:
         nodes += [self.offset_argument] if self.offset_argument else []
         return [node for node in nodes if name in frame.state.inputs_of([node])]
 
-    def _input(self, node: Name | Chain) -> Value:
+    def _input(self, node: Node) -> Value:
         frame = self.rows.frame
-        return take(Evaluator(frame.table, {}, frame.state).name(node), self.positions)
+        return take(Evaluator(frame.table, {}, frame.state).variable(node), self.positions)
 
     def _evaluated(
         self, node: Node, changed: Mapping[str, Value], chosen: Integers | slice = slice(None)

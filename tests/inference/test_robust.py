@@ -38,6 +38,9 @@ VERBS = {
     "predict": lambda fit, **how: predict(fit, FRAMES["d"][:5], interval="confidence", **how),
     "hypothesis": lambda fit, **how: fit.linear_hypothesis("x = z", **how).table,
     "delta": lambda fit, **how: fit.delta_method("x/z", **how).table,
+    "means": lambda fit, **how: fit.emmeans("~ h", **how).table.iloc[:, 1:],
+    "pairs": lambda fit, **how: fit.emmeans("~ h", **how).pairs().table.iloc[:, 1:],
+    "trends": lambda fit, **how: fit.emtrends("~ h", "x", **how).table.iloc[:, 1:],
     "slopes": lambda fit, **how: fit.avg_slopes(**how).table.iloc[:, 2:],
 }
 
@@ -148,6 +151,20 @@ def test_predictions_are_hypotheses(d, how):
     terms = predict(fit, type="terms", interval="confidence", **how)
     term = confint(fit.linear_hypothesis([0, x - d["x"].mean(), 0], **how))
     assert_allclose(terms.loc[:0, [("lwr", "x"), ("upr", "x")]], term)
+
+
+@pytest.mark.parametrize("how", [{"cluster": "i"}, {"vcov": "CR2", "cluster": "i"}])
+@pytest.mark.parametrize("fit", [lm, glm])
+def test_contrasts_of_means_are_tests_of_coefficients(d, fit, how):
+    fit = fit("y ~ x + g", d)
+    means = fit.emmeans("~ g", **how)
+    found = means.contrast("revpairwise", adjust="none").table.iloc[:2]
+    assert_allclose(found[["SE", "p.value"]], coeftest(fit, **how).table.iloc[2:, [1, 3]])
+    assert "clustered by i" in repr(means.pairs())
+    for adjust in ("tukey", "scheffe", "mvt"):
+        adjusted = means.contrast("revpairwise", adjust=adjust, infer=True).table.iloc[:2]
+        assert (adjusted["p.value"] >= found["p.value"]).all()
+        assert ((adjusted["p.value"] < 0.05) == (adjusted["lower.CL"] > 0)).all()
 
 
 def test_a_hypothesis_gives_its_estimates_and_their_intervals(d):
