@@ -86,7 +86,7 @@ class CoefficientReport(Report, HintsAtNames):
         estimation = self._first.estimation
         root = np.where(estimation.has_error[:, None], covariance.root, np.nan)[estimation.kept]
         names = labels(self._first.names)[estimation.kept]
-        return pd.DataFrame(covariance._replace(root=root).of(), names, names.view())
+        return pd.DataFrame(covariance._replace(source=root).of(), names, names.view())
 
     @property
     def correlation(self) -> pd.DataFrame:

@@ -19,13 +19,21 @@ class Covariance(NamedTuple):
     the root keeps the digits that multiplying by the whole matrix would cancel.
     """
 
-    root: Floats
+    # The root, or the estimation whose classical one it is: many verbs never need that in full.
+    source: Floats | Estimation
     middle: Floats | None = None
     description: str = "classical"
     # Those of the clusters, or the user's. None leaves the model's, or the verb's own.
     df: float | None = None
     # The degrees of freedom of each L·β̂, where they differ. `df` then serves joint tests.
     satterthwaite: Callable[[Floats], Floats] | None = None
+
+    @property
+    def root(self) -> Floats:
+        source = self.source
+        if isinstance(source, Estimation):
+            return np.asarray(source.unscaled_root() * source.dispersion**0.5)
+        return source
 
     @property
     def is_classical(self) -> bool:
@@ -93,4 +101,4 @@ class Covariance(NamedTuple):
 
 
 def classical(estimation: Estimation) -> Covariance:
-    return Covariance(estimation.unscaled_root() * estimation.dispersion**0.5)
+    return Covariance(estimation)

@@ -22,7 +22,7 @@ def generalized_summary(
         if not covariance.is_classical:
             raise LinmodError("Only the classical covariance uses dispersion=. Leave one out.")
         model = replace(model, estimation=known)
-        covariance = covariance._replace(root=classical(known).root)
+        covariance = covariance._replace(source=known)
     history = model.history
     return GlmSummary(
         Coefficients.of(model, covariance),

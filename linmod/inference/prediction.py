@@ -333,7 +333,8 @@ class TermPrediction(_Prediction):
         terms = [[at for at in spans_of_terms[term] if not aliased[at]] for term in self.chosen]
         coefficients, covariance = self.estimation.coefficients(), self.covariance
         with_errors = [] if self.wanted.is_plain else terms
-        roots = [covariance.root[columns].T for columns in with_errors]
+        root = covariance.root if with_errors else np.empty(0)
+        roots = [root[columns].T for columns in with_errors]
         roots = (
             [np.asarray(np.linalg.qr(x, "r")) for x in roots] if covariance.is_classical else roots
         )

@@ -112,4 +112,4 @@ def _repaired(covariance: Covariance, estimation: Estimation) -> Covariance:
     values, vectors = scipy.linalg.eigh(matrix[np.ix_(order, order)], driver="ev")
     root = vectors[np.argsort(order)] * np.sqrt(np.maximum(values, 0))
     selection = np.eye(len(covariance.root))[:, estimation.kept]
-    return covariance._replace(root=selection, middle=root @ root.T)
+    return covariance._replace(source=selection, middle=root @ root.T)

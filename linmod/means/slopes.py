@@ -37,6 +37,7 @@ from linmod.report import (
 )
 from linmod.rows import Partition
 
+_SEVERAL = "has several columns, and so no one slope. Make each a variable"
 _PRINTED = {"term": "Term", "contrast": "Contrast"}
 
 
@@ -205,7 +206,9 @@ def _effects(model: Model, wanted: str | Sequence[str] | None) -> list[_Slope | 
     for name, predictor in find_predictors(model, (), binned_factors(model)).items():
         using = variables_using(frame, name)
         if isinstance(predictor.values, Matrix):
-            reasons[name] = "has several columns. Make each a variable"
+            if wanted is None:
+                raise LinmodError(f"{name} {_SEVERAL}, or name the others in variables=.")
+            reasons[name] = _SEVERAL
         elif not predictor.is_measured or _is_binary(predictor):
             if using and predictor.size > 1:
                 known[name] = _Change(name, predictor.labels, _as_input(predictor, name, frame))

@@ -129,5 +129,9 @@ def test_refusals(d, formula, options, message):
 
 
 def test_the_ways_out(d):
+    fit = lm("y ~ both + w", d, env={"both": d[["x", "z"]].to_numpy()})
+    with pytest.raises(LinmodError, match="several columns"):
+        avg_slopes(fit)
+    assert_allclose(estimates(fit, variables="w"), fit.coefficients["w"])
     assert len(estimates(lm("y ~ cut(x, 3)", d), variables="cut(x, 3)")) == 2
     assert len(estimates(lm("y ~ x + floor(i/2)", d), variables="x")) == 1
