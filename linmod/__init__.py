@@ -16,6 +16,7 @@ from linmod.describe import (
     var,
 )
 from linmod.diagnostics import (
+    OutlierTest,
     boxcox,
     bptest,
     cooks_distance,
@@ -26,6 +27,7 @@ from linmod.diagnostics import (
     dwtest,
     hatvalues,
     influence_measures,
+    outlier_test,
     resettest,
     rstandard,
     rstudent,
@@ -94,6 +96,7 @@ __all__ = [
     "LinearModel",
     "LinmodError",
     "LinmodWarning",
+    "OutlierTest",
     "Subsets",
     "Summary",
     "add1",
@@ -149,6 +152,7 @@ __all__ = [
     "model_frame",
     "model_matrix",
     "nobs",
+    "outlier_test",
     "pairs",
     "plot",
     "plot_fit",

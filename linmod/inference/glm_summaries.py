@@ -8,7 +8,7 @@ import pandas as pd
 
 from linmod.errors import LinmodError, check_number
 from linmod.inference.coefficient_reports import CoefficientReport, Coefficients
-from linmod.inference.covariance import Covariance, classical
+from linmod.inference.covariance import Covariance
 from linmod.models import Generalized, omitted_note, separation_note
 from linmod.report import Prose, Section, format_number, format_numbers
 
