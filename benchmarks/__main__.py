@@ -14,6 +14,7 @@ PARTS = {
     "inputs": lambda: [verbs.run_inputs(rows) for rows in (100, 1_000_000)],
     "small-verbs": lambda: [verbs.run_verbs(50, 3), verbs.run_verbs(10, 1, verbs.SAMPLING)],
     "large-verbs": lambda: verbs.run_verbs(1_000_000, 20),
+    "robust": lambda: [verbs.run_verbs(*x, verbs.SLOW_IN_R) for x in ((50, 3), (50_000, 10))],
     "step": lambda: [verbs.run_verbs(*shape, verbs.STEP) for shape in ((50, 10), (200_000, 20))],
     "private-calls": private_calls.run,
     "choice": choice.run,

@@ -47,15 +47,9 @@ VERBS = {
     "vcov(fit, cluster='firm')": "vcovCL(fit, cluster = d$firm)",
     "vcov(fit, type='HC4')": "vcovHC(fit, 'HC4')",
     "vcov(fit, type='HAC', lag=5)": "NeweyWest(fit, lag = 5, prewhite = FALSE)",
-    "summary(fit, vcov='CR2', cluster='firm')": (
-        "estimatr::lm_robust(formula(fit), d, clusters = firm)"
-    ),
     "Anova(fit, vcov='HC3')": "car::Anova(fit, white.adjust = 'hc3')",
     "anova(one, fit, vcov='HC3')": "waldtest(one, fit, vcov = vcovHC)",
     "delta_method(fit, 'x1/x2')": "car::deltaMethod(fit, 'x1/x2')",
-    "avg_slopes(fit, variables=['x1', 'g']).table": (
-        "marginaleffects::avg_slopes(fit, variables = c('x1', 'g'), newdata = d)"
-    ),
     "resettest(fit)": "resettest(fit)",
     "bptest(fit, '~ x1 * x2 + I(x1^2)')": "bptest(fit, ~ x1 * x2 + I(x1^2), data = d)",
     "coeftest(fit)": "coeftest(fit)",
@@ -73,6 +67,15 @@ VERBS = {
     "favstats('y ~ g', d)": "aggregate(y ~ g, d, function(y) c(quantile(y), mean(y), sd(y)))",
     "cor('y ~ x1', d)": "with(model.frame(y ~ x1, d), cor(y, x1))",
     "simulate(fit, nsim=5)": "simulate(fit, nsim = 5)",
+}
+# R would take too long over these on a million rows.
+SLOW_IN_R = {
+    "summary(fit, vcov='CR2', cluster='firm')": (
+        "estimatr::lm_robust(formula(fit), d, clusters = firm)"
+    ),
+    "avg_slopes(fit, variables=['x1', 'g']).table": (
+        "marginaleffects::avg_slopes(fit, variables = c('x1', 'g'), newdata = d)"
+    ),
 }
 STEP = {"step(fit)": "capture.output(step(fit))"}
 SAMPLING = {
