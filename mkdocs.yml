@@ -23,6 +23,7 @@ nav:
       - models.md
       - glm.md
       - tests-and-means.md
+      - robust.md
       - choosing.md
       - plots.md
       - teaching.md

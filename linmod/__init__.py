@@ -39,6 +39,7 @@ from linmod.diagnostics import (
     influence_measures,
     levene_test,
     outlier_test,
+    resettest,
     rstandard,
     rstudent,
     shapiro_test,
@@ -60,6 +61,7 @@ from linmod.inference import (
     coefficients,
     coeftest,
     confint,
+    delta_method,
     deviance,
     df_residual,
     extract_aic,
@@ -76,7 +78,7 @@ from linmod.inference import (
     summary,
     vcov,
 )
-from linmod.means import cld, contrast, emmeans, emtrends, pairs, regrid, tukey_hsd
+from linmod.means import avg_slopes, cld, contrast, emmeans, emtrends, pairs, regrid, tukey_hsd
 from linmod.plots import (
     av_plots,
     cr_plots,
@@ -89,6 +91,7 @@ from linmod.plots import (
     scatter,
     termplot,
 )
+from linmod.publish import ModelTable, modelsummary
 from linmod.sampling import bootstrap, sampling_distribution, simulate
 from linmod.selection import CrossValidation, Subsets, add1, cross_validate, drop1, step, update
 from linmod.storage import load_model, save_model
@@ -109,6 +112,7 @@ __all__ = [
     "LinearModel",
     "LinmodError",
     "LinmodWarning",
+    "ModelTable",
     "OutlierTest",
     "StratifiedModel",
     "Subsets",
@@ -120,6 +124,7 @@ __all__ = [
     "aov",
     "augment",
     "av_plots",
+    "avg_slopes",
     "bic",
     "bootstrap",
     "boxcox",
@@ -137,6 +142,7 @@ __all__ = [
     "cr_plots",
     "cross_validate",
     "datasets",
+    "delta_method",
     "deviance",
     "df_residual",
     "dfbeta",
@@ -165,6 +171,7 @@ __all__ = [
     "median",
     "model_frame",
     "model_matrix",
+    "modelsummary",
     "nobs",
     "outlier_test",
     "pairs",
@@ -176,6 +183,7 @@ __all__ = [
     "quantile",
     "regrid",
     "regsubsets",
+    "resettest",
     "resid",
     "residual_plots",
     "residuals",

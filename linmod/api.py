@@ -19,6 +19,7 @@ from linmod.diagnostics import (
     influence_measures,
     levene_test,
     outlier_test,
+    resettest,
     rstandard,
     rstudent,
     vif,
@@ -34,6 +35,7 @@ from linmod.inference import (
     coef,
     coeftest,
     confint,
+    delta_method,
     deviance,
     extract_aic,
     fitted,
@@ -49,7 +51,7 @@ from linmod.inference import (
     vcov,
 )
 from linmod.language import Name, parse_formula
-from linmod.means import emmeans, emtrends, tukey_hsd
+from linmod.means import avg_slopes, emmeans, emtrends, tukey_hsd
 from linmod.models import (
     GLM_TOL,
     AovFit,
@@ -161,6 +163,9 @@ class _Verbs(Fit):
     bptest = bptest
     dwtest = dwtest
     levene_test = levene_test
+    resettest = resettest
+    delta_method = delta_method
+    avg_slopes = avg_slopes
 
 
 class LinearModel(_Verbs):

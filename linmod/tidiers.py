@@ -10,18 +10,19 @@ from linmod.data import Data, Table, as_pandas, numbers
 from linmod.diagnostics import Influence
 from linmod.errors import DataError, LinmodError, check_level, matched
 from linmod.inference import (
+    Covariance,
     Interval,
     MeanPrediction,
-    VcovOption,
     Wanted,
     Weights,
     aic,
     aov_summary,
     bic,
     by_response,
+    coefficient_estimates,
     coefficient_limits,
-    estimates_under,
     goodness,
+    read_covariance,
     tidy_estimates,
     warn_if_perfect,
 )
@@ -30,11 +31,14 @@ from linmod.language import NewDataEvaluator
 from linmod.models import (
     IDENTITY,
     AovFit,
+    Clusters,
+    CovarianceOptions,
     Fit,
     FittedRows,
     Generalized,
     GeneralizedRows,
     Linear,
+    VcovOption,
     any_model,
     holds_same_data,
     linear_model,
@@ -54,6 +58,9 @@ def tidy(
     conf_level: float | None = None,
     exponentiate: bool = False,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame:
     """A fit's coefficients or a report's table, one row each, as broom's ``tidy``.
 
@@ -67,8 +74,9 @@ def tidy(
     exponentiate : bool
         Whether to give the exponentials of the estimates and limits, such as odds ratios. As in
         broom, the standard errors stay as they are.
-    vcov : str or matrix, optional
-        For a fit, a covariance to use in place of the classical one, such as "HC3".
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`.
 
     Returns
     -------
@@ -84,40 +92,63 @@ def tidy(
     conf_level = getattr(x, "level", 0.95) if conf_level is None else conf_level
     check_level(conf_level, "conf_level")
     level = conf_level if conf_int else None
+    options = CovarianceOptions(vcov, cluster, df, lag)
     if isinstance(x, AovFit):
-        if conf_int or exponentiate or vcov is not None:
+        if conf_int or exponentiate or options.is_given:
             raise LinmodError(
                 "tidy gives the tests of an aov, and no estimates. Use emmeans() or lm()."
             )
         return aov_summary(x)._tidy(None)
     if isinstance(x, Fit):
         model = any_model(x)
-        tables = [_tidy_fit(type(x)(each), level, vcov) for each in model.responses]
+        tables = [tidy_fit(type(x)(each), level, options)[0] for each in model.responses]
         table = by_response(tables, model.names)
-    elif isinstance(x, Report) and vcov is None:
+    elif isinstance(x, Report) and not options.is_given:
         table = x._tidy(level)
     else:
-        raise LinmodError("tidy takes a fit or one of linmod's reports, and vcov= only with a fit.")
-    if exponentiate:
-        with np.errstate(over="ignore"):
-            for name in table.columns.intersection(["estimate", "conf.low", "conf.high"]):
-                table[name] = np.exp(table[name])
-    return table
+        raise LinmodError(
+            "tidy takes a fit or one of linmod's reports, and vcov= only with a fit. The same "
+            "goes for cluster=, df= and lag=."
+        )
+    return exponentiated(table) if exponentiate else table
 
 
-def _tidy_fit(fit: Fit, level: float | None, vcov: VcovOption) -> pd.DataFrame:
+def exponentiated(table: pd.DataFrame) -> pd.DataFrame:
+    names = table.columns.intersection(["estimate", "conf.low", "conf.high"])
+    with np.errstate(over="ignore"):
+        return table.assign(**{name: np.exp(table[name]) for name in names})
+
+
+def tidy_fit(
+    fit: Fit, level: float | None, options: CovarianceOptions
+) -> tuple[pd.DataFrame, Covariance]:
+    """The coefficients of one response, and the covariance behind their errors."""
     model = model_of(fit)
     if isinstance(model, Linear):
         warn_if_perfect(model)
-    names, estimates = model.design.names, estimates_under(fit, vcov)
-    if level is None:
-        return tidy_estimates(names, estimates)
-    limits = coefficient_limits(fit, estimates, range(len(names)), level, vcov is None)
-    return tidy_estimates(names, estimates, limits)
+    names, covariance = model.design.names, read_covariance(fit, *options)
+    estimates, limits = coefficient_estimates(model.estimation, covariance), None
+    if level is not None:
+        every = range(len(names))
+        limits = coefficient_limits(model, covariance, every, level, not options.is_given)
+    return covariance.noted(tidy_estimates(names, estimates, limits)), covariance
 
 
-def glance(fit: Fit) -> pd.DataFrame:
+def glance(
+    fit: Fit,
+    *,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> pd.DataFrame:
     """The measures of a whole fit in one row, as broom's ``glance``.
+
+    Parameters
+    ----------
+    fit : fit
+    vcov, cluster, df, lag : optional
+        The covariance of a linear model's F test, as in `summary`. A glm's row uses none.
 
     Returns
     -------
@@ -130,9 +161,9 @@ def glance(fit: Fit) -> pd.DataFrame:
     0      0.651          0.644  15.38     89.567      0.0
     """
     model = model_of(fit)
-    estimation = model.estimation
+    estimation, covariance = model.estimation, read_covariance(fit, vcov, cluster, df, lag)
     row = {
-        **_own_measures(fit),
+        **_own_measures(fit, covariance),
         "logLik": estimation.likelihood.value,
         "AIC": aic(fit),
         "BIC": bic(fit),
@@ -141,16 +172,16 @@ def glance(fit: Fit) -> pd.DataFrame:
         "nobs": estimation.tally.observations,
     }
     names = _OF_AOV if isinstance(fit, AovFit) else row
-    return plain_frame({name: np.array([row[name]]) for name in names})
+    return covariance.noted(plain_frame({name: np.array([row[name]]) for name in names}))
 
 
-def _own_measures(fit: Fit) -> dict[str, float]:
+def _own_measures(fit: Fit, covariance: Covariance) -> dict[str, float]:
     """The columns that only one kind of model has."""
     if isinstance(generalized := model_of(fit), Generalized):
         return {"null.deviance": generalized.history.null_deviance, "df.null": generalized.df_null}
     model = linear_model(fit, "glance")
     warn_if_perfect(model)
-    r_squared, adjusted, test = goodness(model)
+    r_squared, adjusted, test = goodness(model, covariance)
     return {
         "r.squared": r_squared,
         "adj.r.squared": adjusted,
@@ -172,6 +203,10 @@ def augment(
     weights: Weights = None,
     type_predict: Literal["link", "response"] = "link",
     type_residuals: Literal["deviance", "pearson"] = "deviance",
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame:
     """The rows with their fitted values, residuals and influence, as broom's ``augment``.
 
@@ -183,7 +218,7 @@ def augment(
     newdata : frame or mapping, optional
         Other rows. They get ``.fitted``, and from a linear model ``.resid`` if they have the
         response.
-    se_fit, interval, conf_level, weights
+    se_fit, interval, conf_level, weights, vcov, cluster, df, lag
         As in `predict`, for the columns ``.se.fit``, ``.lower`` and ``.upper``.
     type_predict, type_residuals
         For a glm, the scale of ``.fitted``, and the kind of ``.resid`` and ``.std.resid``.
@@ -206,7 +241,8 @@ def augment(
     wanted = Wanted.of(interval, conf_level, se_fit, weights, scale)
     if data is not None and newdata is None:
         model.in_memory()  # Other columns can be joined only there.
-    means = MeanPrediction(model, wanted)
+    covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
+    means = MeanPrediction(model, wanted, covariance)
     return wanted.on_rows(
         model, newdata, partial(_own_rows, means, data, kind), partial(_new_rows, means)
     )

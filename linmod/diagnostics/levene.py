@@ -11,7 +11,7 @@ from linmod.errors import DataError, LinmodError, check_choice
 from linmod.formula import read_arguments
 from linmod.inference import anova_table, f_test
 from linmod.language import parse_formula
-from linmod.models import Fit, Grouping, check_numeric_response, check_rows, linear_model
+from linmod.models import Classification, Fit, check_numeric_response, check_rows, linear_model
 from linmod.report import Column, Role, TableReport
 from linmod.rows import Partition, read_rows
 
@@ -83,7 +83,7 @@ def levene_test(
     return LeveneTest(anova_table(["group", ""], columns), heading)
 
 
-def _groups(rows: Partition) -> Grouping:
+def _groups(rows: Partition) -> Classification:
     frame, terms = rows.frame, rows.frame.terms
     if rows.weights is not None or rows.responses > 1 or not terms.predictors:
         raise LinmodError('levene_test needs one response, groups and no weights, as in "y ~ g".')
@@ -95,7 +95,7 @@ def _groups(rows: Partition) -> Grouping:
                 f"factor({name}). For a variance that changes with a covariate, use bptest()."
             )
     codes = (frame.kept(frame.factor(at)).codes for at in terms.predictors)
-    groups = Grouping.by_all(codes, rows.size)
+    groups = Classification.by_all(codes, rows.size)
     if len(groups) < 2 or groups.sizes.max() < 3:
         raise DataError(
             "levene_test needs two groups, and some group of three rows: two rows are equally "

@@ -4,14 +4,16 @@ from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table
 from linmod.inference.aov_summaries import AovSummary, aov_summary
-from linmod.inference.clusters import cluster_keys, read_ways
-from linmod.inference.covariance import Covariance, VcovOption, classical, read_covariance, vcov
+from linmod.inference.clusters import Way, read_grouping, read_ways
+from linmod.inference.covariance import Covariance, classical
+from linmod.inference.covariance_choice import read_covariance, vcov
+from linmod.inference.delta import delta_method
 from linmod.inference.estimates import (
     Estimates,
     by_response,
     chisq_p_values,
+    coefficient_estimates,
     estimate,
-    estimates_under,
     f_test,
     tidy_estimates,
     two_sided,
@@ -38,3 +40,4 @@ from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weight
 from linmod.inference.residual_kinds import resid, residuals
 from linmod.inference.summaries import Summary
 from linmod.inference.summarising import summary
+from linmod.inference.wald_tables import dropping_test

@@ -9,17 +9,17 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.distributions import t_critical, t_upper_tail
 from linmod.errors import check_level
-from linmod.inference.covariance import Covariance, VcovOption, read_covariance
+from linmod.inference.covariance import Covariance
 from linmod.labels import labels, plain_frame
-from linmod.models import Estimation, Fit, model_of
+from linmod.models import Estimation
 from linmod.report import CoefficientTable, Column, Role
 
 
 class Estimates(NamedTuple):
-    """Estimates with their standard errors, on `df` degrees of freedom."""
+    """Estimates with their standard errors, on `df` degrees of freedom: one number, or one each."""
 
     value: Floats
     standard_error: Floats
@@ -30,9 +30,18 @@ class Estimates(NamedTuple):
         with np.errstate(all="ignore"):
             return self.value / self.standard_error
 
+    @property
+    def letter(self) -> str:
+        """The name of the statistic."""
+        return "z" if np.ndim(self.df) == 0 and self.df == math.inf else "t"
+
+    def take(self, rows: Integers) -> "Estimates":
+        df = self.df[rows] if isinstance(self.df, np.ndarray) else self.df
+        return Estimates(self.value[rows], self.standard_error[rows], df)
+
     def columns(self) -> list[Column]:
         """The estimates, standard errors, t statistics and two-sided p-values."""
-        t, letter = self.t, "z" if self.df == math.inf else "t"
+        t, letter = self.t, self.letter
         return [
             Column("Estimate", self.value, Role.ESTIMATE),
             Column("Std. Error", self.standard_error, Role.STANDARD_ERROR),
@@ -59,9 +68,10 @@ def two_sided(t: Floats, df: float | Floats) -> Floats:
 def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: ArrayLike) -> Floats:
     """The p-value of an F statistic."""
     ratio, first, second = map(np.asarray, (statistic, numerator_df, denominator_df))
-    if second.ndim == 0 and second == math.inf:
-        return np.asarray(scipy.special.chdtrc(first, first * ratio))
-    return np.asarray(scipy.special.fdtrc(first, second, ratio))
+    p_values: Floats = np.asarray(scipy.special.fdtrc(first, second, ratio))
+    if (is_limit := second == math.inf).any():
+        p_values = np.where(is_limit, scipy.special.chdtrc(first, first * ratio), p_values)
+    return p_values
 
 
 def chisq_p_values(statistics: Floats, df: ArrayLike, name: str = "Pr(>Chi)") -> Column:
@@ -78,16 +88,28 @@ def f_test(
     return [Column(name, ratios, Role.STATISTIC), Column("Pr(>F)", p_values, Role.P_VALUE)]
 
 
-def coefficient_estimates(
-    estimation: Estimation, covariance: Covariance | None = None
-) -> Estimates:
+def wald_columns(test: str, ratios: Floats, df: ArrayLike, residual_df: ArrayLike) -> list[Column]:
+    """The two columns of an F or χ² test, from Wald statistics over their `df`."""
+    if test == "F":
+        return f_test(ratios, df, residual_df, "F")
+    statistics = ratios * np.asarray(df)
+    return [
+        Column("Chisq", statistics, Role.STATISTIC),
+        chisq_p_values(statistics, df, "Pr(>Chisq)"),
+    ]
+
+
+def coefficient_estimates(estimation: Estimation, covariance: Covariance) -> Estimates:
     """The case L = I, with NaN for the aliased coefficients."""
-    if covariance is None:
+    if covariance.is_classical:
         errors = estimation.standard_errors()
     else:
         errors = covariance.standard_errors(covariance.root.T)
         errors = np.where(estimation.has_error, errors, np.nan)
-    return Estimates(estimation.coefficients(), errors, estimation.reference_df)
+    df: float | Floats = covariance.df_or(estimation.reference_df)
+    if covariance.satterthwaite:
+        df = covariance.satterthwaite(np.eye(len(errors)))
+    return Estimates(estimation.coefficients(), errors, df)
 
 
 def estimate(estimation: Estimation, combinations: Floats, covariance: Covariance) -> Estimates:
@@ -97,13 +119,7 @@ def estimate(estimation: Estimation, combinations: Floats, covariance: Covarianc
     unknown = ~estimation.estimable(combinations)
     value, errors = np.where(unknown, np.nan, [value, errors])
     errors[estimation.diverges(combinations)] = np.nan
-    return Estimates(value, errors, estimation.reference_df)
-
-
-def estimates_under(fit: Fit, vcov: VcovOption) -> Estimates:
-    """A fit's coefficients, with the standard errors that a `vcov=` argument asks for."""
-    covariance = None if vcov is None else read_covariance(fit, vcov)
-    return coefficient_estimates(model_of(fit).estimation, covariance)
+    return Estimates(value, errors, covariance.df_of(combinations, estimation.reference_df))
 
 
 def tidy_estimates(

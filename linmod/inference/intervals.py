@@ -9,13 +9,18 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError, did_you_mean
-from linmod.inference.covariance import VcovOption
-from linmod.inference.estimates import Estimates, estimates_under
+from linmod.inference.covariance import Covariance
+from linmod.inference.covariance_choice import read_covariance
+from linmod.inference.estimates import Estimates, coefficient_estimates
 from linmod.labels import labels
 from linmod.models import (
+    Clusters,
+    CovarianceOptions,
     Fit,
     Generalized,
+    Model,
     Multivariate,
+    VcovOption,
     any_model,
     by_responses,
     model_of,
@@ -42,7 +47,14 @@ class _Adjustable(Protocol):
 
 @overload
 def confint(
-    fit: Fit, parm: Chosen = None, *, level: float | None = None, vcov: VcovOption = None
+    fit: Fit,
+    parm: Chosen = None,
+    *,
+    level: float | None = None,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
 ) -> pd.DataFrame: ...
 
 
@@ -58,6 +70,9 @@ def confint(
     *,
     level: float | None = None,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
     adjust: str | None = None,
 ) -> pd.DataFrame | Limits:
     """Confidence intervals for coefficients, means or contrasts, as R's ``confint``.
@@ -70,9 +85,10 @@ def confint(
         The coefficients wanted, by name, by position from 0, or by a mask. The default is all.
     level : float, optional
         The confidence level. The default is 0.95, or the level that a report already has.
-    vcov : str or matrix, optional
-        For a fit, a covariance to use in place of the classical one, such as "HC3". A glm has
-        profile-likelihood limits, unless this is given: "const" is R's ``confint.default``.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one, such as ``vcov="HC3"`` or
+        ``cluster="firm"``. See `vcov`. A glm has profile-likelihood limits unless one of these is
+        given: ``vcov="const"`` is R's ``confint.default``.
     adjust : str, optional
         For means or contrasts, another adjustment, as in `contrast`.
 
@@ -90,36 +106,45 @@ def confint(
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
+    options = CovarianceOptions(vcov, cluster, df, lag)
     if adjust is not None:
         if not isinstance(fit, _Adjustable):
             raise LinmodError("adjust goes only with marginal means or their contrasts.")
         fit = fit._adjusted(adjust)
     if not isinstance(fit, Fit) and isinstance(fit, HasIntervals):
-        if parm is not None or vcov is not None:
+        if parm is not None or options.is_given:
             raise LinmodError(
-                "parm and vcov go with a fit. For a report, pass vcov= to emmeans or coeftest, "
-                "and pick rows from the result."
+                "parm and vcov go with a fit, as do cluster, df and lag. For a report, pass vcov= "
+                "to emmeans or coeftest, and pick rows from the result."
             )
         return fit._confint(level)
     if isinstance(several := any_model(fit), Multivariate):
-        tables = [confint(type(fit)(each), level=level, vcov=vcov) for each in several.responses]
+        tables = [
+            confint(type(fit)(each), level=level, **options._asdict()) for each in several.responses
+        ]
         table = pd.concat(tables).set_axis(by_responses(several.names, several.spec.design.names))
         return table if parm is None else table.iloc[_positions(parm, tuple(table.index))]
     design, level = model_of(fit).design, 0.95 if level is None else level
     chosen = range(len(design.names)) if parm is None else _positions(parm, design.names)
-    limits = coefficient_limits(fit, estimates_under(fit, vcov), chosen, level, vcov is None)
+    covariance = read_covariance(fit, *options)
+    limits = coefficient_limits(model_of(fit), covariance, chosen, level, not options.is_given)
     index = design.index if parm is None else design.index[chosen]
-    return pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
+    table = pd.DataFrame(limits.T, index, labels(percentages(level)), copy=False)
+    return covariance.noted(table)
+
+
+def wald_estimates(model: Model, covariance: Covariance) -> Estimates:
+    """As in R, a glm's Wald tests and limits are normal for every family, unless df are stated."""
+    estimates = coefficient_estimates(model.estimation, covariance)
+    is_normal = isinstance(model, Generalized) and covariance.df is None
+    return estimates._replace(df=math.inf) if is_normal else estimates
 
 
 def coefficient_limits(
-    fit: Fit, estimates: Estimates, chosen: Sequence[int], level: float, by_likelihood: bool
+    model: Model, covariance: Covariance, chosen: Sequence[int], level: float, by_likelihood: bool
 ) -> Floats:
     """Lower and upper limits. A linear model's likelihood gives the same as its estimates do."""
-    model = model_of(fit)
-    if isinstance(model, Generalized):  # R's Wald limits are normal for every family.
-        estimates = estimates._replace(df=math.inf)
-    wald = np.array(estimates.interval(level))[:, chosen]
+    wald = np.array(wald_estimates(model, covariance).interval(level))[:, chosen]
     if not (by_likelihood and isinstance(model, Generalized)):
         return wald
     limits = [profile_limits(model, at, level) for at in counted(chosen, "coefficients")]

@@ -69,10 +69,14 @@ def _sum_coded(model: Linear) -> Solution:
 def sum_coded_columns(design: Design, r: Floats) -> Floats:
     """The columns of a triangle of X and any responses, with `contr.sum` for every factor."""
     change, width = sum_recoding(design, design.sum_coded()), len(design.names)
-    columns = r[:, :width] @ change
+    return np.hstack([recoded_columns(r[:, :width], change), r[:, width:]])
+
+
+def recoded_columns(r: Floats, change: Floats) -> Floats:
+    columns = r @ change
     # A column that is zero in the data must not pass for one made of rounding errors.
-    columns[:, norms(columns) < 1e-11 * (norms(r[:, :width]) @ np.abs(change))] = 0
-    return np.hstack([columns, r[:, width:]])
+    columns[:, norms(columns) < 1e-11 * (norms(r) @ np.abs(change))] = 0
+    return columns
 
 
 def sum_recoding(design: Design, coded: Design) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from linmod.inference.coefficient_reports import SUMMARY_DIGITS, CoefficientReport, Coefficients
+from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import by_response
 from linmod.inference.explained import FStatistic, Goodness, goodness, warn_if_perfect
 from linmod.models import Linear, ResidualDigest, omitted_note, response_position, several_responses
@@ -35,14 +36,19 @@ class _Response(NamedTuple):
     residuals: ResidualDigest
 
 
-def linear_summary(models: Sequence[Linear], correlation: bool) -> "Summary":
-    return Summary(tuple(map(_summarise, models)), correlation)
+def linear_summary(
+    models: Sequence[Linear], covariances: Sequence[Covariance], correlation: bool
+) -> "Summary":
+    return Summary(tuple(map(_summarise, models, covariances)), correlation)
 
 
-def _summarise(model: Linear) -> _Response:
+def _summarise(model: Linear, covariance: Covariance) -> _Response:
     warn_if_perfect(model)
     return _Response(
-        model.names[0], Coefficients.of(model), goodness(model), model.residual_digest()
+        model.names[0],
+        Coefficients.of(model, covariance),
+        goodness(model, covariance),
+        model.residual_digest(),
     )
 
 
@@ -140,7 +146,8 @@ def _closing(one: _Response) -> list[Section]:
         lines += omitted_note(estimation.tally)
     if test.numdf:
         p_value = test.p_value
-        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {test.numdf} and {df} DF"
+        both = f"{test.numdf} and {format_g(test.dendf, 15).strip()} DF"
+        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {both}"
         lines += [
             f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"
             f"\tAdjusted R-squared:  {format_g(adjusted, SUMMARY_DIGITS)} ",

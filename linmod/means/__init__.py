@@ -8,5 +8,6 @@ from linmod.means.letters import Letters, cld
 from linmod.means.marginal import emmeans, emtrends
 from linmod.means.predictors import Predictor, binned_factors, columns_of, predictors_in, read_at
 from linmod.means.printing import level_names
+from linmod.means.slopes import avg_slopes
 from linmod.means.tables import MarginalMeans, Means, regrid
 from linmod.means.tukey import TukeyHSD, tukey_hsd

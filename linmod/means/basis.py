@@ -67,6 +67,8 @@ class Basis(NamedTuple):
         else:
             runs = [_within(matrix, left[run], right[run]) for run in _runs(left, right)]
             found = np.hstack([self._differences(*run) for run in runs])
+        if rule := self.covariance.satterthwaite:
+            return Estimates(found[0], found[1], rule(combinations.written()[:, :-1]))
         return Estimates(found[0], found[1], self.df)
 
     def correlation(self, combinations: Combinations) -> Floats:
@@ -75,7 +77,8 @@ class Basis(NamedTuple):
         return np.asarray(matrix / np.outer(errors, errors))
 
     def _written_out(self, matrix: Floats) -> Floats:
-        return np.array(estimate_with_offset(self.estimation, matrix, self.covariance)[:2])
+        without_df = self.covariance._replace(satterthwaite=None)
+        return np.array(estimate_with_offset(self.estimation, matrix, without_df)[:2])
 
     def _differences(self, matrix: Floats, left: Integers, right: Integers) -> Floats:
         """Values and standard errors, from the covariance of the means."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.errors import LinmodError, check_choice, check_level, check_number
-from linmod.inference import VcovOption, read_covariance
+from linmod.inference import read_covariance
 from linmod.means.adjust import Method
 from linmod.means.basis import Basis, Combinations, check_entries, without_noise
 from linmod.means.contrasts import contrast
@@ -26,7 +26,7 @@ from linmod.means.tables import MarginalMeans
 from linmod.means.trends import step_up
 from linmod.means.units import Units, degrees_of_freedom, units_of
 from linmod.means.weights import WeightsName, weighted
-from linmod.models import Fit, Stratified, model_for_means
+from linmod.models import Clusters, CovarianceOptions, Fit, Stratified, VcovOption, model_for_means
 
 
 class _Request(NamedTuple):
@@ -58,6 +58,8 @@ def emmeans(
     level: float = 0.95,
     df: float | None = None,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    lag: int | None = None,
     spec: Names = None,
 ) -> MarginalMeans:
     """Estimated marginal means, as ``emmeans`` of R's emmeans.
@@ -100,8 +102,8 @@ def emmeans(
         The confidence level.
     df : float, optional
         Degrees of freedom to use in place of the model's.
-    vcov : str or matrix, optional
-        A covariance to use in place of the classical one, such as "HC3".
+    vcov, cluster, lag : optional
+        A covariance to use in place of the classical one. See `vcov`.
     spec : optional
         Another name for `specs`.
 
@@ -121,7 +123,8 @@ def emmeans(
     Confidence level used: 0.95
     """
     grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
-    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
+    options = CovarianceOptions(vcov, cluster, df, lag)
+    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, options)
     units, name = units_of(grid.model), "emmean"
     predictions = partial(_with_offset, offset)
     if _is_regridded(regrid) and units:
@@ -154,6 +157,8 @@ def emtrends(
     level: float = 0.95,
     df: float | None = None,
     vcov: VcovOption = None,
+    cluster: Clusters = None,
+    lag: int | None = None,
     spec: Names = None,
 ) -> MarginalMeans:
     """Marginal slopes of a covariate, as ``emtrends`` of R's emmeans.
@@ -161,8 +166,10 @@ def emtrends(
     Parameters
     ----------
     fit : LinearModel or GeneralizedLinearModel
-    specs, by, at, weights, cov_reduce, cov_keep, contr, adjust, infer, level, df, vcov, spec
+    specs, by, at, weights, cov_reduce, cov_keep, contr, adjust, infer, level, spec
         As in `emmeans`.
+    vcov, cluster, df, lag : optional
+        A covariance to use in place of the classical one. See `vcov`.
     var : str
         The covariate, such as ``"x"``, or one of the formula's, such as ``"log(x)"``. As in R,
         a curve's slope is taken over the next thousandth of the covariate's range, and
@@ -190,7 +197,8 @@ def emtrends(
     Confidence level used: 0.95
     """
     grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
-    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, df, vcov)
+    options = CovarianceOptions(vcov, cluster, df, lag)
+    asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, options)
     if _is_regridded(regrid) and (units := units_of(grid.model)):
         name, stepped, step = step_up(grid, var, delta_var)
         lower, higher = (_mean_responses(asked, units, x) for x in (grid.averages, stepped))
@@ -209,8 +217,7 @@ def _read_request(
     by: Names,
     weights: WeightsName | Sequence[float] | None,
     contr: ContrastMethod | None,
-    df: float | None,
-    vcov: VcovOption,
+    options: CovarianceOptions,
 ) -> _Request:
     compared, within, family = read_specs(grid, specs, by)
     if family and contr is not None:
@@ -219,18 +226,23 @@ def _read_request(
     wanted = grid.rows_for([*compared, *within])
     if isinstance(method, str) and method in PAIRWISE:
         check_pairs(Counter(map(tuple, wanted.of(within).tolist())).values())
-    notes = _notes(grid, wanted.names)
+    notes, df = _notes(grid, wanted.names), options.df
     if df is not None and df != math.inf:
         check_number("df", df, 1)
     method_of_df = "" if df is None else "user-specified"
     basis: AnyBasis
     if isinstance(grid.model, Stratified):
-        if vcov is not None:
-            raise LinmodError("A fit with error strata has its own covariance. Leave out vcov=.")
+        if options._replace(df=None).is_given:
+            raise LinmodError(
+                "A fit with error strata has its own covariance. Leave out vcov= and cluster=."
+            )
         basis = StrataBasis(grid.model.estimation, grid.model.combined, df, method_of_df)
     else:
-        degrees = degrees_of_freedom(grid.model) if df is None else df
-        basis = Basis(grid.model.estimation, read_covariance(fit, vcov), degrees, method_of_df)
+        covariance = read_covariance(fit, *options)
+        degrees = covariance.df_or(degrees_of_freedom(grid.model))
+        basis = Basis(grid.model.estimation, covariance, degrees, method_of_df)
+        if df is None and covariance.df is not None:  # Otherwise the printout is emmeans' own.
+            notes += (covariance.note,)
     return _Request(weighted(grid, wanted.names, weights), wanted, within, method, basis, notes)
 
 

@@ -18,7 +18,7 @@ from linmod.inference import Estimates
 from linmod.lazy import lazy
 from linmod.linalg import one_blas_thread
 from linmod.means.adjust import Adjustment, Family, Method, read_method
-from linmod.means.basis import Combinations
+from linmod.means.basis import Basis, Combinations
 from linmod.means.display import Display, Infer, ScaleType, Side, changed_display
 from linmod.means.printing import EstimateTable
 from linmod.means.strata_basis import AnyBasis
@@ -53,7 +53,8 @@ class EstimateReport(Report):
     @lazy
     def table(self) -> pd.DataFrame:
         """The numbers, under emmeans' column names."""
-        return self._frame()
+        frame = self._frame()
+        return self.basis.covariance.noted(frame) if isinstance(self.basis, Basis) else frame
 
     def _frame(self) -> pd.DataFrame:
         return _beside(self.labels, {column.name: column.values for column in self._columns()})
@@ -140,15 +141,12 @@ class EstimateReport(Report):
         return tuple(names)
 
     def taken(self, rows: Integers) -> Self:
-        value, errors, df = self.estimates
         return replace(
             self,
             labels=self.labels.iloc[rows].reset_index(drop=True),
             levels={name: picked(levels, rows) for name, levels in self.levels.items()},
             combinations=self.combinations.take(rows),
-            estimates=Estimates(
-                value[rows], errors[rows], df[rows] if isinstance(df, np.ndarray) else df
-            ),
+            estimates=self.estimates.take(rows),
         )
 
     @property

@@ -1,6 +1,8 @@
 """Fitted models: a specification, an estimation and rows, for each kind of model."""
 
+from linmod.models.candidates import Candidates
 from linmod.models.comparability import check_comparable, check_same_response, holds_same_data
+from linmod.models.covariance_options import Clusters, CovarianceOptions, VcovOption, VcovType
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.fit import (
     AnyFit,
@@ -53,7 +55,7 @@ from linmod.models.stratified.error_term import (
     without_error_term,
 )
 from linmod.models.stratified.fit import AovFit, StratifiedFit, only_stratum, stratum_squares
-from linmod.models.stratified.groupings import Grouping
+from linmod.models.stratified.groupings import Classification
 from linmod.models.stratified.model import Stratified
 from linmod.models.stratified.strata import Stratum
 from linmod.models.term_squares import Squares, sequential_squares

@@ -129,8 +129,13 @@ class Report(ABC):
             raise LinmodError(
                 f"digits must be a whole number from 0 to {_MOST_DECIMALS}, not {digits!r}."
             )
-        parts = [x if isinstance(x, list) else as_text(x, digits) for x in _parts(self._layout())]
+        layout = (self if digits is None else self._rounded(digits))._layout()
+        parts = [x if isinstance(x, list) else as_text(x, digits) for x in _parts(layout)]
         return Document(parts, caption, label)
+
+    def _rounded(self, digits: int) -> "Report":
+        """A report that writes its own cells as text gives them these decimals."""
+        return self
 
     def _notebook_layout(self) -> list[Section]:
         """What a notebook shows, before it is cut to size."""

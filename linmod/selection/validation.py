@@ -10,7 +10,7 @@ import pandas as pd
 from linmod.arrays import Floats, Integers
 from linmod.data import RowValues, caller_scope
 from linmod.errors import DataError, LinmodError
-from linmod.inference import cluster_keys, read_ways
+from linmod.inference import read_ways
 from linmod.models import (
     Fit,
     Generalized,
@@ -132,16 +132,15 @@ def _read_folds(model: Model, given: object, seed: "int | np.random.Generator | 
         np.random.default_rng(seed).shuffle(codes)
         return Folds(cast(Integers, codes), pd.RangeIndex(1, count + 1), "fold")
     try:
-        way, *more = read_ways(model.rows, given)
-        rows = model.also_reading("folds", [way], caller_scope()).rows.in_memory()
-        codes, names = cluster_keys(rows, way, caller_scope()).factorize()
+        model, (way, *more) = read_ways(model, given, caller_scope())
+        codes, names = way.codes(model.rows.in_memory())
     except LinmodError as error:
         raise DataError(f"folds is read as a cluster is. {error}") from None
     if more:
         raise LinmodError('folds must be one column, or a combination such as "a:b".')
     if len(names) < 2:
         raise LinmodError("folds puts every row in one fold, which leaves none to fit.")
-    return Folds(codes.astype(np.min_scalar_type(len(names))), pd.Index(names), "fold")
+    return Folds(codes.astype(np.min_scalar_type(len(names))), names.to_flat_index(), "fold")
 
 
 def _errors(rows: Partition, means: Floats, folds: Folds) -> list[Column]:

@@ -10,14 +10,14 @@ from linmod.arrays import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class Classification:
     """Each row's group, and each group's number of rows. No group is empty."""
 
     codes: Integers
     sizes: Integers
 
     @classmethod
-    def by(cls, keys: Integers) -> "Grouping":
+    def by(cls, keys: Integers) -> "Classification":
         if keys.max() > 4 * len(keys):
             keys = pd.factorize(keys, sort=True)[0]
         sizes = np.bincount(keys)
@@ -26,7 +26,7 @@ class Grouping:
         return cls((np.cumsum(sizes > 0) - 1)[keys], sizes[sizes > 0])
 
     @classmethod
-    def by_all(cls, factors: Iterable[Integers], rows: int) -> "Grouping":
+    def by_all(cls, factors: Iterable[Integers], rows: int) -> "Classification":
         """A group for each combination of the factors' codes that occurs."""
         result = cls(np.zeros(rows, np.intp), np.array([rows]))
         for codes in factors:
@@ -40,8 +40,8 @@ class Grouping:
     def is_uniform(self) -> bool:
         return bool((self.sizes == self.sizes[0]).all())
 
-    def crossed(self, other: "Grouping") -> "Grouping":
-        return Grouping.by(self.codes * len(other) + other.codes)
+    def crossed(self, other: "Classification") -> "Classification":
+        return Classification.by(self.codes * len(other) + other.codes)
 
     def determines(self, codes: Integers) -> bool:
         """Whether the codes are constant within each group."""
@@ -49,14 +49,14 @@ class Grouping:
         one[self.codes] = codes
         return bool((one[self.codes] == codes).all())
 
-    def refines(self, other: "Grouping") -> bool:
+    def refines(self, other: "Classification") -> bool:
         """Whether each group lies within one of the other's."""
         count, others = len(self.sizes), len(other.sizes)
         if self is other or others == 1 or count == len(self.codes):
             return True
         return count >= others and self.determines(other.codes)
 
-    def common(self, other: "Grouping") -> "Grouping | None":
+    def common(self, other: "Classification") -> "Classification | None":
         """The finest grouping that both refine, or None if the two are not orthogonal.
 
         They are orthogonal if they meet in proportion to their sizes within each of its groups.
@@ -67,7 +67,7 @@ class Grouping:
             return other
         least = np.full(len(self), len(other))
         np.minimum.at(least, self.codes, other.codes)
-        shared, cells = Grouping.by(least[self.codes]), self.crossed(other)
+        shared, cells = Classification.by(least[self.codes]), self.crossed(other)
         a, b, both, whole = (each.sizes[each.codes] for each in (self, other, cells, shared))
         return shared if other.refines(shared) and (both * whole == a * b).all() else None
 

@@ -9,7 +9,7 @@ from linmod.arrays import Integers
 from linmod.data import Factor
 from linmod.errors import DataError
 from linmod.formula import Frame
-from linmod.models.stratified.groupings import Grouping
+from linmod.models.stratified.groupings import Classification
 
 _SHOWN = 8
 
@@ -25,10 +25,10 @@ class Factors:
     def __getitem__(self, name: str) -> Factor:
         return self.units[name] if name in self.units else self.treatments[name]
 
-    def grouping(self, names: Sequence[str]) -> Grouping:
-        return Grouping.by_all((self[name].codes for name in names), self.frame.size)
+    def grouping(self, names: Sequence[str]) -> Classification:
+        return Classification.by_all((self[name].codes for name in names), self.frame.size)
 
-    def cell(self, names: Sequence[str], groups: Grouping, group: int) -> str:
+    def cell(self, names: Sequence[str], groups: Classification, group: int) -> str:
         """The levels that one group of `grouping(names)` has."""
         row = int(np.argmax(groups.codes == group))
         return ", ".join(f"{x} = {self[x].levels[self[x].codes[row]]}" for x in names)
@@ -52,8 +52,8 @@ def unequal_sizes(names: Sequence[str], factors: Factors) -> DataError:
 
 
 def _usual_pattern(
-    units: Grouping, usual: int, factors: Factors
-) -> tuple[list[str], Grouping, Integers]:
+    units: Classification, usual: int, factors: Factors
+) -> tuple[list[str], Classification, Integers]:
     """Factors whose combinations a whole unit has all of, those cells, and its rows in each."""
     whole = units.codes == np.argmax(units.sizes == usual)
     for chosen in ({**factors.units, **factors.treatments}, factors.treatments, factors.units):

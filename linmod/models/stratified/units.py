@@ -14,7 +14,7 @@ from linmod.arrays import Floats
 from linmod.data import Factor, kind
 from linmod.errors import DataError, FormulaError
 from linmod.formula import Frame, Terms
-from linmod.models.stratified.groupings import Grouping
+from linmod.models.stratified.groupings import Classification
 from linmod.models.stratified.imbalance import Factors, not_crossed, unequal_sizes
 
 
@@ -23,7 +23,7 @@ class Unit:
     """One term of `Error()`, or the rows themselves, and the dimension of its stratum."""
 
     name: str
-    groups: Grouping
+    groups: Classification
     df: int
 
 
@@ -47,7 +47,7 @@ def read_units(terms: Terms, frame: Frame) -> list[Unit]:
     for first, second in combinations(names, 2):
         if groupings[first].common(groupings[second]) is None:
             raise not_crossed(names[first], names[second], factors)
-    named = [*groupings.items(), ("Within", Grouping.by(np.arange(frame.size)))]
+    named = [*groupings.items(), ("Within", Classification.by(np.arange(frame.size)))]
     return [unit for unit in _with_df(named, factors) if unit.df]
 
 
@@ -65,13 +65,13 @@ def _unit_factors(terms: Terms, frame: Frame) -> dict[str, Factor]:
     return factors
 
 
-def _is_fixed(groups: Grouping, factors: Factors) -> bool:
+def _is_fixed(groups: Classification, factors: Factors) -> bool:
     """Whether the treatments fit a mean for each group, so that no error is estimated from them."""
     terms = (term for term in factors.frame.terms.sets if term <= factors.treatments.keys())
     return any(factors.grouping(sorted(term)).refines(groups) for term in terms)
 
 
-def _with_df(named: list[tuple[str, Grouping]], factors: Factors) -> list[Unit]:
+def _with_df(named: list[tuple[str, Classification]], factors: Factors) -> list[Unit]:
     """Each grouping's own dimensions go to the first term that spans them."""
     dfs = [0] * len(named)
     closed = _closure([factors.grouping([]), *(groups for _, groups in named)])
@@ -94,9 +94,9 @@ def _with_df(named: list[tuple[str, Grouping]], factors: Factors) -> list[Unit]:
     return [Unit(name, groups, df) for (name, groups), df in zip(named, dfs, strict=True)]
 
 
-def _closure(groupings: list[Grouping]) -> list[Grouping]:
+def _closure(groupings: list[Classification]) -> list[Classification]:
     """Orthogonal groupings and all that they have in common, each once, the coarsest first."""
-    closed: list[Grouping] = []
+    closed: list[Classification] = []
     while groupings:
         new = groupings.pop()
         if not any(len(old) == len(new) and old.refines(new) for old in closed):
