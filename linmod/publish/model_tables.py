@@ -49,13 +49,16 @@ class TableStyle(NamedTuple):
         if row is None:
             return ["", ""]
         marks = [mark for mark, limit in self.stars.items() if row["p.value"] < limit]
+        # Where the decimals would show nothing but zeros, not even the sign, use an exponent.
+        is_tiny = 0 < max(abs(row["estimate"]), row["std.error"]) < 10**-self.decimals / 2
+        number = "{:.1e}".format if is_tiny else self.number
         if self.below == "conf.int":
-            below = f"[{self.number(row['conf.low'])}, {self.number(row['conf.high'])}]"
+            below = f"[{number(row['conf.low'])}, {number(row['conf.high'])}]"
         elif self.below == "p.value":
             below = f"({paper_p_value(row['p.value'], max(self.decimals, 3)) or 'NaN'})"
         else:
-            below = f"({self.number(row[self.below])})"
-        return [self.number(row["estimate"]) + "".join(marks[-1:]), below]
+            below = f"({(number if self.below == 'std.error' else self.number)(row[self.below])})"
+        return [number(row["estimate"]) + "".join(marks[-1:]), below]
 
     def number(self, value: float) -> str:
         return format_decimals(value, self.decimals) or "NaN"

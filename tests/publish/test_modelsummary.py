@@ -99,3 +99,7 @@ def test_exports_keep_text_as_text(fits):
     assert latex.count(r"R\&D\_1") == 3
     assert [latex.count(rf"\{x}rule") for x in ("top", "mid", "bottom")] == [1, 2, 1]
     assert f"({fits['A'].tidy()['std.error'][0]:.1f})" in latex
+
+
+def test_a_tiny_estimate_keeps_its_sign_and_size(d):
+    assert cells(modelsummary(lm("y ~ u", d.assign(u=-1e6 * d["x"]))), "u")[0][0].startswith("-1.")
