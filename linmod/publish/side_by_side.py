@@ -77,7 +77,7 @@ def modelsummary(
     gof_map : list or mapping, optional
         The columns of `glance` to show, in order. A mapping labels them too.
     fmt : int
-        The decimals of the estimates. One that would be all zeros, with its error, gets an exponent.
+        The decimals of the estimates. One that would show only zeros gets an exponent.
     notes : str or list of str
         More lines for below the table.
 
