@@ -1,6 +1,6 @@
 """Put random models through linmod and live R, and fail on any unexplained difference.
 
-Needs Rscript on PATH, with broom. Run it from the root of the repository.
+Needs Rscript on PATH, with broom, and for --glm car and lpSolve. Run it from the root of the repository.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tools.differential.case import Case
+from tools.differential.generalized import generate_glm
 from tools.differential.generate import generate
 from tools.differential.groups import UNEXPLAINED
 from tools.differential.help_pages import help_page_cases
@@ -28,6 +29,7 @@ def read_options() -> argparse.Namespace:
     add("--seed", type=int, default=1, metavar="S")
     add("--case", type=int, nargs="+", metavar="K", help="replay these cases, shown in full")
     add("--brief", action="store_true", help="with --case, show only the differences")
+    add("--glm", action="store_true", help="generate generalized linear models")
     add("--help-pages", action="store_true", help="use the models in R's own examples")
     add("--show", default=UNEXPLAINED, metavar="WORDS", help="list this group or kind of verdict")
     add("--inject", action="store_true", help="corrupt linmod's answers, to test the judge")
@@ -42,7 +44,7 @@ def chosen_cases(options: argparse.Namespace) -> Iterable[Case]:
         cases = help_page_cases(options.cache)
         return [cases[number] for number in options.case] if options.case else cases
     return (
-        generate(options.seed, number)
+        (generate_glm if options.glm else generate)(options.seed, number)
         for number in options.case or range(options.start, options.start + options.cases)
     )
 

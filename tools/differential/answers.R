@@ -22,7 +22,7 @@ answer <- function(code, scope, notes = character()) {
   seen$evidence <- list()
   found <- tryCatch({
     value <- eval(str2lang(code), scope)
-    if (inherits(value, c("lm", "summary.lm", "listof", "anova", "infl"))) print(value)
+    if (inherits(value, c("lm", "summary.lm", "summary.glm", "listof", "anova", "infl"))) print(value)
     text <- strsplit(rawToChar(rawConnectionValue(printed)), "\n", fixed = TRUE)[[1]]
     list(text = text, tables = lapply(tables(value), labelled))
   }, error = function(error) list(error = conditionMessage(error)))
@@ -41,6 +41,10 @@ tables <- function(x) {
     printed <- if (x$df[2] %in% 1:5) list(residuals = as.vector(x$residuals))
     return(c(list(values = x$coefficients, measures = unname(measures)), printed))
   }
+  if (inherits(x, "summary.glm")) {
+    parts <- c("dispersion", "deviance", "null.deviance", "aic", "df.residual", "df.null", "iter")
+    return(list(values = x$coefficients, deviances = as.double(x[parts])))
+  }
   if (is.list(x) && !is.data.frame(x)) x else list(values = x)
 }
 
@@ -53,6 +57,7 @@ labelled <- function(x) {
        values = as.double(x), shape = dim(x), height = height)
 }
 
+Anova <- function(...) car::Anova(...)
 tidy <- function(...) broom::tidy(...)
 glance <- function(...) broom::glance(...)
 augment <- function(...) broom::augment(...)

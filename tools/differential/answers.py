@@ -92,7 +92,11 @@ def _answer(code: str, scope: dict[str, Any]) -> Answer:
 
 
 def _tables(x: Any, fit: linmod.LinearModel) -> dict[str, Any]:
-    if isinstance(x, linmod.LinearModel):
+    if isinstance(x, linmod.GlmSummary):
+        deviances = [x.dispersion, x.deviance, x.null_deviance, x.aic]
+        counts = [x.df_residual, x.df_null, x.iter]
+        return {"values": x.coefficients, "deviances": deviances + counts}
+    if isinstance(x, linmod.LinearModel | linmod.GeneralizedLinearModel):
         return {"values": x.coefficients}
     if isinstance(x, linmod.Summary):
         if fit.coefficients.ndim > 1:

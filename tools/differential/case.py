@@ -33,6 +33,9 @@ class Case:
     na_action: str = "omit"
     variables: dict[str, Any] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
+    # With a family, the model is a glm.
+    family: str = ""
+    link: str = ""
 
     def python_call(self, formula: str | None = None) -> str:
         parts = [repr(formula or self.formula), "d"]
@@ -46,10 +49,12 @@ class Case:
                 for name, value in contrasts.items()
             )
             parts.append(f"contrasts={{{', '.join(pairs)}}}")
-        return f"lm({', '.join(parts)})"
+        if self.family:
+            parts += [f"family={self.family!r}", *[f"link={self.link!r}"] * bool(self.link)]
+        return f"{self._function}({', '.join(parts)})"
 
     def r_call(self, formula: str | None = None) -> str:
-        parts = [formula or self.formula, "d"]
+        parts = [formula or self.formula, "data = d" if self.family else "d"]
         parts += [f"{name} = {text}" for name, text in self.extras.items()]
         if self.na_action != "omit":
             parts.append(f"na.action = na.{self.na_action}")
@@ -59,7 +64,13 @@ class Case:
                 for name, value in contrasts.items()
             )
             parts.append(f"contrasts = list({', '.join(pairs)})")
-        return f"lm({', '.join(parts)})"
+        if self.family:
+            parts.append(f"family = {self.family}" + f"(link = {self.link!r})" * bool(self.link))
+        return f"{self._function}({', '.join(parts)})"
+
+    @property
+    def _function(self) -> str:
+        return "glm" if self.family else "lm"
 
     def _contrasts_for(self, formula: str | None) -> dict[str, str]:
         """A second formula takes only the contrasts of the factors that it names."""

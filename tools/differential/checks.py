@@ -36,6 +36,42 @@ def all_checks(random: Random, case: Case, other: str, scope: str) -> list[Check
     level = random.choice([0.95, 0.95, 0.9, 0.99, 0.5, 0.999])
     checks = [
         _call("summary", correlation=random.random() < 0.25),
+        *_of_any_fit(level),
+        *_predictions(random, case, level),
+        *_comparisons(random, case, other, scope),
+        *_tidiers(random, level),
+    ]
+    checks = _for_size(case, checks)
+    left = case.formula.partition("~")[0].strip()
+    if left.startswith("cbind(") or getattr(case.variables.get(left), "ndim", 1) == 2:
+        return [check for check in checks if check.verb in SEVERAL_RESPONSES]
+    return checks
+
+
+def glm_checks(random: Random, case: Case, other: str, scope: str) -> list[Check]:
+    level, scale = random.choice([0.95, 0.95, 0.9, 0.99]), random.choice(["link", "response"])
+    rows, flip = random.choice(["fit", "fit, new"]), lambda: random.random() < 0.5
+    tidy = _call("tidy", conf_int=random.random() < 0.3, conf_level=level, exponentiate=flip())
+    own = random.choice(["fit", "fit, data=d"])
+    checks = [
+        _call("summary", correlation=random.random() < 0.15),
+        *_of_any_fit(level),
+        _call("residuals typed", type=random.choice(["pearson", "working", "response"])),
+        _call("rstandard pearson", type="pearson"),
+        _call("predict plain", "fit, new", type=scale),
+        _wrapped("", "with_errors", _call("predict errors", rows, se_fit=True, type=scale)),
+        _wrapped("by_term", "by_term", _call("predict terms", rows, type="terms", se_fit=flip())),
+        *_comparisons(random, case, other, scope),
+        _call("Anova", test_statistic=random.choice(["LR", "LR", "F"])),
+        _wrapped("tidied", "tidied", tidy),
+        _wrapped("tidied", "tidied", _call("glance")),
+        _wrapped("added", "added", _call("augment", own, type_predict=scale)),
+    ]
+    return _for_size(case, checks)
+
+
+def _of_any_fit(level: float) -> list[Check]:
+    return [
         *(Check(verb, f"{verb}(fit)", r) for verb, r in _SAME_CALL.items()),
         _call("confint", level=level),
         Check(
@@ -43,16 +79,13 @@ def all_checks(random: Random, case: Case, other: str, scope: str) -> list[Check
             "[log_lik(fit), aic(fit), bic(fit), *extract_aic(fit), deviance(fit), nobs(fit)]",
             "c(logLik(fit), AIC(fit), BIC(fit), extractAIC(fit), deviance(fit), nobs(fit))",
         ),
-        *_predictions(random, case, level),
-        *_comparisons(random, case, other, scope),
-        *_tidiers(random, level),
     ]
-    if len(case.data) > MAX_ROWS:
-        checks = [check for check in checks if check.verb != "influence_measures"] + _LONG_TABLE
-    left = case.formula.partition("~")[0].strip()
-    if left.startswith("cbind(") or getattr(case.variables.get(left), "ndim", 1) == 2:
-        return [check for check in checks if check.verb in SEVERAL_RESPONSES]
-    return checks
+
+
+def _for_size(case: Case, checks: list[Check]) -> list[Check]:
+    if len(case.data) <= MAX_ROWS:
+        return checks
+    return [check for check in checks if check.verb != "influence_measures"] + _LONG_TABLE
 
 
 def _predictions(random: Random, case: Case, level: float) -> list[Check]:

@@ -14,6 +14,7 @@ with_corrections <- function(request, code) {
 corrected_in_stats <- list(
   add1 = accurate_add1,
   drop1 = accurate_drop1,
+  glm.fit = careful_glm_fit,
   contr.poly = accurate_contr_poly,
   lm.influence = accurate_influence,
   model.matrix.default = function(object, data, ...) {
@@ -42,17 +43,23 @@ corrected_lm <- function(...) {
 
 corrected_summary <- function(fit, ...) {
   found <- summary(fit, ...)
+  if (inherits(fit, "glm")) return(without_wald_tests(found, fit))
   if (!fit$rank && inherits(found, "summary.lm")) found$df[2] <- fit$df.residual
   found
 }
 
 corrected_predict <- function(fit, newdata, ...) {
-  empty <- !fit$rank && !inherits(fit, "mlm") && !"type" %in% ...names()
+  empty <- !fit$rank && !inherits(fit, c("mlm", "glm")) && !"type" %in% ...names()
   predict <- if (empty) predict_at_rank_zero else stats::predict
-  if (!missing(newdata)) return(predict(for_new_rows(fit, environment(fit$terms)$d), newdata, ...))
-  if (!is_padded(fit)) return(predict(fit, ...))
+  scope <- environment(fit$terms)
+  if (!missing(newdata)) {
+    found <- predict(for_new_rows(fit, scope$d), newdata, ...)
+    return(without_errors(found, fit, new_design(fit, scope)))
+  }
+  found <- without_errors(predict(complete(fit), ...), fit, model.matrix(fit))
+  if (!is_padded(fit)) return(found)
   note_fault("predict fails, or recycles the padded weights, with na.exclude")
-  padded(predict(complete(fit), ...), fit$na.action)
+  padded(found, fit$na.action)
 }
 
 corrected_augment <- function(fit, data, newdata, ...) {
@@ -73,8 +80,7 @@ corrected_functions <- list2env(parent = globalenv(), c(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
     summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
     contr.poly = accurate_contr_poly,
-    confint = function(...) by_position(stats::confint, ...),
-    tidy = function(...) by_position(broom::tidy, ...)
+    glm = corrected_glm, confint = corrected_confint, tidy = corrected_tidy, vcov = corrected_vcov
   ),
   sapply(influence_verbs, corrected_influence),
   sapply(c("<", "<=", ">", ">=", "==", "!=", "%in%", "cut"), at_float32)
@@ -82,10 +88,13 @@ corrected_functions <- list2env(parent = globalenv(), c(
 
 # How R prints a report that holds linmod's numbers.
 reprint <- function(request) with_corrections(request, {
+  seen$evidence <- list()
   scope <- scope_of(request, corrected_functions)
   scope$fit <- eval(str2lang(request$call), scope)
   report <- if (length(request$checks)) eval(str2lang(request$checks[[1]]), scope) else scope$fit
-  answer("report", list2env(list(report = with_numbers(report, request$tables))))
+  evidence <- seen$evidence
+  found <- answer("report", list2env(list(report = with_numbers(report, request$tables))))
+  replace(found, "evidence", list(evidence))
 })
 
 with_numbers <- function(report, tables) {
@@ -99,7 +108,7 @@ with_numbers <- function(report, tables) {
     report$coefficients[] <- swapped(report$coefficients)
   } else if (inherits(report, "infl")) {
     report$infmat[] <- swapped(report$infmat)
-  } else if (inherits(report, "summary.lm")) {
+  } else if (inherits(report, c("summary.lm", "summary.glm"))) {
     report$coefficients[] <- swapped(report$coefficients)
     if (length(tables$residuals)) report$residuals[] <- tables$residuals
   } else {

@@ -73,8 +73,8 @@ class Formulas:
         self.large = len(columns[0].values) > 10_000
         self.transformed = random.choice([0, 0.25, 0.25, 0.6])
 
-    def right_side(self) -> tuple[str, list[str]]:
-        """The right side, and the parts that were added to make it."""
+    def right_side(self, offsets: float = 0.06) -> tuple[str, list[str]]:
+        """The right side, and the parts that were added to make it. `offsets` is a chance."""
         random, draw = self.random, self.random.random()
         if draw < 0.02:
             return random.choice(["1", "1", "0"]), []
@@ -84,7 +84,7 @@ class Formulas:
         else:
             count = random.randint(1, len(self.columns))
             parts = [self.part(column) for column in self.columns[:count]]
-        if random.random() < 0.06 and (number := self.of_kind(_NUMBERS)):
+        if random.random() < offsets and (number := self.of_kind(_NUMBERS)):
             parts.append(f"offset({random.choice(['{}', '{}/2', '0.1 * {}']).format(number.code)})")
         text = " + ".join(parts)
         return random.choice(_INTERCEPTS).format(text) if random.random() < 0.2 else text, parts

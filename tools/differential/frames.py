@@ -79,7 +79,8 @@ class Frames:
         for name, kind in zip(names, kinds, strict=True):
             self.columns.append(self._column(name, kind))
 
-    def response(self, name: str) -> Column:
+    def signal(self) -> Floats:
+        """A sum of effects of the predictors."""
         random, signal = self.random, np.zeros(self.size)
         for column in self.columns:
             effect = column.values
@@ -87,6 +88,10 @@ class Frames:
                 effect = self.rng.normal(size=len(column.levels))[effect.astype(int)]
             if np.ptp(effect):
                 signal += random.choice([0, 0.3, 1, 3]) * (effect - effect.mean()) / effect.std()
+        return signal
+
+    def response(self, name: str) -> Column:
+        random, signal = self.random, self.signal()
         noise = random.choices([1, 0.01, 1e-6, 0], [90, 6, 2, 2])[0]
         values = signal + noise * self.rng.standard_t(5, self.size)
         if random.random() < 0.1:

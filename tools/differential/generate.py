@@ -25,14 +25,14 @@ def generate(seed: int, number: int) -> Case:
     left, (right, parts) = formulas.left_side(y), formulas.right_side()
     data = frames.frame(random.sample([y, *frames.columns], len(frames.columns) + 1))
     case = Case(str(number), f"{left} ~ {right}", data, data)
-    _add_weights(case, frames)
-    _add_options(case, frames, formulas)
-    case.new = _new_rows(frames, case.data)
+    add_weights(case, frames)
+    add_options(case, frames, formulas)
+    case.new = new_rows(frames, case.data)
     other = " + ".join(parts[: random.randrange(len(parts) or 1)]) or "1"
     scope = f"~ . + {formulas.variable()} + {formulas.variable()}"
     if size < 10_000 and len(parts) < 4 and random.random() < 0.3:
         scope = "~ .^2"
-    case.checks = _some(random, all_checks(random, case, f"{left} ~ {other}", scope))
+    case.checks = some_checks(random, all_checks(random, case, f"{left} ~ {other}", scope))
     return case
 
 
@@ -43,7 +43,7 @@ def _size(random: Random, number: int) -> int:
     return random.randint(*random.choices(ranges, [12, 33, 48, 6.5, 0.5])[0])
 
 
-def _add_weights(case: Case, frames: Frames) -> None:
+def add_weights(case: Case, frames: Frames) -> None:
     random, rng, size = frames.random, frames.rng, frames.size
     if random.random() > 0.3:
         return
@@ -64,11 +64,11 @@ def _add_weights(case: Case, frames: Frames) -> None:
         case.extras["weights"] = random.choice(["w", "w", "w", "sqrt(w)", "1/(1 + w)^2"])
 
 
-def _add_options(case: Case, frames: Frames, formulas: Formulas) -> None:
+def add_options(case: Case, frames: Frames, formulas: Formulas, offsets: float = 0.08) -> None:
     random = frames.random
     if random.random() < 0.2:
         case.extras["subset"] = formulas.condition()
-    if random.random() < 0.08 and (number := formulas.of_kind(("real", "positive", "integer"))):
+    if random.random() < offsets and (number := formulas.of_kind(("real", "positive", "integer"))):
         case.extras["offset"] = random.choice(["{}", "{}/10"]).format(number.code)
     case.na_action = random.choices(["omit", "exclude", "fail"], [70, 26, 4])[0]
     words = case.formula.replace("*", " ").replace(":", " ").split(" ")
@@ -85,7 +85,7 @@ def _contrasts(case: Case, frames: Frames, column: Column) -> str:
     return "codes"
 
 
-def _new_rows(frames: Frames, data: pd.DataFrame) -> pd.DataFrame:
+def new_rows(frames: Frames, data: pd.DataFrame) -> pd.DataFrame:
     """The data themselves, or a few rows that mix their values and reach past their range."""
     random = frames.random
     if random.random() < 0.15 and len(data) < 1_000:
@@ -101,7 +101,7 @@ def _new_rows(frames: Frames, data: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(new).set_axis(range(101, 101 + size))
 
 
-def _some(random: Random, checks: list[Check]) -> list[Check]:
+def some_checks(random: Random, checks: list[Check]) -> list[Check]:
     """The summary always, and a share of the rest: more models find more than more questions."""
     shares = {"summary": 1} | dict.fromkeys(_FAVOURITES, 0.35)
     return [check for check in checks if random.random() < shares.get(check.verb, 0.2)]

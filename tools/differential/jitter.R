@@ -76,7 +76,8 @@ run_jittered <- function(request) {
   scope <- scope_of(request, corrected_functions)
   fit <- try(with_corrections(request, eval(str2lang(request$call), scope)), silent = TRUE)
   aliased <- if (inherits(fit, "lm")) is.na(as.matrix(coef(fit))[, 1])
-  on.exit(seen$aliased <- NULL)
+  seen$shaking <- TRUE
+  on.exit(seen$aliased <- seen$shaking <- NULL)
   lapply(setNames(request$seeds, request$seeds), function(seed) {
     set.seed(seed)
     seen$aliased <- if (seed %% 2 == 0 && any(aliased)) aliased
@@ -84,4 +85,21 @@ run_jittered <- function(request) {
       answers(request, scope_of(request, nudged_bases))
     }))
   })
+}
+
+shaken_design <- function(x) {
+  if (identical(colnames(x), names(seen$aliased)) && length(x)) x[, seen$aliased] <- 0
+  shaken(x)
+}
+
+# A row's deviance is rounded at the size of the terms that cancel in it.
+with_rounded_deviance <- function(family) {
+  exact <- family$dev.resids
+  counts <- grepl("binomial|poisson", family$family)
+  if (!counts && family$family != "Gamma") return(family)
+  family$dev.resids <- function(y, mu, wt) {
+    size <- if (grepl("poisson", family$family)) y + mu else 1
+    exact(y, mu, wt) + 2 * .Machine$double.eps * wt * size * rnorm(length(y))
+  }
+  family
 }

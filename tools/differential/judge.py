@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tools.differential.answers import Answer
 from tools.differential.case import Case, Check
 from tools.differential.compare import difference
-from tools.differential.deliberate import with_blanks
+from tools.differential.deliberate import with_blanks, with_separation_note, with_solved_limits
 from tools.differential.groups import AGREE, DELIBERATE, UNCHECKED, UNEXPLAINED, Finding
 from tools.differential.noise import noise_finding
 from tools.differential.oracle import Oracle
@@ -19,6 +19,7 @@ from tools.differential.refusals import due_refusal
 
 # Most noise shows within two runs. The later rounds are for ties that seldom flip.
 _ROUNDS = (range(2), range(2, 8), range(8, 32))
+_WALD = ("summary", "vcov", "tidy", "predict errors")
 
 
 class Verdict(NamedTuple):
@@ -43,10 +44,9 @@ def judge(oracle: Oracle, answers: dict[str, Answer]) -> list[Verdict]:
 
 
 def _in_doubt(oracle: Oracle, check: Check, ours: Answer) -> bool:
-    """On new rows, R's own answer may be the very one that linmod promises not to give."""
-    return bool(difference(ours, oracle.plain[check.verb])) or (
-        check.on_new_rows and not ours.error
-    )
+    """On new rows or under separation, R's own answer may be one that linmod promises not to give."""
+    promised = check.on_new_rows or (oracle.case.family and check.verb in _WALD)
+    return bool(difference(ours, oracle.plain[check.verb]) or (promised and not ours.error))
 
 
 def _first_look(oracle: Oracle, check: Check, ours: Answer) -> Verdict:
@@ -72,7 +72,7 @@ def _second_look(oracle: Oracle, verdict: Verdict, count: int) -> Verdict:
     runs = [truth, *(_finished(oracle, check, ours, shaken[seed]) for seed in range(count))]
 
     def reprint() -> list[str]:
-        return without_attributes(oracle.reprint(check, ours)).text
+        return with_separation_note(without_attributes(oracle.reprint(check, ours))).text
 
     found = noise_finding(check.verb, ours, runs, oracle.facts, reprint)
     return Verdict(check, ours, truth, *_credited(truth, found)) if found else verdict
@@ -88,6 +88,7 @@ def _last_look(oracle: Oracle, verdict: Verdict) -> Verdict:
 def _finished(oracle: Oracle, check: Check, ours: Answer, corrected: Answer) -> Answer:
     """An answer of corrected R, after the corrections that are made in Python."""
     truth = with_blanks(check, ours, without_attributes(corrected), oracle.facts)
+    truth = with_solved_limits(check, ours, with_separation_note(truth))
     return with_short_names(check, ours, truth, oracle.facts)
 
 

@@ -24,7 +24,7 @@ class Refusal(NamedTuple):
 
 
 def due_refusal(case: Case, check: Check, truth: Answer) -> Refusal | None:
-    rules = (_row_numbers, _text, _no_information, _other_rows, _weights, _absent_variable)
+    rules = (_row_numbers, _text, _no_information, _response, _no_maximum, _other_rows, _weights, _absent_variable)
     return next((found for rule in rules for found in rule(case, check, truth)), None)
 
 
@@ -92,6 +92,19 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("a base level with no rows is refused")
     if "no_weight" in truth.evidence:
         yield Refusal("a fit whose weights are all zero is refused")
+
+
+def _response(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
+    if "not_two_levels" in truth.evidence:
+        yield Refusal("a factor response without two levels is refused")
+    if "proportions" in truth.evidence:
+        quasi = replace(case, family="quasibinomial", checks=[_SUMMARY])
+        yield Refusal("proportions without their trials are refused", quasi)
+
+
+def _no_maximum(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
+    if "no_maximum" in truth.evidence:
+        yield Refusal("no convergence, or a maximum on the edge of the valid means, is an error")
 
 
 def _fits_a_model(check: Check) -> bool:

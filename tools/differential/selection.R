@@ -7,6 +7,7 @@ accurate_add1 <- function(object, scope, ...) {
   inspect_rows(object$model, refit(object, added, method = "model.frame"))
   mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
   table <- plain$add1(mended, scope, ...)
+  if (inherits(object, "glm")) return(table)
   if (length(fault <- add1_fault(object, table, ...))) {
     note_fault(fault)
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
@@ -56,6 +57,7 @@ on_own_rows <- function(object) {
 
 accurate_drop1 <- function(object, scope, ...) {
   table <- plain$drop1(object, scope, ...)
+  if (inherits(object, "glm")) return(table)
   last <- length(unique(object$assign)) == 1 && object$assign[1] > 0
   if (!last || is.null(object$offset) || nrow(table) < 2) return(table)
   note_fault("a model with no columns loses its offset")
@@ -77,7 +79,7 @@ with_all_contrasts <- function(object) {
 refit <- function(object, change, ...) {
   call <- as.call(modifyList(as.list(object$call), list(...)))
   call$formula <- str2lang(paste(deparse1(formula(object)), change))
-  call[[1]] <- quote(stats::lm)
+  call[[1]] <- if (inherits(object, "glm")) quote(stats::glm) else quote(stats::lm)
   eval(call, environment(object$terms))
 }
 

@@ -2,7 +2,7 @@
 
 folder <- commandArgs(trailingOnly = TRUE)
 scripts <- c("wire", "answers", "watch", "facts", "deliberate", "refusals", "r_faults", "selection",
-             "corrected", "jitter", "examples")
+             "scoring", "separation", "generalized", "corrected", "jitter", "examples")
 for (name in scripts) source(file.path(folder, paste0(name, ".R")))
 library(splines)
 options(useFancyQuotes = FALSE, width = 80, warn = -1)

@@ -2,7 +2,8 @@
 
 seen <- new.env()
 plain <- mget(envir = asNamespace("stats"), c(
-  "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default"
+  "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default",
+  "glm.fit"
 ))
 
 note_deliberate <- function(kind) seen$notes <- union(seen$notes, paste0("deliberate: ", kind))

@@ -1,0 +1,120 @@
+# The true answers about a glm: R's, with linmod's choices made and with R's faults put right.
+
+corrected_glm <- function(...) {
+  call <- match.call(stats::glm, sys.call(), envir = parent.frame())
+  call[[1]] <- quote(stats::glm)
+  frame <- eval(replace(call, "method", "model.frame"), parent.frame())
+  inspect_response(frame, eval(call$family))
+  fit <- eval(call, parent.frame())
+  fit$call[[1]] <- quote(glm)
+  fit$separated <- separated_rows(problem_of_fit(fit))
+  scope <- environment(fit$terms)
+  if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
+  with_row_names(with_finite_aic(fit), scope)
+}
+
+inspect_response <- function(frame, family) {
+  if (is.function(family)) family <- family()
+  y <- model.response(frame)
+  w <- model.weights(frame)
+  if (length(w) && !any(w > 0) || is.matrix(y) && !any(y > 0)) seen$evidence$no_weight <- TRUE
+  if (is.factor(y) && nlevels(y) != 2) seen$evidence$not_two_levels <- TRUE
+  bare <- family$family == "binomial" && is.numeric(y) && !is.matrix(y) && is.null(w)
+  if (bare && any(y > 0 & y < 1)) seen$evidence$proportions <- TRUE
+}
+
+with_finite_aic <- function(fit) {
+  used <- fit$prior.weights > 0
+  if (fit$family$family != "gaussian" || all(used)) return(fit)
+  note_deliberate("rows of weight zero leave a gaussian AIC finite")
+  w <- fit$prior.weights[used]
+  fit$aic <- fit$family$aic(fit$y[used], 1, fit$fitted.values[used], w, fit$deviance) + 2 * fit$rank
+  fit
+}
+
+# Each limit is where the deviance, with that coefficient in the offset, has risen by the cut-off.
+solved_limits <- function(fit, level = 0.95) {
+  note_deliberate("profile limits are solved, not interpolated")
+  limits <- confint.default(fit, level = level)
+  limits[] <- NA
+  found <- summary(fit)
+  kept <- which(!is.na(coef(fit)))
+  if (!isTRUE(found$dispersion > 0)) return(limits)
+  rise <- qchisq(level, 1) * found$dispersion
+  errors <- found$coefficients[, 2] * sqrt(qchisq(level, 1))
+  for (at in seq_along(kept)) {
+    limits[kept[at], ] <- vapply(c(-1, 1) * errors[at], solved_limit, 0, fit, at, rise)
+  }
+  limits
+}
+
+# NA if R cannot follow the profile that far. Then there is no true answer.
+solved_limit <- function(stride, fit, at, rise) {
+  problem <- problem_of_fit(fit)
+  best <- coef(fit)[!is.na(coef(fit))]
+  start <- best[-at]
+  excess <- function(value) {
+    held <- replace(problem, c("x", "offset"), list(
+      problem$x[, -at, drop = FALSE], problem$offset + value * problem$x[, at]
+    ))
+    found <- least_deviance(held, start + (best[at] - value) * shares)
+    found - fit$deviance - rise
+  }
+  shares <- if (length(start)) {
+    zero_if_aliased(plain$lm.wfit(problem$x[, -at, drop = FALSE], problem$x[, at], fit$weights))
+  }
+  if (any(fit$separated) && diverges(fit)[!is.na(coef(fit))][at]) return(NA)
+  tryCatch({
+    far <- 1.2
+    while (excess(best[at] + far * stride) < 0) stopifnot((far <- far * 1.5) < 100)
+    uniroot(excess, best[at] + c(0, far * stride), tol = 1e-10 * abs(stride))$root
+  }, error = function(error) NA)
+}
+
+least_deviance <- function(problem, b) {
+  if (!ncol(problem$x)) return(deviance_at(problem, numeric()))
+  if (is.nan(old <- deviance_at(problem, b))) old <- deviance_at(problem, b <- flat_start(problem))
+  for (iteration in 1:100) {
+    step <- scoring_step(problem, b)
+    for (halvings in 0:30) {
+      if (isTRUE((new <- deviance_at(problem, step)) <= old + 1e-12 * old)) break
+      step <- (step + b) / 2
+    }
+    if (halvings < 3 && old - new < 1e-12 * old) return(new)
+    stopifnot(halvings < 30)
+    b <- step
+    old <- new
+  }
+  stop("no convergence")
+}
+
+corrected_confint <- function(fit, ...) {
+  if (inherits(fit, "glm")) solved_limits(fit, ...) else by_position(stats::confint, fit, ...)
+}
+
+corrected_tidy <- function(fit, ...) {
+  if (inherits(fit, "glm")) tidy_glm(fit, ...) else by_position(broom::tidy, fit, ...)
+}
+
+tidy_glm <- function(fit, conf.int, conf.level, exponentiate) {
+  found <- by_position(broom::tidy, fit, exponentiate = exponentiate)
+  found[diverges(fit), c("std.error", "statistic", "p.value")] <- NaN
+  if (!conf.int) return(found)
+  limits <- (if (exponentiate) exp else identity)(solved_limits(fit, conf.level))
+  cbind(found, conf.low = limits[, 1], conf.high = limits[, 2])
+}
+
+# The errors of predictions that diverge. `rows` is their design.
+without_errors <- function(found, fit, rows) {
+  if (!any(fit$separated) || !is.list(found)) return(found)
+  if (!is.matrix(found$se.fit)) {
+    found$se.fit[diverges(fit, rows)] <- NaN
+    return(found)
+  }
+  x <- model.matrix(fit)
+  if (attr(fit$terms, "intercept")) rows <- sweep(rows, 2, colMeans(x))
+  for (term in seq_len(ncol(found$se.fit))) {
+    found$se.fit[diverges(fit, sweep(rows, 2, attr(x, "assign") == term, "*")), term] <- NaN
+  }
+  found
+}
