@@ -256,7 +256,8 @@ def _own_rows(means: MeanPrediction, data: object, kind: str, rows: FittedRows) 
     measures = np.array([shown, each.hat, each.sigma, each.cooks_distance(), scaled])
     if rows.weights is not None:  # broom's values for rows of weight zero.
         measures[1:, rows.weights == 0] = np.array([[0], [0], [0], [np.nan]])
-    padding = np.array([[np.nan], [0], [rows.estimation.dispersion**0.5], [np.nan], [np.nan]])
+    sigma = (rows.estimation.deviance / (rows.estimation.df_residual or np.nan)) ** 0.5
+    padding = np.array([[np.nan], [0], [sigma], [np.nan], [np.nan]])
     added = rows.labelled(measures, _MEASURES, fill=padding)
     listed = frame.chosen if rows.spec.arguments.na_action == "exclude" else frame.rows
     if data is None:

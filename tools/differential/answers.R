@@ -21,7 +21,7 @@ answer <- function(code, scope, notes = character()) {
   seen$notes <- character()
   seen$evidence <- list()
   found <- tryCatch({
-    value <- eval(str2lang(code), scope)
+    value <- suppressMessages(eval(str2lang(code), scope))
     if (inherits(value, c("lm", "summary.lm", "summary.glm", "listof", "anova", "infl"))) print(value)
     text <- strsplit(rawToChar(rawConnectionValue(printed)), "\n", fixed = TRUE)[[1]]
     list(text = text, tables = lapply(tables(value), labelled))
@@ -57,7 +57,16 @@ labelled <- function(x) {
        values = as.double(x), shape = dim(x), height = height)
 }
 
-Anova <- function(...) car::Anova(...)
+# car keeps its own reference to glm.fit, which may have been corrected since.
+Anova <- function(...) {
+  imports <- parent.env(asNamespace("car"))
+  if (exists("glm.fit", imports, inherits = FALSE)) {
+    unlockBinding("glm.fit", imports)
+    imports$glm.fit <- stats::glm.fit
+  }
+  car::Anova(...)
+}
+
 tidy <- function(...) broom::tidy(...)
 glance <- function(...) broom::glance(...)
 augment <- function(...) broom::augment(...)

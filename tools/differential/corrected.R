@@ -15,6 +15,9 @@ corrected_in_stats <- list(
   add1 = accurate_add1,
   drop1 = accurate_drop1,
   glm.fit = careful_glm_fit,
+  logLik.glm = counted_log_lik,
+  extractAIC.glm = counted_aic,
+  predict.lm = trusting_predict,
   contr.poly = accurate_contr_poly,
   lm.influence = accurate_influence,
   model.matrix.default = function(object, data, ...) {
@@ -69,9 +72,9 @@ corrected_augment <- function(fit, data, newdata, ...) {
 
 influence_verbs <- c("hatvalues", "rstandard", "rstudent", "cooks.distance", "dffits", "dfbeta",
                      "dfbetas", "covratio", "influence.measures")
-corrected_influence <- function(name) function(fit) {
+corrected_influence <- function(name) function(fit, ...) {
   fit <- without_zero_weights(fit)
-  with_padded_names(get(name, asNamespace("stats"))(fit), fit)
+  with_padded_names(get(name, asNamespace("stats"))(fit, ...), fit)
 }
 
 # A case's code looks here before it looks in R's packages.
@@ -80,6 +83,7 @@ corrected_functions <- list2env(parent = globalenv(), c(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
     summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
     contr.poly = accurate_contr_poly,
+    glm.fit = careful_glm_fit,
     glm = corrected_glm, confint = corrected_confint, tidy = corrected_tidy, vcov = corrected_vcov
   ),
   sapply(influence_verbs, corrected_influence),

@@ -24,7 +24,7 @@ _NEARLY = Finding(UNCHECKED, "NaN for a prediction that a rank-deficient fit nea
 
 
 def with_blanks(check: Check, ours: Answer, truth: Answer, facts: Facts) -> Answer:
-    if not check.on_new_rows or truth.error:
+    if not check.on_new_rows or truth.error or not facts:
         return truth
     gaps = facts["gaps"]
     if check.verb != "predict terms":  # R does not notice a missing value in an aliased column.

@@ -7,7 +7,9 @@ corrected_glm <- function(...) {
   inspect_response(frame, eval(call$family))
   fit <- eval(call, parent.frame())
   fit$call[[1]] <- quote(glm)
-  fit$separated <- separated_rows(problem_of_fit(fit))
+  # If every row is far from its limit, the score equations themselves rule separation out.
+  near <- !fit$converged || any(abs(fit$y - fit$fitted.values)[fit$y %in% 0:1] < 0.02)
+  if (near) fit$separated <- separated_rows(problem_of_fit(fit))
   scope <- environment(fit$terms)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
   with_row_names(with_finite_aic(fit), scope)
@@ -116,5 +118,51 @@ without_errors <- function(found, fit, rows) {
   for (term in seq_len(ncol(found$se.fit))) {
     found$se.fit[diverges(fit, sweep(rows, 2, attr(x, "assign") == term, "*")), term] <- NaN
   }
+  found
+}
+
+# Past 30, R's inverse logit jumps from 1e-13 to 2e-16.
+with_smooth_logit <- function(family) {
+  if (family$link != "logit") return(family)
+  family$linkinv <- function(eta) {
+    if (any(abs(eta) > 30, na.rm = TRUE)) note_fault("the inverse logit jumps at 30")
+    replace(eta, TRUE, 1 / (1 + exp(-pmin.int(pmax.int(eta, -36), 36))))
+  }
+  family$mu.eta <- function(eta) dlogis(pmin.int(pmax.int(eta, -36), 36))
+  family
+}
+
+note_zero_weights <- function(fit) {
+  if (any(fit$prior.weights == 0)) note_fault("a glm's criteria count rows of weight zero")
+}
+
+counted_log_lik <- function(object, ...) {
+  note_zero_weights(object)
+  structure(plain$logLik.glm(object), nobs = nobs(object))
+}
+
+counted_aic <- function(fit, scale = 0, k = 2, ...) {
+  note_zero_weights(fit)
+  c(fit$rank, fit$aic + (k - 2) * fit$rank)
+}
+
+# predict tests the triangle for rank again, more strictly than glm did.
+trusting_predict <- plain$predict.lm
+environment(trusting_predict) <- list2env(parent = asNamespace("stats"), list(
+  qr.solve = function(a) tryCatch(qr.solve(a), error = function(error) {
+    note_fault("predict finds singular a fit that glm found of full rank")
+    backsolve(a, diag(nrow(a)))
+  })
+))
+
+# broom fails on rows of weight zero. Its values for them are those that it gives for lm.
+augment_glm <- function(fit, type.predict) {
+  own <- complete(fit)
+  used <- own$prior.weights > 0
+  if (all(used)) return(added(broom::augment(own, type.predict = type.predict)))
+  note_fault("augment fails on a glm with rows of weight zero")
+  found <- cbind(.fitted = predict(own, type = type.predict), .resid = residuals(own), .hat = 0,
+                 .sigma = 0, .cooksd = 0, .std.resid = NA)
+  found[used, -(1:2)] <- c(hatvalues(own), influence(own)$sigma, cooks.distance(own), rstandard(own))
   found
 }

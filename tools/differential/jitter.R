@@ -103,3 +103,15 @@ with_rounded_deviance <- function(family) {
   }
   family
 }
+
+# Near 1, a probability has few digits left for its distance from 1.
+with_rounded_means <- function(family) {
+  exact <- family$linkinv
+  if (!grepl("binomial", family$family)) return(family)
+  family$linkinv <- function(eta) {
+    mean <- exact(eta)
+    moved <- mean * (1 + .Machine$double.eps / 2 * sample(-1:1, length(mean), TRUE))
+    ifelse(moved < 1, moved, mean)
+  }
+  family
+}

@@ -65,6 +65,10 @@ accurate_influence <- function(model, ...) {
   } else if (!model$rank) {
     others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
     found$sigma[used] <- sqrt(others / (model$df.residual - 1))
+  } else if (inherits(model, "glm") && is_padded(model)) {
+    own <- plain$lm.influence(complete(model), do.coef = FALSE)$sigma
+    if (anyNA(own)) note_fault("na.exclude fills in a σ without a row that is undefined")
+    found$sigma[used] <- own
   }
   found
 }
@@ -92,7 +96,8 @@ without_zero_weights <- function(fit) {
   kept <- fit$weights > 0
   weights <- naresid(fit$na.action, fit$weights)
   fit$na.action[] <- which(is.na(weights[is.na(weights) | weights > 0]))
-  for (part in c("residuals", "fitted.values", "weights", "offset")) {
+  for (part in c("residuals", "fitted.values", "weights", "offset", "y", "prior.weights",
+                 "linear.predictors")) {
     fit[[part]] <- fit[[part]][kept]
   }
   fit$model <- fit$model[kept, , drop = FALSE]
@@ -106,14 +111,16 @@ with_padded_names <- function(found, fit) {
 }
 
 augment_own_rows <- function(fit, ...) {
-  found <- with_residuals(added(broom::augment(complete(fit), ...)), fit$residuals)
+  found <- if (inherits(fit, "glm")) augment_glm(fit, ...) else {
+    with_residuals(added(broom::augment(complete(fit), ...)), fit$residuals)
+  }
   if (nrow(found) < nrow(environment(fit$terms)$d)) {
     note_fault("augment fails, or misplaces its columns, when the fit dropped rows")
   }
   if (!is_padded(fit)) return(as.data.frame(found))
   found <- as.data.frame(naresid(fit$na.action, found))
   # What lm.influence gives a row that is not in the fit.
-  found[fit$na.action, c(".hat", ".sigma")] <- list(0, sigma(fit))
+  found[fit$na.action, c(".hat", ".sigma")] <- list(0, sqrt(deviance(fit) / fit$df.residual))
   found
 }
 

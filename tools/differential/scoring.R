@@ -6,36 +6,38 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
                             offset = NULL, family = gaussian(), control = list(), intercept = TRUE,
                             ...) {
   x <- as.matrix(x)
+  family <- with_smooth_logit(family)
   if (isTRUE(seen$shaking)) {
     x <- shaken_design(x)
-    family <- with_rounded_deviance(family)
+    family <- with_rounded_deviance(with_rounded_means(family))
   }
   solve <- function(..., with = family) {
     plain$glm.fit(x, y, weights, offset = offset, family = with, intercept = intercept, ...)
   }
   path <- numeric()
   watched <- family
-  watched$dev.resids <- function(...) {
-    shares <- family$dev.resids(...)
-    path <<- c(path, sum(shares))
+  watched$dev.resids <- function(y, mu, wt) {
+    shares <- family$dev.resids(y, mu, wt)
+    path <<- c(path, if (family$validmu(mu) && !any(family$variance(mu) <= 0)) sum(shares) else NaN)
     shares
   }
   own <- try(solve(mustart = mustart, with = watched), silent = TRUE)
   failed <- inherits(own, "try-error")
   if (!failed) own$family <- family
   if (!ncol(x)) return(if (failed) no_maximum(own) else own)
-  # The first deviance is the start's, and the last the null model's.
-  steady <- !failed && own$converged && !own$boundary && is_steady(head(path[-1], -1))
-  if (steady && !is_on_edge(own)) return(own)
   problem <- problem_of(x, y, weights, offset, family)
-  proper <- !failed && own$converged && !is_on_edge(own)
-  found <- try(halving_fit(problem, solve), silent = TRUE)
-  if (inherits(found, "try-error")) return(if (proper) own else no_maximum(own))
-  if (is_on_edge(found) || !is_greatest(found, problem, solve)) {
-    return(if (proper) own else no_maximum(own))
-  }
-  found
+  proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)
+  if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
+  found <- try(halving_fit(problem, solve, rise = Inf), silent = TRUE)
+  if (inherits(found, "try-error")) found <- try(halving_fit(problem, solve, 0), silent = TRUE)
+  if (inherits(found, "try-error") || !is_greatest(found, problem, solve)) return(no_maximum(own))
+  note_deliberate("where R's iterations fail or go astray, others find the maximum")
+  if (is_on_edge(found)) no_maximum(found) else found
 }
+
+# The first deviance is the start's, and the last the null model's. A step that R halved for
+# leaving the range of the link may have had valid means, so such a path proves nothing.
+path_of <- function(fit, deviances) if (length(deviances) == fit$iter + 2) head(deviances[-1], -1)
 
 no_maximum <- function(own) {
   seen$evidence$no_maximum <- TRUE
@@ -45,13 +47,10 @@ no_maximum <- function(own) {
 
 is_close <- function(new, old) isTRUE(abs(new - old) < 1e-8 * (abs(new) + 0.1))
 
-overshoots <- function(new, old, iteration) {
-  !is_close(new, old) && !isTRUE(new < if (iteration <= 5) 2 * old + 1 else old)
-}
-
-is_steady <- function(path) {
-  later <- seq_along(path)[-1]
-  all(is.finite(path)) && !any(unlist(Map(overshoots, path[later], path[later - 1], later)))
+# Whether the iterations ended above a point that they had passed, or above the flat start.
+is_astray <- function(deviance, path, problem) {
+  flat <- tryCatch(deviance_at(problem, flat_start(problem)), error = function(error) NaN)
+  any(deviance - c(path, flat) > 1e-6 * (abs(deviance) + 0.1), na.rm = TRUE)
 }
 
 # A mean at a limit of its range that a finite linear predictor reaches.
@@ -104,12 +103,13 @@ flat_start <- function(problem) {
   zero_if_aliased(plain$lm.fit(problem$x, level - problem$offset, tol = 1e-11))
 }
 
-# The steps are halved here. R itself takes the last, and so makes the fit.
-halving_fit <- function(problem, solve) {
-  here <- if (is.nan(deviance_at(problem, NULL))) flat_start(problem)
+# A step may raise the deviance by under `rise`. R itself takes the last, and so makes the fit.
+halving_fit <- function(problem, solve, rise) {
+  path <- numeric()
+  here <- if (!rise || is.nan(deviance_at(problem, NULL))) flat_start(problem)
   old <- deviance_at(problem, here)
   for (iteration in 1:100) {
-    step <- halved_step(problem, here, old, iteration)
+    step <- halved_step(problem, here, old, rise)
     done <- step$whole && is_close(step$deviance, old)
     if (!done && iteration >= MAXIT) {
       stopifnot(any(separated_rows(problem)), iteration < 100)
@@ -117,19 +117,18 @@ halving_fit <- function(problem, solve) {
     }
     if (done) break
     here <- step$b
-    old <- step$deviance
+    path[iteration] <- old <- step$deviance
   }
-  note_deliberate("a start is found, a step that overshoots is halved, and separation is followed")
+  stopifnot(!is_astray(step$deviance, path, problem))
   fit <- solve(start = here, control = list(maxit = 1))
   replace(fit, c("iter", "converged"), list(iteration, TRUE))
 }
 
-halved_step <- function(problem, here, old, iteration) {
+halved_step <- function(problem, here, old, rise) {
   b <- scoring_step(problem, here)
   for (halvings in 0:40) {
     new <- deviance_at(problem, b)
-    fine <- if (is.null(here)) is.finite(new) else !overshoots(new, old, iteration)
-    if (fine) return(list(b = b, deviance = new, whole = !halvings))
+    if (is_close(new, old) || isTRUE(new < old + rise)) return(list(b = b, deviance = new, whole = !halvings))
     b <- (b + if (is.null(here)) flat_start(problem) else here) / 2
   }
   stop("no valid step")

@@ -7,7 +7,7 @@ accurate_add1 <- function(object, scope, ...) {
   inspect_rows(object$model, refit(object, added, method = "model.frame"))
   mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
   table <- plain$add1(mended, scope, ...)
-  if (inherits(object, "glm")) return(table)
+  if (inherits(object, "glm")) return(with_own_deviance(table, object, scope, ...))
   if (length(fault <- add1_fault(object, table, ...))) {
     note_fault(fault)
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
@@ -28,6 +28,31 @@ add1_fault <- function(object, table, k = 2, ...) {
   if (other && exactness(object, weights_of(object)) > 1e-10) {
     "add1 codes the fit's factors as the larger model does, and so changes the fit"
   }
+}
+
+with_own_deviance <- function(table, object, scope, k = 2, ...) {
+  if (abs(table$Deviance[1] - object$deviance) <= 1e-6 * object$deviance + 1e-9) return(table)
+  note_fault("add1 codes the fit's factors as the larger model does, and so changes the fit")
+  fits <- c(list(object), lapply(paste("+", scope), refit, object = object))
+  deviances <- table$Deviance <- vapply(fits, deviance, 0)
+  df <- vapply(fits, function(fit) fit$rank, 0) - object$rank
+  table$Df <- c(NA, df[-1])
+  gains <- if (object$family$family == "gaussian") {
+    length(object$y) * log(deviances[1] / deviances)
+  } else {
+    (deviances[1] - deviances) / summary(object)$dispersion
+  }
+  if (!is.null(table$AIC)) table$AIC <- extractAIC(object, k = k)[2] - gains + k * df
+  df[df <= 0] <- NA
+  tests <- ncol(table) - 1:0
+  if (!is.null(table$`Pr(>Chi)`)) {
+    table[tests] <- list(c(NA, gains[-1]), pchisq(gains, df, lower.tail = FALSE))
+  } else if (!is.null(table$`F value`)) {
+    left <- object$df.residual - df
+    ratios <- (deviances[1] - deviances) / df / (deviances / left)
+    table[tests] <- list(ratios, pf(ratios, df, left, lower.tail = FALSE))
+  }
+  table
 }
 
 # add1 finds the model's terms in the larger one by label, but a:b may be b:a there.

@@ -3,7 +3,7 @@
 seen <- new.env()
 plain <- mget(envir = asNamespace("stats"), c(
   "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default",
-  "glm.fit"
+  "glm.fit", "logLik.glm", "extractAIC.glm", "predict.lm"
 ))
 
 note_deliberate <- function(kind) seen$notes <- union(seen$notes, paste0("deliberate: ", kind))

@@ -239,7 +239,7 @@ class _RefittingSearch(Search):
 
     def model(self, terms: Terms) -> Generalized:
         if terms is self.start.terms:
-            return self.start
+            return replace(self.start, spec=replace(self.start.spec, written=terms.formula))
         with warnings.catch_warnings(action="ignore", category=LinmodWarning):
             return self.start.refit(terms.formula, self.candidates.rows_of(terms))
 

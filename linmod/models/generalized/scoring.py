@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
 from linmod.rows import Partition, Reweighted, Rows
 
 _HALVINGS = 40
-_EARLY = 5
 # Estimates that run off to infinity are followed this long, or until the deviance falls so little.
 _RUNAWAY_ITERATIONS, _SETTLED = 100, 1e-4
 
@@ -81,6 +80,9 @@ class Step(NamedTuple):
     rank: int
 
 
+Solver: TypeAlias = Callable[[Triangle], Step]
+
+
 class NotConverged(DataError):
     """The iterations found no greatest likelihood."""
 
@@ -123,38 +125,66 @@ class Scoring:
         self,
         start: Floats | None = None,
         first: Point | None = None,
-        step: Callable[[Triangle], Step] | None = None,
+        step: Solver | None = None,
     ) -> Estimate:
-        """Iterate from `start`, whose pass may already be done. `step` may constrain the fit."""
-        here, point = start, first or self.at(start)
+        """Iterate from `start`, whose pass may already be done. `step` may constrain the fit.
+
+        R lets the deviance rise, and so does the first attempt, to have R's numbers. If that
+        fails, or ends above a point that is known, the second goes only downhill.
+        """
+        step, point = step or self.least_squares, first or self.at(start)
+        if start is not None and not math.isfinite(point.deviance):
+            raise NotConverged("start gives a mean that the family cannot have.")
+        try:
+            found = self._iterate(start, point, step, rise=math.inf)
+            if not self._is_worse_than_flat(found.point.deviance, step):
+                return found
+        except NotConverged:
+            if start is not None and not math.isfinite(self.at(self._flat(step)).deviance):
+                return self._iterate(start, point, step, rise=0)
+        flat = self._flat(step)
+        return self._iterate(flat, self.at(flat), step, rise=0)
+
+    def _iterate(self, here: Floats | None, point: Point, step: Solver, rise: float) -> Estimate:
+        """A step may raise the deviance by under `rise`."""
         if not math.isfinite(point.deviance):
-            if start is not None:
-                raise NotConverged("start gives a mean that the family cannot have.")
-            point = self.at(here := self._flat())
+            point = self.at(here := self._flat(step))
+        least = math.inf
         for iteration in count(1):
             if (triangle := point.triangle) is None:
                 raise self._failure("no coefficients were found that give valid means")
-            proposed, rank = (step or self.least_squares)(triangle)
+            proposed, rank = step(triangle)
             before, old = here, point.deviance
-            here, point = self._advance(before, point, proposed, iteration)
+            here, point = self._advance(before, point, proposed, step, rise)
+            least = min(least, point.deviance)
             is_close = here is proposed and self._is_close(point.deviance, old)
             if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
+                if self._exceeds(point.deviance, least):
+                    raise self._failure("the iterations left a better fit behind")
                 return Estimate(here, before, triangle, rank, point, iteration, is_close)
             point = point if point.triangle else self.at(here)
         raise AssertionError
+
+    def _is_worse_than_flat(self, deviance: float, step: Solver) -> bool:
+        """Where every mean has rounded to its limit, the deviance is still, and looks converged."""
+        if not self._exceeds(deviance, self.survey.deviance):
+            return False
+        try:
+            return self._exceeds(deviance, self.at(self._flat(step)).deviance)
+        except NotConverged:
+            return False
+
+    def _exceeds(self, deviance: float, other: float) -> bool:
+        return deviance - other > 100 * max(self.control.epsilon, 1e-8) * (abs(deviance) + 0.1)
 
     def _is_close(self, new: float, old: float) -> bool:
         return abs(new - old) < self.control.epsilon * (abs(new) + 0.1)
 
     def _advance(
-        self, here: Floats | None, old: Point, proposed: Floats, iteration: int
+        self, here: Floats | None, old: Point, proposed: Floats, step: Solver, rise: float
     ) -> tuple[Floats, Point]:
-        """Halve a step that leaves the valid means, or that overshoots.
-
-        R lets the deviance rise. An early rise is allowed here too, so that the path is R's.
-        """
+        """Halve a step that leaves the valid means, or that raises the deviance too far."""
         assert old.triangle is not None
-        worst = 2 * old.deviance + 1 if iteration <= _EARLY else old.deviance
         gain = math.inf if here is None else _promised_gain(old.triangle, proposed - here)
         # A step that will be the last needs no triangle.
         is_last = self._is_close(old.deviance - gain, old.deviance)
@@ -164,20 +194,20 @@ class Scoring:
             is_close = self._is_close(point.deviance, old.deviance)
             if is_close and not is_valid:
                 break
-            if is_close or point.deviance < (math.inf if here is None else worst):
+            if is_close or point.deviance < old.deviance + rise:
                 return proposed, point
-            proposed = (proposed + (self._flat() if here is None else here)) / 2
+            proposed = (proposed + (self._flat(step) if here is None else here)) / 2
             point = self.at(proposed)
         raise self._failure("the likelihood is greatest at the edge of the valid means")
 
-    def _flat(self) -> Floats:
+    def _flat(self, step: Solver) -> Floats:
         """Coefficients that give every row the mean response, as nearly as the design can."""
         with np.errstate(all="ignore"):
             level = float(self.response.family.link.of(np.array([self.survey.mean]))[0])
         if not math.isfinite(level):
             raise self._failure("the link cannot give the mean of the response")
         triangle = self.rows.total(partial(_constant_problem, level), merge)
-        return self.least_squares(triangle).coefficients
+        return step(triangle).coefficients
 
     def _has_run_off(
         self, iteration: int, here: Floats, before: Floats | None, change: float
