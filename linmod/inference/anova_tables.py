@@ -32,9 +32,9 @@ class AnovaTable(TableReport):
 def anova_table(
     rows: Sequence[str] | pd.Index, columns: list[Column], tested: ArrayLike = False
 ) -> TestTable:
-    """As R prints one. A missing number is blank, but NaN in a row that was `tested`."""
+    """As R prints one. A missing number is blank, but NaN in a `tested` row or cell."""
     shape = len(rows), len(columns)
-    return TestTable(rows, columns, 5, np.broadcast_to(np.reshape(tested, (-1, 1)), shape))
+    return TestTable(rows, columns, 5, np.broadcast_to(np.atleast_2d(np.transpose(tested)).T, shape))
 
 
 def nested_table(

@@ -36,8 +36,12 @@ def _sequential(model: Generalized, test: str | None) -> AnovaTable:
         f"{_TITLE}\n\nModel: {family.name}, link: {family.link.name}\n\n"
         f"Response: {model.terms.names[0]}\n\nTerms added sequentially (first to last)\n\n"
     )
-    table = anova_table(["NULL", *model.terms.labels], [*columns[2:4], *columns[:2], *columns[4:]])
-    return AnovaTable(table, heading)
+    columns = [*columns[2:4], *columns[:2], *columns[4:]]
+    # Nothing is compared in the first row, nor tested in a row of no degrees of freedom.
+    tested = np.zeros((len(df), len(columns)), dtype=bool)
+    tested[:, 3], tested[1:, 1] = True, True
+    tested[:, 4:] = (differences(df) > 0)[:, None]
+    return AnovaTable(anova_table(["NULL", *model.terms.labels], columns, tested), heading)
 
 
 def nested_deviance(models: Sequence[Generalized], test: str | None) -> AnovaTable:

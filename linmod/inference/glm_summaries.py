@@ -79,6 +79,8 @@ class GlmSummary(CoefficientReport):
     def _layout(self) -> list[Section]:
         dispersion = format_number(self.dispersion).replace("NA", "NaN")
         null, residual = format_numbers([self.null_deviance, self.deviance], 5)
+        if math.isnan(self.null_deviance):
+            null = "NaN".rjust(len(residual := residual.rjust(3)))
         width = len(str(self.df_null))
         note = separation_note(self._diverging)
         return [

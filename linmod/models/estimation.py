@@ -122,7 +122,8 @@ def _is_orthogonal(combinations: Floats, null: Floats, slack: Floats | float) ->
     allowed = _ESTIMABLE * (sizes @ np.abs(null)) + slack
     # For a column of zeros, allow what is left of a difference between equal numbers.
     of_zeros = np.abs(null).sum(axis=0) == 1
-    allowed += 1e-13 * np.outer(sizes.max(axis=1, initial=0), of_zeros)
+    # The cap is for a row with a huge entry elsewhere, which must not hide an indicator's 1.
+    allowed += np.outer(np.minimum(1e-13 * sizes.max(axis=1, initial=0), 1e-9), of_zeros)
     return np.asarray(~(np.abs(combinations @ null) > allowed).any(axis=1))
 
 

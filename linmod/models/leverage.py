@@ -1,5 +1,7 @@
 """Leverage: the squared length of each row of the weighted Q."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from linmod.arrays import Floats, Integers
@@ -11,13 +13,24 @@ def leverages(rows: FittedRows) -> Floats:
     size, estimation = rows.partition.size, rows.estimation
     result = np.empty(size)
     rows.q_blocks(lambda span, q: np.copyto(result[span], block_leverage(rows, span, q)))
-    # Near 1, h has lost the digits of 1 − h. The rest of its column of H has them, if all the
-    # rows are in this partition.
+    # Both refinements need all the rows to be in this partition.
     is_whole = size == estimation.tally.rows > estimation.rank
+    if is_whole and abs(result.sum() - estimation.rank) > 1e-7:
+        _reorthogonalise(rows, result)
+    # Near 1, h has lost the digits of 1 − h. The rest of its column of H has them.
     if is_whole and len(high := np.flatnonzero(result > 0.999)):
         spare = _off_diagonal_squares(rows, high) / result[high]
         result[high] = np.where(spare < 10 * np.finfo(float).eps, 1, 1 - spare)
     return result
+
+
+def _reorthogonalise(rows: FittedRows, result: Floats) -> None:
+    """X·R⁻¹ is only as orthogonal as X is well conditioned. One Cholesky step restores it."""
+    weights = np.ones(len(result)) if rows.weights is None else rows.weights
+    gram = sum(rows.q_blocks(lambda span, q: (q * weights[span]) @ q.T))
+    with suppress(np.linalg.LinAlgError):
+        mend = np.linalg.inv(np.linalg.cholesky(gram))
+        rows.q_blocks(lambda span, q: np.copyto(result[span], block_leverage(rows, span, mend @ q)))
 
 
 def _off_diagonal_squares(rows: FittedRows, high: Integers) -> Floats:

@@ -57,7 +57,7 @@ def drop1(fit: Fit, scope: Scope | None = None, *, test: Test = "none", k: float
         tried = [position(terms, *pair) for pair in zip(wanted.sets, wanted.labels, strict=True)]
     labels = [terms.labels[at] for at in tried]
     return _report(
-        model, "deletions", labels, changes(model.score, without_each(model, tried), k), test
+        model, "deletions", labels, changes(model.score, without_each(model, tried), k, -1), test
     )
 
 
@@ -108,7 +108,7 @@ def add1(
     search = model.search([upper.node(upper.terms[at]) for at in tried], caller_scope(env))
     current, *others = with_each(search, model, upper, tried)
     labels = [upper.labels[at] for at in tried]
-    return _report(model, "additions", labels, changes(current, others, k), test)
+    return _report(model, "additions", labels, changes(current, others, k, 1), test)
 
 
 def scope_terms(terms: Terms, scope: Scope) -> Terms:
@@ -190,15 +190,15 @@ class Change(NamedTuple):
     aic: float
 
 
-def changes(current: Score, others: Sequence[Score], k: float) -> list[Change]:
-    """The row for no change, and then one for each other model."""
+def changes(current: Score, others: Sequence[Score], k: float, sign: int) -> list[Change]:
+    """The row for no change, then one for each addition (`sign` is 1) or deletion (-1)."""
     check_number("k", k)
     result = [Change(np.nan, np.nan, current.deviance, current.criterion(k))]
     for other in others:
         df, difference = other.rank - current.rank, current.deviance - other.deviance
         if not df and abs(difference) <= 1e-11 * current.deviance:
             other, difference = current, 0.0  # It is the same model, but for rounding.
-        gain = difference if df > 0 else 0.0 - difference
+        gain = difference if (df or sign) > 0 else 0.0 - difference
         result.append(Change(abs(df), gain, other.deviance, other.criterion(k)))
     return result
 

@@ -173,10 +173,10 @@ class _Walk:
         if redundant:  # An aliased term goes at once, with no table.
             self.moves.append(f"- {terms.labels[redundant[-1]]}")
             return moved(terms, "-", [terms.node(terms.terms[redundant[-1]])])
-        rows = changes(here.score, scores, self.k) if going else []
+        rows = changes(here.score, scores, self.k, -1) if going else []
         if upper is not None and (coming := addable(terms, upper)):
             current, *others = with_each(self.search, here, upper, coming)
-            rows += changes(current, others, self.k)[bool(going) :]
+            rows += changes(current, others, self.k, 1)[bool(going) :]
             moves += [("+", upper, at) for at in coming]
         if not moves:
             return None

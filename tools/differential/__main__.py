@@ -1,6 +1,6 @@
 """Put random models through linmod and live R, and fail on any unexplained difference.
 
-Needs Rscript on PATH, with broom, and for --glm car and lpSolve. Run it from the root of the repository.
+Needs Rscript on PATH, with broom and car. Run it from the root of the repository.
 """
 
 import argparse

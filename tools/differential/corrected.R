@@ -83,7 +83,7 @@ corrected_functions <- list2env(parent = globalenv(), c(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
     summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
     contr.poly = accurate_contr_poly,
-    glm.fit = careful_glm_fit,
+    step = corrected_step, Anova = corrected_anova,
     glm = corrected_glm, confint = corrected_confint, tidy = corrected_tidy, vcov = corrected_vcov
   ),
   sapply(influence_verbs, corrected_influence),

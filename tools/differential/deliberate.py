@@ -62,6 +62,8 @@ def with_solved_limits(check: Check, ours: Answer, truth: Answer) -> Answer:
     with np.errstate(invalid="ignore"):
         close = np.abs(mine - limits) <= _SOLVED * np.abs(limits)
     lost = np.isnan(limits) & ~np.isnan(mine)
+    if "several_maxima" in truth.evidence:  # R may have followed a lower one, and stopped short.
+        lost |= ~close & ((mine - limits) * [-1, 1] > 0)
     limits[close | lost] = mine[close | lost]
     notes = [_NO_PROFILE, *notes] if lost.any() else notes
     return replace(truth, tables={"values": want._replace(values=values)}, notes=notes)

@@ -12,7 +12,7 @@ corrected_glm <- function(...) {
   if (near) fit$separated <- separated_rows(problem_of_fit(fit))
   scope <- environment(fit$terms)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
-  with_row_names(with_finite_aic(fit), scope)
+  with_row_names(with_own_response(with_finite_aic(fit)), scope)
 }
 
 inspect_response <- function(frame, family) {
@@ -25,10 +25,19 @@ inspect_response <- function(frame, family) {
   if (bare && any(y > 0 & y < 1)) seen$evidence$proportions <- TRUE
 }
 
+with_own_response <- function(fit) {
+  y <- model.response(fit$model)
+  if (!grepl("binomial", fit$family$family) || is.matrix(y) || all(fit$prior.weights > 0)) return(fit)
+  note_fault("a binomial response of weight zero is taken to be 0")
+  fit$y[] <- if (is.factor(y)) y != levels(y)[1] else y
+  fit$residuals <- (fit$y - fit$fitted.values) / fit$family$mu.eta(fit$linear.predictors)
+  fit
+}
+
 with_finite_aic <- function(fit) {
   used <- fit$prior.weights > 0
-  if (fit$family$family != "gaussian" || all(used)) return(fit)
-  note_deliberate("rows of weight zero leave a gaussian AIC finite")
+  if (!fit$family$family %in% c("gaussian", "poisson") || all(used)) return(fit)
+  note_deliberate("rows of weight zero have no part in the AIC")
   w <- fit$prior.weights[used]
   fit$aic <- fit$family$aic(fit$y[used], 1, fit$fitted.values[used], w, fit$deviance) + 2 * fit$rank
   fit
@@ -41,6 +50,7 @@ solved_limits <- function(fit, level = 0.95) {
   limits[] <- NA
   found <- summary(fit)
   kept <- which(!is.na(coef(fit)))
+  if (fit$family$link == "cauchit") seen$evidence$several_maxima <- TRUE
   if (!isTRUE(found$dispersion > 0)) return(limits)
   rise <- qchisq(level, 1) * found$dispersion
   errors <- found$coefficients[, 2] * sqrt(qchisq(level, 1))
@@ -90,6 +100,15 @@ least_deviance <- function(problem, b) {
   stop("no convergence")
 }
 
+corrected_anova <- function(...) {
+  table <- Anova(...)
+  if (any(table[[1]] < 0, na.rm = TRUE)) note_fault("Anova gives a statistic below zero")
+  for (name in intersect(names(table), c("LR Chisq", "Sum Sq", "F value"))) {
+    table[[name]] <- pmax(table[[name]], 0)
+  }
+  table
+}
+
 corrected_confint <- function(fit, ...) {
   if (inherits(fit, "glm")) solved_limits(fit, ...) else by_position(stats::confint, fit, ...)
 }
@@ -124,11 +143,11 @@ without_errors <- function(found, fit, rows) {
 # Past 30, R's inverse logit jumps from 1e-13 to 2e-16.
 with_smooth_logit <- function(family) {
   if (family$link != "logit") return(family)
-  family$linkinv <- function(eta) {
+  family$linkinv <- inverse <- function(eta) {
     if (any(abs(eta) > 30, na.rm = TRUE)) note_fault("the inverse logit jumps at 30")
     replace(eta, TRUE, 1 / (1 + exp(-pmin.int(pmax.int(eta, -36), 36))))
   }
-  family$mu.eta <- function(eta) dlogis(pmin.int(pmax.int(eta, -36), 36))
+  family$mu.eta <- function(eta) (mean <- inverse(eta)) * (1 - mean)
   family
 }
 

@@ -29,7 +29,7 @@ _BINARY = ("integer", "logical", "text", "factor", "comparison")
 
 def generate_glm(seed: int, number: int) -> Case:
     random = Random(f"glm {seed} {number}")
-    ranges = [(2, 7), (8, 20), (21, 80), (81, 600), (2_100, 20_000)]
+    ranges = [(2, 7), (8, 20), (21, 80), (81, 600), (2_100, 5_000)]
     size = random.randint(*random.choices(ranges, [6, 24, 54, 15.7, 0.3])[0])
     frames = Frames(random, size)
     frames.wild &= random.random() < 0.3

@@ -16,11 +16,13 @@ nudged <- function(x) {
   x * (1 + .Machine$double.eps * sample(-1:1, length(values), TRUE)[match(x, values)])
 }
 
-# A residual taken as y - Xb is rounded at the size of the terms that cancel in it.
+# A residual taken as y - Xb is rounded at the size of the terms that cancel in it. And b solves
+# a problem whose columns have moved in every row, even where they are zero.
 with_rounded_residuals <- function(fit, x) {
   if (!fit$rank || !fit$df.residual) return(fit)
   b <- as.matrix(fit$coefficients)
-  size <- drop(abs(x) %*% ifelse(is.na(b), 0, abs(b)))
+  b <- ifelse(is.na(b), 0, abs(b))
+  size <- drop(pmax(abs(x) %*% b, rep(sqrt(colMeans(x^2) %*% b^2), each = nrow(x))))
   fit$residuals <- fit$residuals + .Machine$double.eps / 2 * size * rnorm(length(size))
   fit
 }

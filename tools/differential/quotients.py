@@ -35,11 +35,16 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
     # A quotient that is itself zero but for rounding has no digit either, yet R's range bounds it.
     tiny = (np.abs(runs) < 1 / _HUGE).all(axis=0)
     vanishing = (unstable & ~tiny) | is_perfect(facts)
+    exact = np.zeros(got.values.shape, dtype=bool)
     if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
-        vanishing |= unstable[:, [got.columns.index("RSS")]]
+        at = got.columns.index("RSS")
+        # Over many rows R's rounding adds up in one direction, so its range does not show it.
+        sums = np.vstack([runs[:, :, at], got.values[:, at]])
+        exact[:, at] = (sums < 1e-24 * runs[0, :, at].max()).all(axis=0)
+        vanishing |= unstable[:, [at]] | exact[:, [at]]
     # A perfect fit explains all the variation, unless there is none.
     constant = (unstable & ~tiny) | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
-    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant)
+    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant) | exact
 
 
 def is_too_small(got: Table, runs: Floats) -> bool:

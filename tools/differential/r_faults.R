@@ -65,9 +65,9 @@ accurate_influence <- function(model, ...) {
   } else if (!model$rank) {
     others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
     found$sigma[used] <- sqrt(others / (model$df.residual - 1))
-  } else if (inherits(model, "glm") && is_padded(model)) {
+  } else if (inherits(model, "glm") && length(model$na.action)) {
     own <- plain$lm.influence(complete(model), do.coef = FALSE)$sigma
-    if (anyNA(own)) note_fault("na.exclude fills in a σ without a row that is undefined")
+    if (anyNA(own)) note_fault("missing rows fill in a σ without a row that is undefined")
     found$sigma[used] <- own
   }
   found

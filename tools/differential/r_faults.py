@@ -55,6 +55,8 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
             return kind
     if check.verb in ("add1", "step", "drop1") and _BARE_COMPARISON.search(code):
         return "R parses a term such as (x <= 1) again, without its parentheses"
+    if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:
+        return "R's Anova fails on a fit with no terms"
     if truth.error and facts and not facts["rank"][0]:
         return "R fails on a fit of rank zero"
     return ""

@@ -90,6 +90,11 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("a spline with no room is refused")
     if "no_base" in truth.evidence and _fits_a_model(check):
         yield Refusal("a base level with no rows is refused")
+    if "no_likelihood" in truth.evidence:
+        yield Refusal("step refuses a fit with no likelihood")
+    rounded = any(kind.startswith("a float32") for _, kind in truth.notes)
+    if rounded and "2 or more levels" in truth.error:
+        yield Refusal("a factor that float32 leaves with one level is refused")
     if "no_weight" in truth.evidence:
         yield Refusal("a fit whose weights are all zero is refused")
 

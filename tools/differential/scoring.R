@@ -14,6 +14,7 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   solve <- function(..., with = family) {
     plain$glm.fit(x, y, weights, offset = offset, family = with, intercept = intercept, ...)
   }
+  if (length(mustart)) note_deliberate("the null model of a fit with an offset starts afresh")
   path <- numeric()
   watched <- family
   watched$dev.resids <- function(y, mu, wt) {
@@ -21,13 +22,17 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
     path <<- c(path, if (family$validmu(mu) && !any(family$variance(mu) <= 0)) sum(shares) else NaN)
     shares
   }
-  own <- try(solve(mustart = mustart, with = watched), silent = TRUE)
+  own <- try(solve(with = watched), silent = TRUE)
   failed <- inherits(own, "try-error")
   if (!failed) own$family <- family
   if (!ncol(x)) return(if (failed) no_maximum(own) else own)
   problem <- problem_of(x, y, weights, offset, family)
   proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)
   if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
+  # Extreme weights can hide an exact relation between columns from R.
+  parts <- qr(x[problem$w > 0, , drop = FALSE], tol = 1e-11)
+  x[, parts$pivot[seq_len(ncol(x)) > parts$rank]] <- 0
+  problem$x <- x
   found <- try(halving_fit(problem, solve, rise = Inf), silent = TRUE)
   if (inherits(found, "try-error")) found <- try(halving_fit(problem, solve, 0), silent = TRUE)
   if (inherits(found, "try-error") || !is_greatest(found, problem, solve)) return(no_maximum(own))

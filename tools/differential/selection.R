@@ -12,6 +12,7 @@ accurate_add1 <- function(object, scope, ...) {
     note_fault(fault)
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
   }
+  table <- without_aliased_gains(table)
   shares <- table$RSS[-1] / table$RSS[1]
   if (any(shares < 1e-24, na.rm = TRUE)) seen$evidence$perfect <- TRUE
   if (!any(shares < 1e-5, na.rm = TRUE) || is.null(table$`F value`)) return(table)
@@ -75,6 +76,10 @@ variables_by_term <- function(terms) {
 on_own_rows <- function(object) {
   if (!length(removed_variables(object$terms)) || !length(object$na.action)) return(object)
   note_fault("add1 takes back the rows that a removed variable had dropped")
+  with_rows_fixed(object)
+}
+
+with_rows_fixed <- function(object) {
   rows <- rownames(object$model)
   object$call$na.action <- function(frame) na.omit(frame[rownames(frame) %in% rows, , drop = FALSE])
   object
@@ -137,5 +142,36 @@ with_tests <- function(table, object, adding) {
     statistic <- length(object$residuals) * log(smaller / larger)
     table$`Pr(>Chi)` <- pchisq(statistic, df, lower.tail = FALSE)
   }
+  table
+}
+
+# When step drops the last term with missing values, R stops, though a later step may bring them
+# back. So the search is made on the fit's rows, and stands if its end has just those rows.
+corrected_step <- function(object, ...) {
+  if (inherits(object, "glm") && !is.finite(object$aic)) seen$evidence$no_likelihood <- TRUE
+  # step refits in the frame of its caller, which must see the data.
+  caller <- parent.frame()
+  search <- function(start) do.call(stats::step, list(start, ...), envir = caller)
+  trace <- capture.output(found <- try(search(object), silent = TRUE))
+  if (inherits(found, "try-error")) {
+    failure <- attr(found, "condition")
+    if (!grepl("rows in use has changed", conditionMessage(failure))) stop(failure)
+    trace <- capture.output(found <- search(with_rows_fixed(object)))
+    found$call$na.action <- object$call$na.action
+    found <- eval(found$call, environment(object$terms))
+    if (!identical(rownames(found$model), rownames(object$model))) stop(failure)
+    note_deliberate("step may pass through a model that could have more rows")
+  }
+  writeLines(trace)
+  found
+}
+
+# A term that adds no rank is aliased, so what it gains is under the tolerance for that.
+without_aliased_gains <- function(table) {
+  gains <- abs(table$RSS / table$RSS[1] - 1)
+  idle <- which(table$Df == 0 & gains > 1e-9 & gains < 1e-6)
+  if (!length(idle)) return(table)
+  note_deliberate("an aliased term adds nothing to the fit")
+  table[idle, c("Sum of Sq", "RSS", "AIC")] <- list(0, table$RSS[1], table$AIC[1])
   table
 }

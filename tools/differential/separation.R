@@ -1,4 +1,4 @@
-# Separation, by linear programming, and the Wald tests and limits that follow from it.
+# Separation, as the feasibility of a linear program, and the Wald tests and limits that follow from it.
 
 problem_of_fit <- function(fit) {
   offset <- if (is.null(fit$offset)) 0 * fit$y else fit$offset
@@ -24,23 +24,38 @@ separated_rows <- function(problem) {
   basis <- matrix(0, length(signs), parts$rank)
   basis[used, ] <- qr.Q(parts)[, seq_len(parts$rank)]
   free <- null_space(basis[used & signs == 0, , drop = FALSE])
-  rows <- round(signs * basis %*% free, 11)
+  rows <- signs * basis %*% free
   while (ncol(free) && any(open <- used & signs != 0 & !found)) {
-    gains <- drop(rows %*% best_direction(unique(rows[open, , drop = FALSE])))
-    if (!any(open & gains > 1e-6)) break
-    found <- found | (open & gains > 1e-6)
+    gains <- drop(rows %*% best_direction(rows[open, , drop = FALSE]))
+    if (!any(open & gains > 1e-7)) break
+    found <- found | (open & gains > 1e-7)
   }
   found
 }
 
-# Maximise the sum of Ab, with Ab >= 0 and b in a box. The slack is for the rounding of A.
+# A direction b with Ab >= 0 and a positive sum, or zero if there is none. By Farkas' lemma it is
+# the residual of the nonnegative least-squares fit of -A'1 on A' (Lawson and Hanson, 1974).
 best_direction <- function(rows) {
-  both <- cbind(rows, -rows)
-  sides <- rep(c(">=", "<="), dim(both))
-  limits <- rep(c(-1e-10, 1), dim(both))
-  found <- lpSolve::lp("max", colSums(both), rbind(both, diag(ncol(both))), sides, limits,
-                       scale = 0, timeout = 10L)
-  drop(matrix(found$solution, ncol = 2) %*% c(1, -1))
+  aim <- -colSums(rows)
+  shares <- numeric(nrow(rows))
+  for (round in seq_len(50 * ncol(rows))) {
+    b <- drop(crossprod(rows, shares)) - aim
+    gains <- drop(rows %*% b)
+    if (min(gains) > -1e-10) return(b)
+    shares <- nonnegative_fit(rows, aim, shares, replace(shares > 0, which.min(gains), TRUE))
+  }
+  if (min(gains) > -1e-8) b else stop("the search for separation failed")
+}
+
+nonnegative_fit <- function(rows, aim, shares, active) {
+  repeat {
+    wanted <- 0 * shares
+    wanted[active] <- zero_if_aliased(plain$lm.fit(t(rows[active, , drop = FALSE]), aim, tol = 1e-12))
+    if (all(wanted >= 0)) return(wanted)
+    room <- ifelse(wanted < 0, shares / (shares - wanted), Inf)
+    shares <- replace(pmax(shares + min(room) * (wanted - shares), 0), which.min(room), 0)
+    if (!any(active <- shares > 0)) return(shares)
+  }
 }
 
 null_space <- function(x) {

@@ -202,7 +202,7 @@ def _is_binary(y: Floats) -> bool:
 
 def _times_log_ratio(y: Floats, mean: Floats) -> Floats:
     """y·log(y/μ), which is zero where y is."""
-    return y * np.log(np.maximum(y / mean, 1e-300))
+    return y * np.log(np.fmax(y / mean, 1e-300))
 
 
 _FAMILIES: dict[str, type[GlmFamily]] = {

@@ -69,9 +69,10 @@ class GeneralizedFit(Fit):
         call = model.spec.call
         sections: list[Section] = ["", Prose(f"Call:  {deparse(call)}", f"Call: {call.text}")]
         sections += self._coefficient_sections() if model.design.names else ["\nNo coefficients\n"]
-        null, residual, aic = (
-            format_number(signif([x], 4)[0])
-            for x in (self.null_deviance, estimation.deviance, estimation.likelihood.criterion(2))
+        aic = format_number(signif([estimation.likelihood.criterion(2)], 4)[0])
+        null, residual = (
+            format_number(signif([x], 4)[0]).replace("NA", "NaN")
+            for x in (self.null_deviance, estimation.deviance)
         )
         return [
             *sections,

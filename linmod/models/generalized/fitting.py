@@ -58,12 +58,24 @@ def null_deviance_of(scoring: Scoring) -> float:
     if design.terms.intercept and not has_offset:
         return scoring.survey.deviance
     null = scoring.with_design(design.keeping(range(design.terms.intercept)))
+    if not design.terms.intercept:
+        return null.rows.total(partial(_deviance_of_offset, scoring.response), sum)
     try:
         return null.maximise().point.deviance
-    except NotConverged:  # With no intercept, η = 0 may give a mean that the family cannot have.
-        return (
-            math.inf if scoring.response.family.counts and not null.rows.design.names else math.nan
-        )
+    except NotConverged:
+        return math.nan
+
+
+def _deviance_of_offset(response: Response, rows: Partition) -> float:
+    """The offset alone may give means on the edge of their range, or past it."""
+    family, outcome = response.family, response.of(rows)
+    with np.errstate(all="ignore"):
+        mean = family.link.inverse(np.zeros(rows.size) if rows.offset is None else rows.offset)
+        low, high = family.limits
+        if family.counts and ((mean < low) | (mean > high)).any():
+            return math.nan
+        shares = outcome.weighted(family.unit_deviance(outcome.y, mean))
+    return float(shares[outcome.weighted(np.ones(rows.size)) > 0].sum())
 
 
 def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:

@@ -1,6 +1,7 @@
 """Profile-likelihood limits: where the deviance, least over the other coefficients, has risen."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,7 +30,10 @@ class _Profile:
 
     def __init__(self, model: Generalized, column: int) -> None:
         estimation, root = model.estimation, model.estimation.unscaled_root()
-        self.estimation, self.scoring, self.column = estimation, model.scoring, column
+        self.estimation, self.column = estimation, column
+        # Far from the maximum, scoring with a link that is not canonical is slow.
+        control = model.history.control
+        self.scoring = replace(model.scoring, control=control._replace(maxit=4 * control.maxit))
         self.others = [int(at) for at in estimation.kept if at != column]
         best = estimation.coefficients(aliased=0)
         self.estimate, self.diverges = float(best[column]), not estimation.has_error[column]
