@@ -288,5 +288,6 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     0       0.0944 -0.0862
     1       0.2924 -0.2672
     """
-    varies = all(each.estimation.dispersion > 0 for each in any_model(fit).responses)
+    found = (each.estimation for each in any_model(fit).responses)
+    varies = all(each.df_residual and each.deviance > 0 for each in found)
     return _per_coefficient(fit, Influence.dfbetas, fill=0 if varies else np.nan)

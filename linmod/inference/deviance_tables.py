@@ -31,6 +31,7 @@ def _sequential(model: Generalized, test: str | None) -> AnovaTable:
     size, family = model.estimation.tally.observations, model.family
     df = np.array([model.df_null, *(size - each.rank for each in scores)], dtype=float)
     deviance = np.array([model.history.null_deviance, *(each.deviance for each in scores)])
+    test = test or ("none" if np.isnan(model.estimation.dispersion) else None)
     columns = _columns(model, df, deviance, np.maximum(differences(deviance), 0), test)
     heading = (
         f"{_TITLE}\n\nModel: {family.name}, link: {family.link.name}\n\n"
@@ -96,7 +97,7 @@ def _adjusted(model: Generalized, kind: int, by_f: bool) -> AnovaTable:
     statistics = explained / estimation.dispersion
     p_values = chisq_p_values(statistics, df, "Pr(>Chisq)")
     columns = [Column("LR Chisq", statistics), Column("Df", df, Role.DF), p_values]
-    return AnovaTable(anova_table(model.terms.labels, columns), heading)
+    return AnovaTable(anova_table(model.terms.labels, columns, df > 0), heading)
 
 
 def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
@@ -110,4 +111,4 @@ def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
         Column("Df", df, Role.DF),
         *f_test(ratios, df, residual_df),
     ]
-    return anova_table([*model.terms.labels, "Residuals"], columns)
+    return anova_table([*model.terms.labels, "Residuals"], columns, [*(df[:-1] > 0), False])

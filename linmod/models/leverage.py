@@ -1,7 +1,5 @@
 """Leverage: the squared length of each row of the weighted Q."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from linmod.arrays import Floats, Integers
@@ -13,24 +11,14 @@ def leverages(rows: FittedRows) -> Floats:
     size, estimation = rows.partition.size, rows.estimation
     result = np.empty(size)
     rows.q_blocks(lambda span, q: np.copyto(result[span], block_leverage(rows, span, q)))
-    # Both refinements need all the rows to be in this partition.
+    # Near 1, h has lost the digits of 1 − h. The rest of its column of H has them, if all the
+    # rows are in this partition.
     is_whole = size == estimation.tally.rows > estimation.rank
-    if is_whole and abs(result.sum() - estimation.rank) > 1e-7:
-        _reorthogonalise(rows, result)
-    # Near 1, h has lost the digits of 1 − h. The rest of its column of H has them.
     if is_whole and len(high := np.flatnonzero(result > 0.999)):
-        spare = _off_diagonal_squares(rows, high) / result[high]
+        product = _off_diagonal_squares(rows, high)
+        spare = 2 * product / (1 + np.sqrt(np.maximum(1 - 4 * product, 0)))
         result[high] = np.where(spare < 10 * np.finfo(float).eps, 1, 1 - spare)
     return result
-
-
-def _reorthogonalise(rows: FittedRows, result: Floats) -> None:
-    """X·R⁻¹ is only as orthogonal as X is well conditioned. One Cholesky step restores it."""
-    weights = np.ones(len(result)) if rows.weights is None else rows.weights
-    gram = sum(rows.q_blocks(lambda span, q: (q * weights[span]) @ q.T))
-    with suppress(np.linalg.LinAlgError):
-        mend = np.linalg.inv(np.linalg.cholesky(gram))
-        rows.q_blocks(lambda span, q: np.copyto(result[span], block_leverage(rows, span, mend @ q)))
 
 
 def _off_diagonal_squares(rows: FittedRows, high: Integers) -> Floats:
@@ -54,5 +42,5 @@ def block_leverage(rows: FittedRows, span: slice, q: Floats) -> Floats:
     hat: Floats = np.einsum("ij,ij->j", q, q)
     if rows.weights is not None:
         hat *= rows.weights[span]
-    hat[hat > 1 - 4e-15 * rows.estimation.solution.condition] = 1
+    hat[hat > max(1 - 4e-15 * rows.estimation.solution.condition, 0.75)] = 1
     return hat

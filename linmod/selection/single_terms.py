@@ -216,11 +216,12 @@ def change_columns(model: Model, rows: Sequence[Change]) -> list[Column]:
     ]
 
 
-def _likelihood_ratios(model: Model, deviance: Floats, df: Floats) -> list[Column]:
+def _likelihood_ratios(model: Model, deviance: Floats, gain: Floats, df: Floats) -> list[Column]:
     if not isinstance(model, Generalized):
         statistics = model.estimation.tally.rows * np.abs(np.log(deviance / deviance[0]))
         return [chisq_p_values(statistics, df)]
     statistics = np.abs([np.nan, *(model.scaled_change(deviance[0], x) for x in deviance[1:])])
+    statistics[gain < 0] = 0  # The larger fit stopped short of the smaller.
     name = "LRT" if model.family.known_dispersion else "scaled dev."
     return [Column(name, statistics), chisq_p_values(statistics, df)]
 
@@ -244,8 +245,9 @@ def _report(
         if test == "F":
             # The larger model of each pair gives the error variance.
             left = estimation.df_residual - (df if kind == "additions" else 0)
-            columns += f_test(gain / df / (np.minimum(deviance, deviance[0]) / left), df, left)
+            variance = np.minimum(deviance, deviance[0]) / left
+            columns += f_test(np.maximum(gain, 0) / df / variance, df, left)
         elif test != "none":
-            columns += _likelihood_ratios(model, deviance, df)
+            columns += _likelihood_ratios(model, deviance, gain, df)
     heading = f"Single term {kind}\n\nModel:\n{deparse(model.terms.formula.node)}"
     return AnovaTable(anova_table(["<none>", *labels], columns, ~np.isnan(df)), heading)

@@ -1,5 +1,7 @@
 """A small case for each kind of excuse that the differential tester knows, by its opening words."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -48,6 +50,20 @@ def text(*levels: str) -> Case:
     return case("y ~ g", data=DATA.assign(g=np.resize(levels, len(DATA))))
 
 
+def glm(formula, family, check=None, *, link="", data=DATA, **extras):
+    check = check or of_fit("summary")
+    return replace(case(formula, check, data=data, **extras), family=family, link=link)
+
+
+def refused(formula, family, **options):
+    return replace(glm(formula, family, **options), checks=[])
+
+
+_COUNTS = DATA.assign(n=[0, 3, 7, 0, 1, 5, 0, 9], s=[0, 1, 0, 1, 1, 0, 0, 1])
+_BIC = Check("likelihood", "bic(fit)", "BIC(fit)")
+_RAW = Check("residuals typed", *["residuals(fit, type='response')"] * 2)
+_ROUNDED = DATA.assign(p=np.float32([0.05, 0.1] * 4))
+_STEP = Check("step", "step(fit, '~ . + z')", "step(fit, ~ . + z)")
 _FLOAT32 = DATA.assign(p=np.float32([0.1, 0.2, 0.3, 0.4] * 2))
 _PERFECT = DATA.assign(y=0.1 + DATA.x / 3)
 _NEARLY_PERFECT = DATA.assign(y=DATA.x + 1e-5 * DATA.y)
@@ -76,8 +92,19 @@ EXCUSES = {
         "anova refuses": case("y ~ x + z", OTHER, data=DATA.assign(u=np.roll(DATA.z, 1))),
         "a weighted fit's prediction interval": case("y ~ x", INTERVAL, weights="w"),
         "a per-row variable": case("y ~ u", PREDICT, variables={"u": DATA.x.to_numpy()}),
+        "a factor that float32 leaves": case("y ~ cut(p, c(0, 0.1, 1))", data=_ROUNDED),
+        "step may pass through": case("y ~ w + I(z/z)", _STEP, data=DATA.assign(y=DATA.y + 9 * DATA.z)),
+        "under separation": glm("n ~ g + x", "poisson", data=_COUNTS),
+        "where R's iterations fail": glm("n + 1 ~ x", "gaussian", link="log", data=_COUNTS.assign(n=_COUNTS.n - 1)),
+        "profile limits": glm("s ~ x", "binomial", of_fit("confint"), data=_COUNTS),
+        "rows of weight zero": glm("y ~ x", "gaussian", weights="w"),
+        "a factor response without two levels": refused("factor(g) ~ x", "binomial"),
+        "proportions without their trials": refused("y/10 ~ x", "binomial"),
+        "no convergence": refused("x > 3 ~ y", "binomial", link="log"),
     },
     R_FAULT: {
+        "a glm's criteria": glm("n ~ x", "poisson", _BIC, data=_COUNTS, weights="w"),
+        "a binomial response of weight zero": glm("1 - s ~ x", "binomial", _RAW, data=_COUNTS, weights="w"),
         "contr.poly loses": case("y ~ g", data=_DEGREES, new=_DEGREES[:2]),
         "σ without a row": case("y ~ x + w", of_fit("influence_measures"), data=DATA[3:7]),
         "augment fails": case("y ~ z", AUGMENT),

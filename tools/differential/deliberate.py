@@ -19,7 +19,7 @@ _DETERMINED, _UNDETERMINED = 1e-12, 1e-4
 _NO_MEAN = Finding(DELIBERATE, "NaN for a prediction that a rank-deficient fit cannot determine")
 _NO_OFFSET = Finding(DELIBERATE, "a new row with a missing offset has no standard error")
 _SOLVED = 1e-4
-_NO_PROFILE = Finding(UNCHECKED, "a profile limit that R's fits cannot reach")
+_NO_PROFILE = Finding(UNCHECKED, "a profile limit that R cannot reach, or that has several branches")
 _NEARLY = Finding(UNCHECKED, "NaN for a prediction that a rank-deficient fit nearly determines")
 
 
@@ -62,8 +62,8 @@ def with_solved_limits(check: Check, ours: Answer, truth: Answer) -> Answer:
     with np.errstate(invalid="ignore"):
         close = np.abs(mine - limits) <= _SOLVED * np.abs(limits)
     lost = np.isnan(limits) & ~np.isnan(mine)
-    if "several_maxima" in truth.evidence:  # R may have followed a lower one, and stopped short.
-        lost |= ~close & ((mine - limits) * [-1, 1] > 0)
+    if "several_maxima" in truth.evidence:  # Each side may have followed another.
+        lost |= ~close & np.isfinite(mine)
     limits[close | lost] = mine[close | lost]
     notes = [_NO_PROFILE, *notes] if lost.any() else notes
     return replace(truth, tables={"values": want._replace(values=values)}, notes=notes)

@@ -8,6 +8,8 @@ facts <- function(scope) {
   list(
     rank = fit$rank, df = fit$df.residual,
     names = as.character(rownames(as.matrix(coef(fit)))),
+    saturated = inherits(fit, "glm") && !fit$df.residual &&
+      !grepl("binomial|poisson", fit$family$family),
     errors = known(summary(fit)$coefficients[, 2]),
     size = known(max(sizes(fit))),
     exactness = known(exactness(fit, w)),

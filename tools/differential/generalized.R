@@ -50,7 +50,7 @@ solved_limits <- function(fit, level = 0.95) {
   limits[] <- NA
   found <- summary(fit)
   kept <- which(!is.na(coef(fit)))
-  if (fit$family$link == "cauchit") seen$evidence$several_maxima <- TRUE
+  if (!is_concave(fit$family)) seen$evidence$several_maxima <- TRUE
   if (!isTRUE(found$dispersion > 0)) return(limits)
   rise <- qchisq(level, 1) * found$dispersion
   errors <- found$coefficients[, 2] * sqrt(qchisq(level, 1))
@@ -58,6 +58,16 @@ solved_limits <- function(fit, level = 0.95) {
     limits[kept[at], ] <- vapply(c(-1, 1) * errors[at], solved_limit, 0, fit, at, rise)
   }
   limits
+}
+
+# Whether the log-likelihood is concave in the linear predictor, and so has one maximum.
+is_concave <- function(family) {
+  switch(family$family,
+    gaussian = family$link == "identity",
+    Gamma = family$link != "identity",
+    inverse.gaussian = family$link %in% c("1/mu^2", "inverse"),
+    family$link != "cauchit"
+  )
 }
 
 # NA if R cannot follow the profile that far. Then there is no true answer.

@@ -18,7 +18,7 @@ from tools.differential.r_faults import with_short_names, without_attributes, wi
 from tools.differential.refusals import due_refusal
 
 # Most noise shows within two runs. The later rounds are for ties that seldom flip.
-_ROUNDS = (range(2), range(2, 8))  # DEV
+_ROUNDS = (range(2), range(2, 8), range(8, 32))
 _WALD = ("summary", "vcov", "tidy", "predict errors")
 
 

@@ -22,10 +22,16 @@ _COLUMNS = (
 _SHARES = ("r.squared", "adj.r.squared")
 # The rows of the lists that checks.py and answers.py put together.
 _LIKELIHOODS, _SUMMARY_F, _SUMMARY_SHARES = [0, 1, 2, 4], [6], [1, 2]
+_SUMMARY_AIC = [3]
 
 
 def is_perfect(facts: Facts) -> bool:
-    """With no residual degrees of freedom the residuals are exactly zero, so all must agree."""
+    """With no residual degrees of freedom the residuals are exactly zero, so all must agree.
+
+    A glm only approaches them, so its deviance is not.
+    """
+    if facts and facts["saturated"][0]:
+        return True
     return bool(facts and facts["df"][0] > 0 and facts["exactness"][0] < PERFECT)
 
 
@@ -59,6 +65,8 @@ def _scaled(verb: str, key: str, table: Table) -> Flags:
         cells[:] = np.array(table.columns) != "hat"
     if verb == "likelihood":
         cells[_LIKELIHOODS] = True
+    if key == "deviances":
+        cells[_SUMMARY_AIC] = True
     if key == "measures":
         cells[_SUMMARY_F] = True
     return cells

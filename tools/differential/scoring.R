@@ -28,9 +28,10 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   if (!ncol(x)) return(if (failed) no_maximum(own) else own)
   problem <- problem_of(x, y, weights, offset, family)
   proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)
-  if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
-  # Extreme weights can hide an exact relation between columns from R.
+  # Extreme weights can hide a relation between columns from R, or feign one.
   parts <- qr(x[problem$w > 0, , drop = FALSE], tol = 1e-11)
+  proper <- proper && !(own$rank < parts$rank && any(separated_rows(problem)))
+  if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
   x[, parts$pivot[seq_len(ncol(x)) > parts$rank]] <- 0
   problem$x <- x
   found <- try(halving_fit(problem, solve, rise = Inf), silent = TRUE)
@@ -120,13 +121,18 @@ halving_fit <- function(problem, solve, rise) {
       stopifnot(any(separated_rows(problem)), iteration < 100)
       done <- old - step$deviance < 1e-4
     }
-    if (done) break
+    if (done || is_last_of_full_rank(problem, here, step, old)) break
     here <- step$b
     path[iteration] <- old <- step$deviance
   }
   stopifnot(!is_astray(step$deviance, path, problem))
   fit <- solve(start = here, control = list(maxit = 1))
   replace(fit, c("iter", "converged"), list(iteration, TRUE))
+}
+
+is_last_of_full_rank <- function(problem, here, step, old) {
+  rank <- function(b) sum(scoring_step(problem, b) != 0)
+  old - step$deviance < 1e-4 && rank(step$b) < rank(here) && any(separated_rows(problem))
 }
 
 halved_step <- function(problem, here, old, rise) {

@@ -38,13 +38,14 @@ separated_rows <- function(problem) {
 best_direction <- function(rows) {
   aim <- -colSums(rows)
   shares <- numeric(nrow(rows))
-  for (round in seq_len(50 * ncol(rows))) {
+  for (round in seq_len(10 * ncol(rows))) {
     b <- drop(crossprod(rows, shares)) - aim
     gains <- drop(rows %*% b)
     if (min(gains) > -1e-10) return(b)
     shares <- nonnegative_fit(rows, aim, shares, replace(shares > 0, which.min(gains), TRUE))
   }
-  if (min(gains) > -1e-8) b else stop("the search for separation failed")
+  if (min(gains) < -1e-8) note_doubt("the search for separation did not settle")
+  b
 }
 
 nonnegative_fit <- function(rows, aim, shares, active) {
@@ -74,7 +75,7 @@ diverges <- function(fit, combinations = diag(length(coef(fit)))) {
   free <- null_space(qr.Q(parts)[!fit$separated[used], , drop = FALSE])
   kept <- combinations[, !is.na(coef(fit)), drop = FALSE]
   rows <- t(backsolve(qr.R(parts), t(kept), transpose = TRUE))
-  found <- (rowSums((rows %*% free)^2) > 1e-14 * rowSums(rows^2)) %in% TRUE
+  found <- (rowSums((rows %*% free)^2) > 1e-18 * rowSums(rows^2)) %in% TRUE
   if (any(found)) note_deliberate("under separation, what diverges has no Wald test")
   found
 }

@@ -149,19 +149,26 @@ class Scoring:
         """A step may raise the deviance by under `rise`."""
         if not math.isfinite(point.deviance):
             point = self.at(here := self._flat(step))
-        least = math.inf
+        least, settled = math.inf, None
         for iteration in count(1):
             if (triangle := point.triangle) is None:
                 raise self._failure("no coefficients were found that give valid means")
             proposed, rank = step(triangle)
+            # Runaway rows can lose so much weight that a column which needs them looks aliased.
+            if settled and rank < settled.rank:
+                last = self.closing(settled.coefficients, settled.before)
+                if last.runaways:
+                    return settled._replace(point=last)
             before, old = here, point.deviance
             here, point = self._advance(before, point, proposed, step, rise)
             least = min(least, point.deviance)
             is_close = here is proposed and self._is_close(point.deviance, old)
+            found = Estimate(here, before, triangle, rank, point, iteration, is_close)
+            settled = found if 0 <= old - point.deviance < _SETTLED else None
             if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
                 if self._exceeds(point.deviance, least):
                     raise self._failure("the iterations left a better fit behind")
-                return Estimate(here, before, triangle, rank, point, iteration, is_close)
+                return found
             point = point if point.triangle else self.at(here)
         raise AssertionError
 

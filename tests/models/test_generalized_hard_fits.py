@@ -1,0 +1,67 @@
+"""glm where R's iterations go astray, and at the edges of its statistics."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from linmod import LinmodWarning, glm
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+@pytest.mark.parametrize("weight", [300, 20_000, 10**8])
+def test_a_common_weight_leaves_binary_estimates_as_they_are(link, weight):
+    """R starts so near 0 and 1 that its estimates may "converge" at 1e15."""
+    data = pd.DataFrame({"x": np.arange(36) % 7, "y": np.arange(36) % 6 == 0, "w": weight})
+    fit = glm("y ~ x", data, family="binomial", link=link)
+    heavy = fit.update(weights="w")
+    np.testing.assert_allclose(heavy.coefficients, fit.coefficients, atol=1e-4)
+    np.testing.assert_allclose(heavy.drop1()["Deviance"] / weight, fit.drop1()["Deviance"])
+
+
+@pytest.mark.parametrize("size", [40, 200, 400, 2000])
+def test_a_diverging_coefficient_is_not_taken_for_aliased(size):
+    rows = np.arange(size)
+    data = {"b": rows % 5 == 0, "y": (rows % 5 > 0) & (rows % 3 == 0)}
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ I(1 + b)", data, family="binomial", link="cauchit")
+    assert fit.rank == len(fit.diverging) == 2
+    assert fit.fitted_values[1] == pytest.approx(data["y"][~data["b"]].mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("family", "link", "shown"),
+    [("gaussian", "inverse", "Inf"), ("poisson", "identity", "Inf"), ("Gamma", "identity", "NaN")],
+)
+def test_the_null_deviance_of_an_impossible_mean(d, family, link, shown):
+    fit = glm("i ~ 0 + g", d, family=family, link=link)
+    np.testing.assert_equal(fit.null_deviance, float(shown))
+    assert all(shown in repr(report) for report in (fit, fit.summary(), fit.anova()))
+
+
+def test_sigma_without_a_row_is_nan_where_its_square_is_negative():
+    data = {"y": [2.77, 5.07, 0.836, 1.73, 0.507], "z": [2.3, 1.35, 2.26, 4.46, 5.87]}
+    fit = glm("y ~ z", data, family="Gamma", link="identity")
+    assert fit.covratio().isna().tolist() == [False, False, True, False, False]
+    assert fit.dfbetas().loc[2].isna().all()
+
+
+def test_an_excluded_row_has_the_sigma_of_the_deviance(d):
+    fit = glm("i ~ m", d, family="poisson", na_action="exclude")
+    padded = fit.augment().loc[d["m"].isna(), ".sigma"]
+    assert padded.unique() == pytest.approx([(fit.deviance() / fit.df_residual) ** 0.5])
+
+
+def test_step_writes_out_the_dot_though_it_changes_nothing(d):
+    fit = glm("i ~ .", d[["i", "x"]], family="poisson")
+    assert "i ~ x" in fit.step(k=0, trace=False).call
+
+
+def test_a_profile_is_followed_where_scoring_is_slow(d):
+    fit = glm("l ~ x + g", d[:30], family="binomial", link="cauchit")
+    assert fit.confint().notna().all(axis=None)
+
+
+def test_a_saturated_fit_has_no_dispersion_to_test_with():
+    fit = glm("y ~ x", {"x": [1, 2], "y": [3.0, 7.0]}, family="Gamma")
+    assert list(fit.anova().table) == ["Df", "Deviance", "Resid. Df", "Resid. Dev"]
+    assert repr(fit.anova(type=2)).split()[-4:] == ["x", "NaN", "1", "NaN"]
