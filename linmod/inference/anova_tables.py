@@ -34,7 +34,9 @@ def anova_table(
 ) -> TestTable:
     """As R prints one. A missing number is blank, but NaN in a `tested` row or cell."""
     shape = len(rows), len(columns)
-    return TestTable(rows, columns, 5, np.broadcast_to(np.atleast_2d(np.transpose(tested)).T, shape))
+    return TestTable(
+        rows, columns, 5, np.broadcast_to(np.atleast_2d(np.transpose(tested)).T, shape)
+    )
 
 
 def nested_table(

@@ -31,7 +31,6 @@ def _sequential(model: Generalized, test: str | None) -> AnovaTable:
     size, family = model.estimation.tally.observations, model.family
     df = np.array([model.df_null, *(size - each.rank for each in scores)], dtype=float)
     deviance = np.array([model.history.null_deviance, *(each.deviance for each in scores)])
-    test = test or ("none" if np.isnan(model.estimation.dispersion) else None)
     columns = _columns(model, df, deviance, np.maximum(differences(deviance), 0), test)
     heading = (
         f"{_TITLE}\n\nModel: {family.name}, link: {family.link.name}\n\n"
@@ -63,7 +62,8 @@ def _columns(
     largest: Generalized, df: Floats, deviance: Floats, explained: Floats, test: str | None
 ) -> list[Column]:
     estimation, gained = largest.estimation, differences(df)
-    test = test or ("Chisq" if largest.family.known_dispersion else "F")
+    usual = "Chisq" if largest.family.known_dispersion else "F"
+    test = test or ("none" if np.isnan(estimation.dispersion) else usual)
     return [
         Column("Resid. Df", df, Role.RESIDUAL_DF),
         Column("Resid. Dev", deviance),

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 
 from linmod import LinmodWarning, glm
 
@@ -65,3 +66,14 @@ def test_a_saturated_fit_has_no_dispersion_to_test_with():
     fit = glm("y ~ x", {"x": [1, 2], "y": [3.0, 7.0]}, family="Gamma")
     assert list(fit.anova().table) == ["Df", "Deviance", "Resid. Df", "Resid. Dev"]
     assert repr(fit.anova(type=2)).split()[-4:] == ["x", "NaN", "1", "NaN"]
+
+
+def test_the_likelihood_is_that_of_whole_trials(d):
+    """As in R, though the fraction is in the weights of failures, or in rounded proportions."""
+    with pytest.warns(LinmodWarning, match="non-integer"):
+        fit = glm("l ~ x", d, family="binomial", weights="ifelse(l, 1, 1.2)")
+    chances = fit.fitted_values.where(d["l"], 1 - fit.fitted_values)
+    assert float(fit.log_lik()) == pytest.approx(np.log(chances).sum())
+    rounded = glm("round(i/9, 4) ~ x", d, family="binomial", weights="9 + 0*i")
+    exact = scipy.stats.binom.logpmf(d["i"], 9, rounded.fitted_values).sum()
+    assert float(rounded.log_lik()) == pytest.approx(exact, rel=1e-12)

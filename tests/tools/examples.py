@@ -93,9 +93,13 @@ EXCUSES = {
         "a weighted fit's prediction interval": case("y ~ x", INTERVAL, weights="w"),
         "a per-row variable": case("y ~ u", PREDICT, variables={"u": DATA.x.to_numpy()}),
         "a factor that float32 leaves": case("y ~ cut(p, c(0, 0.1, 1))", data=_ROUNDED),
-        "step may pass through": case("y ~ w + I(z/z)", _STEP, data=DATA.assign(y=DATA.y + 9 * DATA.z)),
+        "step may pass through": case(
+            "y ~ w + I(z/z)", _STEP, data=DATA.assign(y=DATA.y + 9 * DATA.z)
+        ),
         "under separation": glm("n ~ g + x", "poisson", data=_COUNTS),
-        "where R's iterations fail": glm("n + 1 ~ x", "gaussian", link="log", data=_COUNTS.assign(n=_COUNTS.n - 1)),
+        "where R's iterations fail": glm(
+            "n + 1 ~ x", "gaussian", link="log", data=_COUNTS.assign(n=_COUNTS.n - 1)
+        ),
         "profile limits": glm("s ~ x", "binomial", of_fit("confint"), data=_COUNTS),
         "rows of weight zero": glm("y ~ x", "gaussian", weights="w"),
         "a factor response without two levels": refused("factor(g) ~ x", "binomial"),
@@ -104,7 +108,9 @@ EXCUSES = {
     },
     R_FAULT: {
         "a glm's criteria": glm("n ~ x", "poisson", _BIC, data=_COUNTS, weights="w"),
-        "a binomial response of weight zero": glm("1 - s ~ x", "binomial", _RAW, data=_COUNTS, weights="w"),
+        "a binomial response of weight zero": glm(
+            "1 - s ~ x", "binomial", _RAW, data=_COUNTS, weights="w"
+        ),
         "contr.poly loses": case("y ~ g", data=_DEGREES, new=_DEGREES[:2]),
         "σ without a row": case("y ~ x + w", of_fit("influence_measures"), data=DATA[3:7]),
         "augment fails": case("y ~ z", AUGMENT),

@@ -19,7 +19,9 @@ _DETERMINED, _UNDETERMINED = 1e-12, 1e-4
 _NO_MEAN = Finding(DELIBERATE, "NaN for a prediction that a rank-deficient fit cannot determine")
 _NO_OFFSET = Finding(DELIBERATE, "a new row with a missing offset has no standard error")
 _SOLVED = 1e-4
-_NO_PROFILE = Finding(UNCHECKED, "a profile limit that R cannot reach, or that has several branches")
+_NO_PROFILE = Finding(
+    UNCHECKED, "a profile limit that R cannot reach, or that has several branches"
+)
 _NEARLY = Finding(UNCHECKED, "NaN for a prediction that a rank-deficient fit nearly determines")
 
 

@@ -44,7 +44,7 @@ def judge(oracle: Oracle, answers: dict[str, Answer]) -> list[Verdict]:
 
 
 def _in_doubt(oracle: Oracle, check: Check, ours: Answer) -> bool:
-    """On new rows or under separation, R's own answer may be one that linmod promises not to give."""
+    """On new rows or under separation, R's answer may be one that linmod promises not to give."""
     promised = check.on_new_rows or (oracle.case.family and check.verb in _WALD)
     return bool(difference(ours, oracle.plain[check.verb]) or (promised and not ours.error))
 

@@ -8,7 +8,16 @@ from tools.differential.case import Case, Check
 from tools.differential.r_process import RProcess
 from tools.differential.wire import described
 
-_TABLE_REPORTS = ("lm", "summary", "anova", "anova two", "drop1", "add1", "influence_measures", "Anova")
+_TABLE_REPORTS = (
+    "lm",
+    "summary",
+    "anova",
+    "anova two",
+    "drop1",
+    "add1",
+    "influence_measures",
+    "Anova",
+)
 
 
 class Oracle:

@@ -24,7 +24,16 @@ class Refusal(NamedTuple):
 
 
 def due_refusal(case: Case, check: Check, truth: Answer) -> Refusal | None:
-    rules = (_row_numbers, _text, _no_information, _response, _no_maximum, _other_rows, _weights, _absent_variable)
+    rules = (
+        _row_numbers,
+        _text,
+        _no_information,
+        _response,
+        _no_maximum,
+        _other_rows,
+        _weights,
+        _absent_variable,
+    )
     return next((found for rule in rules for found in rule(case, check, truth)), None)
 
 

@@ -36,7 +36,11 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   problem$x <- x
   found <- try(halving_fit(problem, solve, rise = Inf), silent = TRUE)
   if (inherits(found, "try-error")) found <- try(halving_fit(problem, solve, 0), silent = TRUE)
-  if (inherits(found, "try-error") || !is_greatest(found, problem, solve)) return(no_maximum(own))
+  if (inherits(found, "try-error") || !is_greatest(found, problem, solve)) {
+    if (is.null(mustart)) return(no_maximum(own))
+    note_deliberate("a null model with no maximum has NaN for its deviance")
+    return(list(deviance = NaN, converged = TRUE))
+  }
   note_deliberate("where R's iterations fail or go astray, others find the maximum")
   if (is_on_edge(found)) no_maximum(found) else found
 }

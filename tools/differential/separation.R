@@ -81,6 +81,10 @@ diverges <- function(fit, combinations = diag(length(coef(fit)))) {
 }
 
 without_wald_tests <- function(found, fit) {
+  if (!fit$rank && fit$family$family %in% c("binomial", "poisson")) {
+    note_fault("a fit of rank zero heads its tests t, though the dispersion is known")
+    colnames(found$coefficients)[3:4] <- c("z value", "Pr(>|z|)")
+  }
   lost <- diverges(fit)[!is.na(coef(fit))]
   found$coefficients[lost, -1] <- NaN
   for (part in intersect(c("cov.unscaled", "cov.scaled", "correlation"), names(found))) {

@@ -4,6 +4,8 @@ folder <- commandArgs(trailingOnly = TRUE)
 scripts <- c("wire", "answers", "watch", "facts", "deliberate", "refusals", "r_faults", "selection",
              "scoring", "separation", "generalized", "corrected", "jitter", "examples")
 for (name in scripts) source(file.path(folder, paste0(name, ".R")))
+# The corrections make many short-lived functions, which are not worth compiling.
+invisible(compiler::enableJIT(0))
 library(splines)
 options(useFancyQuotes = FALSE, width = 80, warn = -1)
 stopifnot(l10n_info()$`UTF-8`)

@@ -36,7 +36,7 @@ def check_counts(scoring: Scoring) -> None:
     name = frame.terms.variables[0].text
     if not found.totals.tally.observations:
         raise DataError(f"There are no rows to fit: {name} has no trials.")
-    if found.is_whole:
+    if found.fraction <= 1e-3:
         return
     is_binomial = isinstance(family, Binomial)
     if is_binomial and not (isinstance(frame.values[0], Matrix) or frame.weights is not None):
@@ -102,7 +102,7 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
 
 def _log_likelihood(scoring: Scoring, found: Estimate) -> float:
     family = scoring.response.family
-    if scoring.survey.is_whole:
+    if scoring.survey.fraction < 1e-10:
         return family.log_likelihood(found.point.deviance, scoring.survey.totals)
     if not isinstance(family, Binomial):
         return -math.inf

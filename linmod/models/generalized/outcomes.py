@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from linmod.arrays import Floats
 from linmod.data import Factor, Logical, Matrix
 from linmod.errors import DataError, some
 from linmod.language import Constant
@@ -113,7 +114,8 @@ class Survey(NamedTuple):
     totals: Totals
     mean: float
     deviance: float
-    is_whole: bool
+    # How far any count is from a whole number.
+    fraction: float
 
 
 def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
@@ -122,18 +124,25 @@ def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
         outcome = outcome.within(outcome.weights > 0)
     y, weights, trials = outcome
     if not y.size:
-        return Survey(Totals(tally, 0, 0), 0, 0, True)
+        return Survey(Totals(tally, 0, 0), 0, 0, 0)
     weight = len(y) if weights is None else float(weights.sum())
     mean = outcome.total(y) / weight
     varies = y.min() < y.max()
     deviance = outcome.total(family.unit_deviance(y, np.array([mean]))) if varies else 0.0
-    is_whole = True
+    fraction = 0.0
     if family.known_dispersion:
         counts = outcome.weighted(y) if trials is None else trials * y
         counts = counts if isinstance(family, Binomial) else y
-        is_whole = bool(np.abs(counts - np.rint(counts)).max() <= 1e-3)
+        sizes = weights if trials is None else trials
+        fraction = _fraction(counts)
+        if isinstance(family, Binomial) and sizes is not None:
+            fraction = max(fraction, _fraction(sizes))
     constant = math.nan if family.is_quasi else family.constant(outcome)
-    return Survey(Totals(tally, weight, constant), mean, deviance, is_whole)
+    return Survey(Totals(tally, weight, constant), mean, deviance, fraction)
+
+
+def _fraction(counts: Floats) -> float:
+    return float(np.abs(counts - np.rint(counts)).max())
 
 
 def pooled(family: GlmFamily, parts: Sequence[Survey]) -> Survey:
@@ -145,4 +154,4 @@ def pooled(family: GlmFamily, parts: Sequence[Survey]) -> Survey:
     groups = Outcome(np.array([part.mean for part in parts]), np.array(weights, dtype=float))
     between = survey(replace(family, name="quasi"), groups)
     within = sum(part.deviance for part in parts)
-    return Survey(totals, between.mean, within + between.deviance, all(x.is_whole for x in parts))
+    return Survey(totals, between.mean, within + between.deviance, max(x.fraction for x in parts))
