@@ -347,11 +347,12 @@ class TermPrediction(_Prediction):
                 value[at, span] = coefficients[columns] @ block[columns]
                 if roots:
                     errors[at, span] = covariance.standard_errors(roots[at] @ block[columns])
+                if roots and self.estimation.divergent is not None:
+                    share = block.T * np.isin(range(len(block)), columns)
+                    errors[at, span][self.estimation.diverges(share)] = np.nan
 
         in_parallel(store, spans(rows.size, len(self.means)))
         for at, term in enumerate(self.chosen):
-            if roots and not self.estimation.has_error[terms[at]].all():
-                errors[at] = np.nan
             for variable in (rows.frame.values[each] for each in design.terms.terms[term]):
                 if terms[at] and isinstance(variable, Factor):
                     absent = missing(rows.frame.kept(variable))

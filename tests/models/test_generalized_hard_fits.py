@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import scipy
 
-from linmod import LinmodWarning, glm
+from linmod import DataError, LinmodWarning, glm
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
@@ -77,3 +77,23 @@ def test_the_likelihood_is_that_of_whole_trials(d):
     rounded = glm("round(i/9, 4) ~ x", d, family="binomial", weights="9 + 0*i")
     exact = scipy.stats.binom.logpmf(d["i"], 9, rounded.fitted_values).sum()
     assert float(rounded.log_lik()) == pytest.approx(exact, rel=1e-12)
+
+
+def test_a_log_link_cannot_give_a_group_its_negative_mean():
+    data = {"g": list("aaabbb"), "y": [4, 5, 7, -1, 0.5, -2]}
+    with pytest.raises(DataError, match='edge of the valid means.*link="identity"'):
+        glm("y ~ g", data, family="gaussian", link="log")
+    assert glm("y ~ g", data, family="gaussian", link="identity").rank == 2
+
+
+def test_a_term_has_an_error_in_the_rows_where_it_is_finite():
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ 0 + g", {"g": list("aabb"), "y": [0, 0, 3, 1]}, family="poisson")
+    errors = fit.predict(type="terms", se_fit=True)["se.fit"]["g"]
+    np.testing.assert_allclose(errors, [np.nan, np.nan, 0.5, 0.5], rtol=1e-4)
+
+
+def test_add1_keeps_out_the_rows_that_a_removed_variable_dropped(d):
+    found = glm("i ~ x + m - m", d, family="poisson").add1("~ . + z")
+    complete = glm("i ~ x", d.dropna(subset="m"), family="poisson").add1("~ . + z")
+    np.testing.assert_allclose(found.table, complete.table)

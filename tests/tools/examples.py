@@ -94,7 +94,7 @@ EXCUSES = {
         "a per-row variable": case("y ~ u", PREDICT, variables={"u": DATA.x.to_numpy()}),
         "a factor that float32 leaves": case("y ~ cut(p, c(0, 0.1, 1))", data=_ROUNDED),
         "step may pass through": case(
-            "y ~ w + I(z/z)", _STEP, data=DATA.assign(y=DATA.y + 9 * DATA.z)
+            "y ~ w + I(z/z)", _STEP, data=DATA.assign(y=DATA.y + 9 * DATA.z.fillna(0))
         ),
         "under separation": glm("n ~ g + x", "poisson", data=_COUNTS),
         "where R's iterations fail": glm(
@@ -104,7 +104,7 @@ EXCUSES = {
         "rows of weight zero": glm("y ~ x", "gaussian", weights="w"),
         "a factor response without two levels": refused("factor(g) ~ x", "binomial"),
         "proportions without their trials": refused("y/10 ~ x", "binomial"),
-        "no convergence": refused("x > 3 ~ y", "binomial", link="log"),
+        "no convergence": refused("y ~ w", "gaussian", link="inverse"),
     },
     R_FAULT: {
         "a glm's criteria": glm("n ~ x", "poisson", _BIC, data=_COUNTS, weights="w"),

@@ -2,6 +2,7 @@
 
 MAX_ROWS <- 2000
 FIRST_ROW <- 200
+REPORTS <- c("lm", "summary.lm", "summary.glm", "listof", "anova", "infl")
 
 run_case <- function(request) answers(request, scope_of(request, globalenv()))
 
@@ -22,7 +23,7 @@ answer <- function(code, scope, notes = character()) {
   seen$evidence <- list()
   found <- tryCatch({
     value <- suppressMessages(eval(str2lang(code), scope))
-    if (inherits(value, c("lm", "summary.lm", "summary.glm", "listof", "anova", "infl"))) print(value)
+    if (inherits(value, REPORTS)) print(value)
     text <- strsplit(rawToChar(rawConnectionValue(printed)), "\n", fixed = TRUE)[[1]]
     list(text = text, tables = lapply(tables(value), labelled))
   }, error = function(error) list(error = conditionMessage(error)))

@@ -27,7 +27,8 @@ inspect_response <- function(frame, family) {
 
 with_own_response <- function(fit) {
   y <- model.response(fit$model)
-  if (!grepl("binomial", fit$family$family) || is.matrix(y) || all(fit$prior.weights > 0)) return(fit)
+  binomial <- grepl("binomial", fit$family$family)
+  if (!binomial || is.matrix(y) || all(fit$prior.weights > 0)) return(fit)
   note_fault("a binomial response of weight zero is taken to be 0")
   fit$y[] <- if (is.factor(y)) y != levels(y)[1] else y
   fit$residuals <- (fit$y - fit$fitted.values) / fit$family$mu.eta(fit$linear.predictors)
@@ -116,6 +117,10 @@ corrected_anova <- function(...) {
   for (name in intersect(names(table), c("LR Chisq", "Sum Sq", "F value"))) {
     table[[name]] <- pmax(table[[name]], 0)
   }
+  if (table["Residuals", "Df"] %in% 0) {
+    note_fault("Anova's F is a number, though no degrees of freedom remain")
+    table$`F value`[which(table$Df > 0)] <- NaN
+  }
   table
 }
 
@@ -167,6 +172,8 @@ note_zero_weights <- function(fit) {
 
 counted_log_lik <- function(object, ...) {
   note_zero_weights(object)
+  # R takes it back out of the AIC, so it is rounded at that size.
+  if (isTRUE(seen$shaking)) object$aic <- nudged(object$aic)
   structure(plain$logLik.glm(object), nobs = nobs(object))
 }
 
@@ -178,6 +185,7 @@ counted_aic <- function(fit, scale = 0, k = 2, ...) {
 # predict tests the triangle for rank again, more strictly than glm did.
 trusting_predict <- plain$predict.lm
 environment(trusting_predict) <- list2env(parent = asNamespace("stats"), list(
+  colMeans = function(x, ...) (if (isTRUE(seen$shaking)) nudged else identity)(colMeans(x, ...)),
   qr.solve = function(a) tryCatch(qr.solve(a), error = function(error) {
     note_fault("predict finds singular a fit that glm found of full rank")
     backsolve(a, diag(nrow(a)))
@@ -192,6 +200,7 @@ augment_glm <- function(fit, type.predict) {
   note_fault("augment fails on a glm with rows of weight zero")
   found <- cbind(.fitted = predict(own, type = type.predict), .resid = residuals(own), .hat = 0,
                  .sigma = 0, .cooksd = 0, .std.resid = NA)
-  found[used, -(1:2)] <- c(hatvalues(own), influence(own)$sigma, cooks.distance(own), rstandard(own))
+  found[used, -(1:2)] <- c(hatvalues(own), influence(own)$sigma, cooks.distance(own),
+                           rstandard(own))
   found
 }

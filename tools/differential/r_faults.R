@@ -120,7 +120,8 @@ augment_own_rows <- function(fit, ...) {
   if (!is_padded(fit)) return(as.data.frame(found))
   found <- as.data.frame(naresid(fit$na.action, found))
   # What lm.influence gives a row that is not in the fit.
-  found[fit$na.action, c(".hat", ".sigma")] <- list(0, sqrt(deviance(fit) / fit$df.residual))
+  sigma <- if (fit$df.residual) sqrt(deviance(fit) / fit$df.residual) else NaN
+  found[fit$na.action, c(".hat", ".sigma")] <- list(0, sigma)
   found
 }
 

@@ -25,7 +25,7 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   own <- try(solve(with = watched), silent = TRUE)
   failed <- inherits(own, "try-error")
   if (!failed) own$family <- family
-  if (!ncol(x)) return(if (failed) no_maximum(own) else own)
+  if (!ncol(x)) return(if (failed || !is.finite(own$deviance)) no_maximum(own) else own)
   problem <- problem_of(x, y, weights, offset, family)
   proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)
   # Extreme weights can hide a relation between columns from R, or feign one.
@@ -63,11 +63,12 @@ is_astray <- function(deviance, path, problem) {
   any(deviance - c(path, flat) > 1e-6 * (abs(deviance) + 0.1), na.rm = TRUE)
 }
 
-# A mean at a limit of its range that a finite linear predictor reaches.
+# A mean at a limit of its range, other than by separation.
 is_on_edge <- function(fit) {
   family <- fit$family
   mean <- fit$fitted.values
   if (grepl("binomial", family$family)) return(family$link == "log" && max(mean) > 1 - 1e-6)
+  if (family$family == "gaussian") return(family$link == "log" && min(mean) < 1e-10 * max(mean))
   grepl("poisson", family$family) && family$link != "log" && min(mean) < 1e-6 * max(mean, 1)
 }
 

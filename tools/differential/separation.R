@@ -1,4 +1,4 @@
-# Separation, as the feasibility of a linear program, and the Wald tests and limits that follow from it.
+# Separation, as the feasibility of a linear program, and the Wald tests that it takes away.
 
 problem_of_fit <- function(fit) {
   offset <- if (is.null(fit$offset)) 0 * fit$y else fit$offset
@@ -51,7 +51,8 @@ best_direction <- function(rows) {
 nonnegative_fit <- function(rows, aim, shares, active) {
   repeat {
     wanted <- 0 * shares
-    wanted[active] <- zero_if_aliased(plain$lm.fit(t(rows[active, , drop = FALSE]), aim, tol = 1e-12))
+    fit <- plain$lm.fit(t(rows[active, , drop = FALSE]), aim, tol = 1e-12)
+    wanted[active] <- zero_if_aliased(fit)
     if (all(wanted >= 0)) return(wanted)
     room <- ifelse(wanted < 0, shares / (shares - wanted), Inf)
     shares <- replace(pmax(shares + min(room) * (wanted - shares), 0), which.min(room), 0)

@@ -16,7 +16,7 @@ from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.generalized.families import Binomial
 from linmod.models.generalized.outcomes import Response, rounded, survey
 from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, linear_predictors
-from linmod.models.generalized.separation import divergent_directions
+from linmod.models.generalized.separation import divergent_directions, has_sunk
 from linmod.rows import Partition
 
 
@@ -87,6 +87,8 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
     divergent = divergent_directions(scoring, found, solution.kept)
     if divergent is None and not found.converged:
         raise scoring.unfinished(found.iterations)
+    if divergent is None and has_sunk(scoring, found):
+        raise scoring.on_edge()
     return Estimation(
         solution,
         tally,

@@ -17,7 +17,7 @@ from linmod.errors import DataError, check_number
 from linmod.formula import Design
 from linmod.language import Constant, Node
 from linmod.linalg import Triangle, coefficients_of, in_parallel, merge, spans
-from linmod.models.generalized.families import Binomial, GlmFamily, Outcome
+from linmod.models.generalized.families import Binomial, Gaussian, GlmFamily, Outcome
 from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
 from linmod.rows import Partition, Reweighted, Rows
 
@@ -205,7 +205,7 @@ class Scoring:
                 return proposed, point
             proposed = (proposed + (self._flat(step) if here is None else here)) / 2
             point = self.at(proposed)
-        raise self._failure("the likelihood is greatest at the edge of the valid means")
+        raise self.on_edge()
 
     def _flat(self, step: Solver) -> Floats:
         """Coefficients that give every row the mean response, as nearly as the design can."""
@@ -227,6 +227,9 @@ class Scoring:
             raise self.unfinished(iteration)
         return -change < _SETTLED
 
+    def on_edge(self) -> NotConverged:
+        return self._failure("the likelihood is greatest at the edge of the valid means")
+
     def unfinished(self, iterations: int) -> NotConverged:
         cause = f"the deviance was still changing after {iterations} iterations"
         return self._failure(cause, "Raise maxit=")
@@ -234,6 +237,7 @@ class Scoring:
     def _failure(self, cause: str, advice: str = "Give start=") -> NotConverged:
         family = self.response.family
         safe = "logit" if isinstance(family, Binomial) else "log"
+        safe = "identity" if isinstance(family, Gaussian) else safe
         other = f', or use link="{safe}"' if family.link.name != safe else ""
         return NotConverged(f"The fit did not converge: {cause}. {advice}{other}.")
 

@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg import solve
+from linmod.linalg import Triangle, merge, solve
+from linmod.models.generalized.families import Gaussian
 from linmod.models.generalized.outcomes import Response
 from linmod.models.generalized.scoring import (
     Estimate,
@@ -44,6 +45,22 @@ def divergent_directions(scoring: Scoring, estimate: Estimate, kept: Integers) -
     directions = np.zeros((width, len(kept) - solution.rank))
     directions[kept] = solution.null_space
     return directions
+
+
+def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
+    """Whether a log link has chased negative responses so far that only they fix a coefficient."""
+    family = scoring.response.family
+    if not (isinstance(family, Gaussian) and family.link.name == "log" and estimate.rank):
+        return False
+    triangle = scoring.rows.total(partial(_afloat, estimate.coefficients), merge)
+    return scoring.least_squares(triangle).rank < estimate.rank
+
+
+def _afloat(coefficients: Floats, rows: Partition) -> Triangle:
+    """The design, without the rows whose mean has rounded to zero."""
+    eta = rows.times(coefficients, 0 * coefficients) + (0 if rows.offset is None else rows.offset)
+    weights = (eta > np.log(np.finfo(float).eps)) * (1.0 if rows.weights is None else rows.weights)
+    return Reweighted(rows, None, lambda span, _: (eta[span], weights[span])).triangle()
 
 
 def _remaining(response: Response, before: Floats | None, steps: Floats, rows: Partition) -> Point:
