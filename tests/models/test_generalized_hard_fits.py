@@ -81,7 +81,7 @@ def test_the_likelihood_is_that_of_whole_trials(d):
 
 def test_a_log_link_cannot_give_a_group_its_negative_mean():
     data = {"g": list("aaabbb"), "y": [4, 5, 7, -1, 0.5, -2]}
-    with pytest.raises(DataError, match='edge of the valid means.*link="identity"'):
+    with pytest.raises(DataError, match=r'edge of the valid means.*link="identity"'):
         glm("y ~ g", data, family="gaussian", link="log")
     assert glm("y ~ g", data, family="gaussian", link="identity").rank == 2
 

@@ -10,6 +10,10 @@ corrected_glm <- function(...) {
   # If every row is far from its limit, the score equations themselves rule separation out.
   near <- !fit$converged || any(abs(fit$y - fit$fitted.values)[fit$y %in% 0:1] < 0.02)
   if (near) fit$separated <- separated_rows(problem_of_fit(fit))
+  if (!attr(fit$terms, "intercept") && fit$family$link == "sqrt" && any(fit$offset < 0)) {
+    note_fault("the null deviance squares a negative offset, which the link does not allow")
+    fit$null.deviance <- NaN
+  }
   scope <- environment(fit$terms)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
   with_row_names(with_own_response(with_finite_aic(fit)), scope)

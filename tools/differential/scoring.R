@@ -130,6 +130,8 @@ halving_fit <- function(problem, solve, rise) {
     here <- step$b
     path[iteration] <- old <- step$deviance
   }
+  # After a second start, the iterations that are allowed may be too few to show separation.
+  if (!rise && iteration >= MAXIT) seen$evidence$no_maximum <- TRUE
   stopifnot(!is_astray(step$deviance, path, problem))
   fit <- solve(start = here, control = list(maxit = 1))
   replace(fit, c("iter", "converged"), list(iteration, TRUE))

@@ -245,7 +245,10 @@ class _RefittingSearch(Search):
 
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
         assert isinstance(here, Generalized)
-        rows = self.candidates.rows_of(terms)
+        # A variable that the formula removes still drops its incomplete rows.
+        used = {variable.text for variable in terms.variables}
+        removed = [variable for variable in here.terms.variables if variable.text not in used]
+        rows = self.candidates.rows_of(terms.changed("-", removed))
         own, added = columns(rows.design)
         submodels = [[*own, *more] for more in [(), *added]]
         return here.scores_within(replace(here.scoring, rows=rows), submodels)
