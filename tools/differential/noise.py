@@ -53,7 +53,7 @@ def noise_finding(
     if ours.error:
         return _ERROR if any(run.error for run in runs[1:]) and not runs[0].error else None
     alike = [run for run in runs if not run.error and not layout_difference(ours, run)]
-    if not alike:
+    if not (alike and facts):
         return None
     found = [_table_finding(verb, key, ours, alike, facts) for key in ours.tables]
     if None in found:
