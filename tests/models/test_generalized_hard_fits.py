@@ -19,6 +19,13 @@ def test_a_common_weight_leaves_binary_estimates_as_they_are(link, weight):
     np.testing.assert_allclose(heavy.drop1()["Deviance"] / weight, fit.drop1()["Deviance"])
 
 
+def test_tiny_weights_do_not_stop_the_iterations_early(d):
+    fit = glm("l ~ x + z", d, family="quasibinomial")
+    light = fit.update(weights="1e-12 + 0*x")
+    assert light.diverging == []
+    np.testing.assert_allclose(light.coefficients, fit.coefficients, rtol=1e-5)
+
+
 @pytest.mark.parametrize("size", [40, 200, 400, 2000])
 def test_a_diverging_coefficient_is_not_taken_for_aliased(size):
     rows = np.arange(size)

@@ -31,6 +31,8 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   # Extreme weights can hide a relation between columns from R, or feign one.
   parts <- qr(x[problem$w > 0, , drop = FALSE], tol = 1e-11)
   proper <- proper && !(own$rank < parts$rank && any(separated_rows(problem)))
+  # With tiny weights, the 0.1 in R's test of convergence swamps the deviance.
+  proper <- proper && (max(problem$w) >= 1e-4 || !any(problem$w > 0))
   if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
   x[, parts$pivot[seq_len(ncol(x)) > parts$rank]] <- 0
   problem$x <- x
@@ -55,7 +57,9 @@ no_maximum <- function(own) {
   own
 }
 
-is_close <- function(new, old) isTRUE(abs(new - old) < 1e-8 * (abs(new) + 0.1))
+is_close <- function(new, old, problem) {
+  isTRUE(abs(new - old) < 1e-8 * (abs(new) + min(0.1, 1e3 * max(problem$w))))
+}
 
 # Whether the iterations ended above a point that they had passed, or above the flat start.
 is_astray <- function(deviance, path, problem) {
@@ -121,7 +125,7 @@ halving_fit <- function(problem, solve, rise) {
   old <- deviance_at(problem, here)
   for (iteration in 1:100) {
     step <- halved_step(problem, here, old, rise)
-    done <- step$whole && is_close(step$deviance, old)
+    done <- step$whole && is_close(step$deviance, old, problem)
     if (!done && iteration >= MAXIT) {
       stopifnot(any(separated_rows(problem)), iteration < 100)
       done <- old - step$deviance < 1e-4
@@ -146,7 +150,7 @@ halved_step <- function(problem, here, old, rise) {
   b <- scoring_step(problem, here)
   for (halvings in 0:40) {
     new <- deviance_at(problem, b)
-    if (is_close(new, old) || isTRUE(new < old + rise)) return(list(b = b, deviance = new, whole = !halvings))
+    if (is_close(new, old, problem) || isTRUE(new < old + rise)) return(list(b = b, deviance = new, whole = !halvings))
     b <- (b + if (is.null(here)) flat_start(problem) else here) / 2
   }
   stop("no valid step")

@@ -185,7 +185,9 @@ class Scoring:
         return deviance - other > 100 * max(self.control.epsilon, 1e-8) * (abs(deviance) + 0.1)
 
     def _is_close(self, new: float, old: float) -> bool:
-        return abs(new - old) < self.control.epsilon * (abs(new) + 0.1)
+        """R adds 0.1 whatever the weights, so with tiny ones it stops at the first step."""
+        floor = min(0.1, 1e3 * self.survey.totals.tally.greatest_weight)
+        return abs(new - old) < self.control.epsilon * (abs(new) + floor)
 
     def _advance(
         self, here: Floats | None, old: Point, proposed: Floats, step: Solver, rise: float
