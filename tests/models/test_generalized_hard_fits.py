@@ -104,3 +104,10 @@ def test_add1_keeps_out_the_rows_that_a_removed_variable_dropped(d):
     found = glm("i ~ x + m - m", d, family="poisson").add1("~ . + z")
     complete = glm("i ~ x", d.dropna(subset="m"), family="poisson").add1("~ . + z")
     np.testing.assert_allclose(found.table, complete.table)
+
+
+@pytest.mark.parametrize("shift", [1e8, 1e9, 1e10])
+def test_least_squares_converges_though_rounding_moves_its_deviance(d, shift):
+    fit = glm("y ~ u + g", d.assign(u=d["x"] + shift), family="gaussian")
+    assert fit.iter == 2
+    assert fit.deviance() == pytest.approx(glm("y ~ x + g", d).deviance(), rel=1e-4)

@@ -60,7 +60,7 @@ def refused(formula, family, **options):
 
 
 _COUNTS = DATA.assign(n=[0, 3, 7, 0, 1, 5, 0, 9], s=[0, 1, 0, 1, 1, 0, 0, 1])
-_BIC = Check("likelihood", "bic(fit)", "BIC(fit)")
+_BIC = Check("bic", "bic(fit)", "BIC(fit)")
 _RAW = Check("residuals typed", *["residuals(fit, type='response')"] * 2)
 _ROUNDED = DATA.assign(p=np.float32([0.05, 0.1] * 4))
 _STEP = Check("step", "step(fit, '~ . + z')", "step(fit, ~ . + z)")

@@ -75,6 +75,10 @@ class GlmFamily(ABC):
     def known_dispersion(self) -> bool:
         return self.counts and not self.is_quasi
 
+    @property
+    def is_linear(self) -> bool:
+        return (self.name, self.link.name) == ("gaussian", "identity")
+
     @abstractmethod
     def variance(self, mean: Floats) -> Floats: ...
 

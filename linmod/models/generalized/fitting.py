@@ -59,7 +59,7 @@ def null_deviance_of(scoring: Scoring) -> float:
         return scoring.survey.deviance
     null = scoring.with_design(design.keeping(range(design.terms.intercept)))
     if not design.terms.intercept:
-        return null.rows.total(partial(_deviance_of_offset, scoring.response), sum)
+        return null.rows.total(partial(_deviance_of_offset, scoring.response), math.fsum)
     try:
         return null.maximise().point.deviance
     except NotConverged:

@@ -163,6 +163,8 @@ class Scoring:
             here, point = self._advance(before, point, proposed, step, rise)
             least = min(least, point.deviance)
             is_close = here is proposed and self._is_close(point.deviance, old)
+            # Least squares is solved by the first step, however rounding moves its deviance.
+            is_close |= iteration > 1 and here is proposed and self.response.family.is_linear
             found = Estimate(here, before, triangle, rank, point, iteration, is_close)
             settled = found if 0 <= old - point.deviance < _SETTLED else None
             if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
