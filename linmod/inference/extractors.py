@@ -10,7 +10,7 @@ from linmod.errors import LinmodError
 from linmod.formula import ContrastsFor, read_arguments
 from linmod.inference.coefficient_reports import CoefficientReport
 from linmod.language import parse_formula
-from linmod.models import Fit, PerResponse, any_model, held_model, model_of
+from linmod.models import Fit, Generalized, PerResponse, any_model, held_model, model_of
 from linmod.rows import Partition, Rows, read_rows
 
 
@@ -85,7 +85,9 @@ def nobs(fit: Fit) -> int:
     >>> nobs(lm("Ozone ~ Wind", airquality))
     116
     """
-    return held_model(fit).rows.tally.observations
+    model = held_model(fit)
+    # Only the estimation knows of a binomial row with no trials.
+    return (model.estimation if isinstance(model, Generalized) else model.rows).tally.observations
 
 
 def df_residual(fit: Fit) -> int:

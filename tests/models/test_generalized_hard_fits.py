@@ -111,3 +111,8 @@ def test_least_squares_converges_though_rounding_moves_its_deviance(d, shift):
     fit = glm("y ~ u + g", d.assign(u=d["x"] + shift), family="gaussian")
     assert fit.iter == 2
     assert fit.deviance() == pytest.approx(glm("y ~ x + g", d).deviance(), rel=1e-4)
+
+
+def test_a_row_with_no_trials_is_no_observation():
+    fit = glm("cbind(s, f) ~ 1", {"s": [1, 0, 2], "f": [3, 0, 1]}, family="binomial")
+    assert fit.nobs() == 2
