@@ -23,6 +23,8 @@ from linmod.models import (
     linear_responses,
 )
 
+_ROUNDING = 1e-6
+
 
 class Influence:
     """The measures for the model's rows, as arrays. A row of leverage 1 makes most of them NaN."""
@@ -43,6 +45,8 @@ class Influence:
         """σ̂ without each row."""
         rss, df = self.estimation.deviance, self.estimation.df_residual - 1
         left = rss - _zero_if_nan(self.rows.weighted_residuals**2 / self.spare)
+        # For a glm that is an approximation, which can be below zero by more than rounding.
+        left[left < -_ROUNDING * rss] = np.nan
         # With one degree of freedom nothing is left, and R's 0/0 is only rounding noise.
         return np.sqrt(np.maximum(left, 0) / df) if df > 0 else np.full(len(left), np.nan)
 
@@ -284,5 +288,6 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     0       0.0944 -0.0862
     1       0.2924 -0.2672
     """
-    varies = all(each.estimation.dispersion > 0 for each in any_model(fit).responses)
+    found = (each.estimation for each in any_model(fit).responses)
+    varies = all(each.df_residual and each.deviance > 0 for each in found)
     return _per_coefficient(fit, Influence.dfbetas, fill=0 if varies else np.nan)

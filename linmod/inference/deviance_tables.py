@@ -36,8 +36,12 @@ def _sequential(model: Generalized, test: str | None) -> AnovaTable:
         f"{_TITLE}\n\nModel: {family.name}, link: {family.link.name}\n\n"
         f"Response: {model.terms.names[0]}\n\nTerms added sequentially (first to last)\n\n"
     )
-    table = anova_table(["NULL", *model.terms.labels], [*columns[2:4], *columns[:2], *columns[4:]])
-    return AnovaTable(table, heading)
+    columns = [*columns[2:4], *columns[:2], *columns[4:]]
+    # Nothing is compared in the first row, nor tested in a row of no degrees of freedom.
+    tested = np.zeros((len(df), len(columns)), dtype=bool)
+    tested[:, 3], tested[1:, 1] = True, True
+    tested[:, 4:] = (differences(df) > 0)[:, None]
+    return AnovaTable(anova_table(["NULL", *model.terms.labels], columns, tested), heading)
 
 
 def nested_deviance(models: Sequence[Generalized], test: str | None) -> AnovaTable:
@@ -58,7 +62,8 @@ def _columns(
     largest: Generalized, df: Floats, deviance: Floats, explained: Floats, test: str | None
 ) -> list[Column]:
     estimation, gained = largest.estimation, differences(df)
-    test = test or ("Chisq" if largest.family.known_dispersion else "F")
+    usual = "Chisq" if largest.family.known_dispersion else "F"
+    test = test or ("none" if np.isnan(estimation.dispersion) else usual)
     return [
         Column("Resid. Df", df, Role.RESIDUAL_DF),
         Column("Resid. Dev", deviance),
@@ -92,7 +97,7 @@ def _adjusted(model: Generalized, kind: int, by_f: bool) -> AnovaTable:
     statistics = explained / estimation.dispersion
     p_values = chisq_p_values(statistics, df, "Pr(>Chisq)")
     columns = [Column("LR Chisq", statistics), Column("Df", df, Role.DF), p_values]
-    return AnovaTable(anova_table(model.terms.labels, columns), heading)
+    return AnovaTable(anova_table(model.terms.labels, columns, df > 0), heading)
 
 
 def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
@@ -106,4 +111,4 @@ def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
         Column("Df", df, Role.DF),
         *f_test(ratios, df, residual_df),
     ]
-    return anova_table([*model.terms.labels, "Residuals"], columns)
+    return anova_table([*model.terms.labels, "Residuals"], columns, [*(df[:-1] > 0), False])

@@ -15,7 +15,8 @@ def leverages(rows: FittedRows) -> Floats:
     # rows are in this partition.
     is_whole = size == estimation.tally.rows > estimation.rank
     if is_whole and len(high := np.flatnonzero(result > 0.999)):
-        spare = _off_diagonal_squares(rows, high) / result[high]
+        product = _off_diagonal_squares(rows, high)
+        spare = 2 * product / (1 + np.sqrt(np.maximum(1 - 4 * product, 0)))
         result[high] = np.where(spare < 10 * np.finfo(float).eps, 1, 1 - spare)
     return result
 
@@ -41,5 +42,5 @@ def block_leverage(rows: FittedRows, span: slice, q: Floats) -> Floats:
     hat: Floats = np.einsum("ij,ij->j", q, q)
     if rows.weights is not None:
         hat *= rows.weights[span]
-    hat[hat > 1 - 4e-15 * rows.estimation.solution.condition] = 1
+    hat[hat > max(1 - 4e-15 * rows.estimation.solution.condition, 0.75)] = 1
     return hat

@@ -2,6 +2,7 @@
 
 MAX_ROWS <- 2000
 FIRST_ROW <- 200
+REPORTS <- c("lm", "summary.lm", "summary.glm", "listof", "anova", "infl")
 
 run_case <- function(request) answers(request, scope_of(request, globalenv()))
 
@@ -21,8 +22,8 @@ answer <- function(code, scope, notes = character()) {
   seen$notes <- character()
   seen$evidence <- list()
   found <- tryCatch({
-    value <- eval(str2lang(code), scope)
-    if (inherits(value, c("lm", "summary.lm", "listof", "anova", "infl"))) print(value)
+    value <- suppressMessages(eval(str2lang(code), scope))
+    if (inherits(value, REPORTS)) print(value)
     text <- strsplit(rawToChar(rawConnectionValue(printed)), "\n", fixed = TRUE)[[1]]
     list(text = text, tables = lapply(tables(value), labelled))
   }, error = function(error) list(error = conditionMessage(error)))
@@ -41,6 +42,10 @@ tables <- function(x) {
     printed <- if (x$df[2] %in% 1:5) list(residuals = as.vector(x$residuals))
     return(c(list(values = x$coefficients, measures = unname(measures)), printed))
   }
+  if (inherits(x, "summary.glm")) {
+    parts <- c("dispersion", "deviance", "null.deviance", "aic", "df.residual", "df.null", "iter")
+    return(list(values = x$coefficients, deviances = as.double(x[parts])))
+  }
   if (is.list(x) && !is.data.frame(x)) x else list(values = x)
 }
 
@@ -51,6 +56,16 @@ labelled <- function(x) {
   if (height > MAX_ROWS) x <- x[seq(FIRST_ROW + 1, height, height %/% MAX_ROWS + 1), , drop = FALSE]
   list(rows = as.character(rownames(x)), columns = as.character(colnames(x)),
        values = as.double(x), shape = dim(x), height = height)
+}
+
+# car keeps its own reference to glm.fit, which may have been corrected since.
+Anova <- function(...) {
+  imports <- parent.env(asNamespace("car"))
+  if (exists("glm.fit", imports, inherits = FALSE)) {
+    unlockBinding("glm.fit", imports)
+    imports$glm.fit <- stats::glm.fit
+  }
+  car::Anova(...)
 }
 
 tidy <- function(...) broom::tidy(...)

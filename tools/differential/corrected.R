@@ -14,6 +14,10 @@ with_corrections <- function(request, code) {
 corrected_in_stats <- list(
   add1 = accurate_add1,
   drop1 = accurate_drop1,
+  glm.fit = careful_glm_fit,
+  logLik.glm = counted_log_lik,
+  extractAIC.glm = counted_aic,
+  predict.lm = trusting_predict,
   contr.poly = accurate_contr_poly,
   lm.influence = accurate_influence,
   model.matrix.default = function(object, data, ...) {
@@ -42,17 +46,23 @@ corrected_lm <- function(...) {
 
 corrected_summary <- function(fit, ...) {
   found <- summary(fit, ...)
+  if (inherits(fit, "glm")) return(without_wald_tests(found, fit))
   if (!fit$rank && inherits(found, "summary.lm")) found$df[2] <- fit$df.residual
   found
 }
 
 corrected_predict <- function(fit, newdata, ...) {
-  empty <- !fit$rank && !inherits(fit, "mlm") && !"type" %in% ...names()
+  empty <- !fit$rank && !inherits(fit, c("mlm", "glm")) && !"type" %in% ...names()
   predict <- if (empty) predict_at_rank_zero else stats::predict
-  if (!missing(newdata)) return(predict(for_new_rows(fit, environment(fit$terms)$d), newdata, ...))
-  if (!is_padded(fit)) return(predict(fit, ...))
+  scope <- environment(fit$terms)
+  if (!missing(newdata)) {
+    found <- predict(for_new_rows(fit, scope$d), newdata, ...)
+    return(without_errors(found, fit, new_design(fit, scope)))
+  }
+  found <- without_errors(predict(complete(fit), ...), fit, model.matrix(fit))
+  if (!is_padded(fit)) return(found)
   note_fault("predict fails, or recycles the padded weights, with na.exclude")
-  padded(predict(complete(fit), ...), fit$na.action)
+  padded(found, fit$na.action)
 }
 
 corrected_augment <- function(fit, data, newdata, ...) {
@@ -62,9 +72,9 @@ corrected_augment <- function(fit, data, newdata, ...) {
 
 influence_verbs <- c("hatvalues", "rstandard", "rstudent", "cooks.distance", "dffits", "dfbeta",
                      "dfbetas", "covratio", "influence.measures")
-corrected_influence <- function(name) function(fit) {
+corrected_influence <- function(name) function(fit, ...) {
   fit <- without_zero_weights(fit)
-  with_padded_names(get(name, asNamespace("stats"))(fit), fit)
+  with_padded_names(get(name, asNamespace("stats"))(fit, ...), fit)
 }
 
 # A case's code looks here before it looks in R's packages.
@@ -73,8 +83,8 @@ corrected_functions <- list2env(parent = globalenv(), c(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
     summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
     contr.poly = accurate_contr_poly,
-    confint = function(...) by_position(stats::confint, ...),
-    tidy = function(...) by_position(broom::tidy, ...)
+    step = corrected_step, Anova = corrected_anova,
+    glm = corrected_glm, confint = corrected_confint, tidy = corrected_tidy, vcov = corrected_vcov
   ),
   sapply(influence_verbs, corrected_influence),
   sapply(c("<", "<=", ">", ">=", "==", "!=", "%in%", "cut"), at_float32)
@@ -82,10 +92,13 @@ corrected_functions <- list2env(parent = globalenv(), c(
 
 # How R prints a report that holds linmod's numbers.
 reprint <- function(request) with_corrections(request, {
+  seen$evidence <- list()
   scope <- scope_of(request, corrected_functions)
   scope$fit <- eval(str2lang(request$call), scope)
   report <- if (length(request$checks)) eval(str2lang(request$checks[[1]]), scope) else scope$fit
-  answer("report", list2env(list(report = with_numbers(report, request$tables))))
+  evidence <- seen$evidence
+  found <- answer("report", list2env(list(report = with_numbers(report, request$tables))))
+  replace(found, "evidence", list(evidence))
 })
 
 with_numbers <- function(report, tables) {
@@ -99,7 +112,7 @@ with_numbers <- function(report, tables) {
     report$coefficients[] <- swapped(report$coefficients)
   } else if (inherits(report, "infl")) {
     report$infmat[] <- swapped(report$infmat)
-  } else if (inherits(report, "summary.lm")) {
+  } else if (inherits(report, c("summary.lm", "summary.glm"))) {
     report$coefficients[] <- swapped(report$coefficients)
     if (length(tables$residuals)) report$residuals[] <- tables$residuals
   } else {

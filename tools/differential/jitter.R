@@ -16,11 +16,13 @@ nudged <- function(x) {
   x * (1 + .Machine$double.eps * sample(-1:1, length(values), TRUE)[match(x, values)])
 }
 
-# A residual taken as y - Xb is rounded at the size of the terms that cancel in it.
+# A residual taken as y - Xb is rounded at the size of the terms that cancel in it. And b solves
+# a problem whose columns have moved in every row, even where they are zero.
 with_rounded_residuals <- function(fit, x) {
   if (!fit$rank || !fit$df.residual) return(fit)
   b <- as.matrix(fit$coefficients)
-  size <- drop(abs(x) %*% ifelse(is.na(b), 0, abs(b)))
+  b <- ifelse(is.na(b), 0, abs(b))
+  size <- drop(pmax(abs(x) %*% b, rep(sqrt(colMeans(x^2) %*% b^2), each = nrow(x))))
   fit$residuals <- fit$residuals + .Machine$double.eps / 2 * size * rnorm(length(size))
   fit
 }
@@ -76,7 +78,8 @@ run_jittered <- function(request) {
   scope <- scope_of(request, corrected_functions)
   fit <- try(with_corrections(request, eval(str2lang(request$call), scope)), silent = TRUE)
   aliased <- if (inherits(fit, "lm")) is.na(as.matrix(coef(fit))[, 1])
-  on.exit(seen$aliased <- NULL)
+  seen$shaking <- TRUE
+  on.exit(seen$aliased <- seen$shaking <- NULL)
   lapply(setNames(request$seeds, request$seeds), function(seed) {
     set.seed(seed)
     seen$aliased <- if (seed %% 2 == 0 && any(aliased)) aliased
@@ -84,4 +87,33 @@ run_jittered <- function(request) {
       answers(request, scope_of(request, nudged_bases))
     }))
   })
+}
+
+shaken_design <- function(x) {
+  if (identical(colnames(x), names(seen$aliased)) && length(x)) x[, seen$aliased] <- 0
+  shaken(x)
+}
+
+# A row's deviance is rounded at the size of the terms that cancel in it.
+with_rounded_deviance <- function(family) {
+  exact <- family$dev.resids
+  counts <- grepl("binomial|poisson", family$family)
+  if (!counts && family$family != "Gamma") return(family)
+  family$dev.resids <- function(y, mu, wt) {
+    size <- if (grepl("poisson", family$family)) y + mu else 1
+    exact(y, mu, wt) + 2 * .Machine$double.eps * wt * size * rnorm(length(y))
+  }
+  family
+}
+
+# Near 1, a probability has few digits left for its distance from 1.
+with_rounded_means <- function(family) {
+  exact <- family$linkinv
+  if (!grepl("binomial", family$family)) return(family)
+  family$linkinv <- function(eta) {
+    mean <- exact(eta)
+    moved <- mean * (1 + .Machine$double.eps / 2 * sample(-1:1, length(mean), TRUE))
+    ifelse(moved < 1, moved, mean)
+  }
+  family
 }

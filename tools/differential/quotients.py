@@ -22,10 +22,16 @@ _COLUMNS = (
 _SHARES = ("r.squared", "adj.r.squared")
 # The rows of the lists that checks.py and answers.py put together.
 _LIKELIHOODS, _SUMMARY_F, _SUMMARY_SHARES = [0, 1, 2, 4], [6], [1, 2]
+_SUMMARY_AIC = [3]
 
 
 def is_perfect(facts: Facts) -> bool:
-    """With no residual degrees of freedom the residuals are exactly zero, so all must agree."""
+    """With no residual degrees of freedom the residuals are exactly zero, so all must agree.
+
+    A glm only approaches them, so its deviance is not.
+    """
+    if facts and facts["saturated"][0]:
+        return True
     return bool(facts and facts["df"][0] > 0 and facts["exactness"][0] < PERFECT)
 
 
@@ -35,11 +41,16 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
     # A quotient that is itself zero but for rounding has no digit either, yet R's range bounds it.
     tiny = (np.abs(runs) < 1 / _HUGE).all(axis=0)
     vanishing = (unstable & ~tiny) | is_perfect(facts)
+    exact = np.zeros(got.values.shape, dtype=bool)
     if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
-        vanishing |= unstable[:, [got.columns.index("RSS")]]
+        at = got.columns.index("RSS")
+        # Over many rows R's rounding adds up in one direction, so its range does not show it.
+        sums = np.vstack([runs[:, :, at], got.values[:, at]])
+        exact[:, at] = (sums < 1e-24 * runs[0, :, at].max()).all(axis=0)
+        vanishing |= unstable[:, [at]] | exact[:, [at]]
     # A perfect fit explains all the variation, unless there is none.
     constant = (unstable & ~tiny) | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
-    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant)
+    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant) | exact
 
 
 def is_too_small(got: Table, runs: Floats) -> bool:
@@ -54,6 +65,8 @@ def _scaled(verb: str, key: str, table: Table) -> Flags:
         cells[:] = np.array(table.columns) != "hat"
     if verb == "likelihood":
         cells[_LIKELIHOODS] = True
+    if key == "deviances":
+        cells[_SUMMARY_AIC] = True
     if key == "measures":
         cells[_SUMMARY_F] = True
     return cells

@@ -7,10 +7,12 @@ accurate_add1 <- function(object, scope, ...) {
   inspect_rows(object$model, refit(object, added, method = "model.frame"))
   mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
   table <- plain$add1(mended, scope, ...)
+  if (inherits(object, "glm")) return(with_own_deviance(table, object, scope, ...))
   if (length(fault <- add1_fault(object, table, ...))) {
     note_fault(fault)
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
   }
+  table <- without_aliased_gains(table)
   shares <- table$RSS[-1] / table$RSS[1]
   if (any(shares < 1e-24, na.rm = TRUE)) seen$evidence$perfect <- TRUE
   if (!any(shares < 1e-5, na.rm = TRUE) || is.null(table$`F value`)) return(table)
@@ -27,6 +29,31 @@ add1_fault <- function(object, table, k = 2, ...) {
   if (other && exactness(object, weights_of(object)) > 1e-10) {
     "add1 codes the fit's factors as the larger model does, and so changes the fit"
   }
+}
+
+with_own_deviance <- function(table, object, scope, k = 2, ...) {
+  if (abs(table$Deviance[1] - object$deviance) <= 1e-6 * object$deviance + 1e-9) return(table)
+  note_fault("add1 codes the fit's factors as the larger model does, and so changes the fit")
+  fits <- c(list(object), lapply(paste("+", scope), refit, object = object))
+  deviances <- table$Deviance <- vapply(fits, deviance, 0)
+  df <- vapply(fits, function(fit) fit$rank, 0) - object$rank
+  table$Df <- c(NA, df[-1])
+  gains <- if (object$family$family == "gaussian") {
+    length(object$y) * log(deviances[1] / deviances)
+  } else {
+    (deviances[1] - deviances) / summary(object)$dispersion
+  }
+  if (!is.null(table$AIC)) table$AIC <- extractAIC(object, k = k)[2] - gains + k * df
+  df[df <= 0] <- NA
+  tests <- ncol(table) - 1:0
+  if (!is.null(table$`Pr(>Chi)`)) {
+    table[tests] <- list(c(NA, gains[-1]), pchisq(gains, df, lower.tail = FALSE))
+  } else if (!is.null(table$`F value`)) {
+    left <- object$df.residual - df
+    ratios <- (deviances[1] - deviances) / df / (deviances / left)
+    table[tests] <- list(ratios, pf(ratios, df, left, lower.tail = FALSE))
+  }
+  table
 }
 
 # add1 finds the model's terms in the larger one by label, but a:b may be b:a there.
@@ -49,6 +76,10 @@ variables_by_term <- function(terms) {
 on_own_rows <- function(object) {
   if (!length(removed_variables(object$terms)) || !length(object$na.action)) return(object)
   note_fault("add1 takes back the rows that a removed variable had dropped")
+  with_rows_fixed(object)
+}
+
+with_rows_fixed <- function(object) {
   rows <- rownames(object$model)
   object$call$na.action <- function(frame) na.omit(frame[rownames(frame) %in% rows, , drop = FALSE])
   object
@@ -56,6 +87,7 @@ on_own_rows <- function(object) {
 
 accurate_drop1 <- function(object, scope, ...) {
   table <- plain$drop1(object, scope, ...)
+  if (inherits(object, "glm")) return(table)
   last <- length(unique(object$assign)) == 1 && object$assign[1] > 0
   if (!last || is.null(object$offset) || nrow(table) < 2) return(table)
   note_fault("a model with no columns loses its offset")
@@ -77,7 +109,7 @@ with_all_contrasts <- function(object) {
 refit <- function(object, change, ...) {
   call <- as.call(modifyList(as.list(object$call), list(...)))
   call$formula <- str2lang(paste(deparse1(formula(object)), change))
-  call[[1]] <- quote(stats::lm)
+  call[[1]] <- if (inherits(object, "glm")) quote(stats::glm) else quote(stats::lm)
   eval(call, environment(object$terms))
 }
 
@@ -110,5 +142,36 @@ with_tests <- function(table, object, adding) {
     statistic <- length(object$residuals) * log(smaller / larger)
     table$`Pr(>Chi)` <- pchisq(statistic, df, lower.tail = FALSE)
   }
+  table
+}
+
+# When step drops the last term with missing values, R stops, though a later step may bring them
+# back. So the search is made on the fit's rows, and stands if its end has just those rows.
+corrected_step <- function(object, ...) {
+  if (inherits(object, "glm") && !is.finite(object$aic)) seen$evidence$no_likelihood <- TRUE
+  # step refits in the frame of its caller, which must see the data.
+  caller <- parent.frame()
+  search <- function(start) do.call(stats::step, list(start, ...), envir = caller)
+  trace <- capture.output(found <- try(search(object), silent = TRUE))
+  if (inherits(found, "try-error")) {
+    failure <- attr(found, "condition")
+    if (!grepl("rows in use has changed", conditionMessage(failure))) stop(failure)
+    trace <- capture.output(found <- search(with_rows_fixed(object)))
+    found$call$na.action <- object$call$na.action
+    found <- eval(found$call, environment(object$terms))
+    if (!identical(rownames(found$model), rownames(object$model))) stop(failure)
+    note_deliberate("step may pass through a model that could have more rows")
+  }
+  writeLines(trace)
+  found
+}
+
+# A term that adds no rank is aliased, so what it gains is under the tolerance for that.
+without_aliased_gains <- function(table) {
+  gains <- abs(table$RSS / table$RSS[1] - 1)
+  idle <- which(table$Df == 0 & gains > 1e-9 & gains < 1e-6)
+  if (!length(idle)) return(table)
+  note_deliberate("an aliased term adds nothing to the fit")
+  table[idle, c("Sum of Sq", "RSS", "AIC")] <- list(0, table$RSS[1], table$AIC[1])
   table
 }

@@ -2,10 +2,12 @@
 
 seen <- new.env()
 plain <- mget(envir = asNamespace("stats"), c(
-  "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default"
+  "add1", "drop1", "lm.fit", "lm.wfit", "lm.influence", "contr.poly", "model.matrix.default",
+  "glm.fit", "logLik.glm", "extractAIC.glm", "predict.lm"
 ))
 
 note_deliberate <- function(kind) seen$notes <- union(seen$notes, paste0("deliberate: ", kind))
+note_doubt <- function(kind) seen$notes <- union(seen$notes, paste0("unchecked: ", kind))
 note_fault <- function(kind) seen$notes <- union(seen$notes, paste0("R's own fault: ", kind))
 
 # Within stats itself, since step, predict and the rest call these out of sight.

@@ -75,6 +75,10 @@ class GlmFamily(ABC):
     def known_dispersion(self) -> bool:
         return self.counts and not self.is_quasi
 
+    @property
+    def is_linear(self) -> bool:
+        return (self.name, self.link.name) == ("gaussian", "identity")
+
     @abstractmethod
     def variance(self, mean: Floats) -> Floats: ...
 
@@ -202,7 +206,7 @@ def _is_binary(y: Floats) -> bool:
 
 def _times_log_ratio(y: Floats, mean: Floats) -> Floats:
     """y·log(y/μ), which is zero where y is."""
-    return y * np.log(np.maximum(y / mean, 1e-300))
+    return y * np.log(np.fmax(y / mean, 1e-300))
 
 
 _FAMILIES: dict[str, type[GlmFamily]] = {

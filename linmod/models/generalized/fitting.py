@@ -16,7 +16,7 @@ from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.generalized.families import Binomial
 from linmod.models.generalized.outcomes import Response, rounded, survey
 from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, linear_predictors
-from linmod.models.generalized.separation import divergent_directions
+from linmod.models.generalized.separation import divergent_directions, has_sunk
 from linmod.rows import Partition
 
 
@@ -36,7 +36,7 @@ def check_counts(scoring: Scoring) -> None:
     name = frame.terms.variables[0].text
     if not found.totals.tally.observations:
         raise DataError(f"There are no rows to fit: {name} has no trials.")
-    if found.is_whole:
+    if found.fraction <= 1e-3:
         return
     is_binomial = isinstance(family, Binomial)
     if is_binomial and not (isinstance(frame.values[0], Matrix) or frame.weights is not None):
@@ -58,12 +58,24 @@ def null_deviance_of(scoring: Scoring) -> float:
     if design.terms.intercept and not has_offset:
         return scoring.survey.deviance
     null = scoring.with_design(design.keeping(range(design.terms.intercept)))
+    if not design.terms.intercept:
+        return null.rows.total(partial(_deviance_of_offset, scoring.response), math.fsum)
     try:
         return null.maximise().point.deviance
-    except NotConverged:  # With no intercept, η = 0 may give a mean that the family cannot have.
-        return (
-            math.inf if scoring.response.family.counts and not null.rows.design.names else math.nan
-        )
+    except NotConverged:
+        return math.nan
+
+
+def _deviance_of_offset(response: Response, rows: Partition) -> float:
+    """The offset alone may give means on the edge of their range, or past it."""
+    family, outcome = response.family, response.of(rows)
+    with np.errstate(all="ignore"):
+        mean = family.link.inverse(np.zeros(rows.size) if rows.offset is None else rows.offset)
+        low, high = family.limits
+        if family.counts and ((mean < low) | (mean > high)).any():
+            return math.nan
+        shares = outcome.weighted(family.unit_deviance(outcome.y, mean))
+    return float(shares[outcome.weighted(np.ones(rows.size)) > 0].sum())
 
 
 def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
@@ -75,6 +87,8 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
     divergent = divergent_directions(scoring, found, solution.kept)
     if divergent is None and not found.converged:
         raise scoring.unfinished(found.iterations)
+    if divergent is None and has_sunk(scoring, found):
+        raise scoring.on_edge()
     return Estimation(
         solution,
         tally,
@@ -90,7 +104,7 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
 
 def _log_likelihood(scoring: Scoring, found: Estimate) -> float:
     family = scoring.response.family
-    if scoring.survey.is_whole:
+    if scoring.survey.fraction < 1e-10:
         return family.log_likelihood(found.point.deviance, scoring.survey.totals)
     if not isinstance(family, Binomial):
         return -math.inf

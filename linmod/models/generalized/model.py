@@ -239,13 +239,16 @@ class _RefittingSearch(Search):
 
     def model(self, terms: Terms) -> Generalized:
         if terms is self.start.terms:
-            return self.start
+            return replace(self.start, spec=replace(self.start.spec, written=terms.formula))
         with warnings.catch_warnings(action="ignore", category=LinmodWarning):
             return self.start.refit(terms.formula, self.candidates.rows_of(terms))
 
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
         assert isinstance(here, Generalized)
-        rows = self.candidates.rows_of(terms)
+        # A variable that the formula removes still drops its incomplete rows.
+        used = {variable.text for variable in terms.variables}
+        removed = [variable for variable in here.terms.variables if variable.text not in used]
+        rows = self.candidates.rows_of(terms.changed("-", removed))
         own, added = columns(rows.design)
         submodels = [[*own, *more] for more in [(), *added]]
         return here.scores_within(replace(here.scoring, rows=rows), submodels)

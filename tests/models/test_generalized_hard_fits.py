@@ -1,0 +1,118 @@
+"""glm where R's iterations go astray, and at the edges of its statistics."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy
+
+from linmod import DataError, LinmodWarning, glm
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+@pytest.mark.parametrize("weight", [300, 20_000, 10**8])
+def test_a_common_weight_leaves_binary_estimates_as_they_are(link, weight):
+    """R starts so near 0 and 1 that its estimates may "converge" at 1e15."""
+    data = pd.DataFrame({"x": np.arange(36) % 7, "y": np.arange(36) % 6 == 0, "w": weight})
+    fit = glm("y ~ x", data, family="binomial", link=link)
+    heavy = fit.update(weights="w")
+    np.testing.assert_allclose(heavy.coefficients, fit.coefficients, atol=1e-4)
+    np.testing.assert_allclose(heavy.drop1()["Deviance"] / weight, fit.drop1()["Deviance"])
+
+
+def test_tiny_weights_do_not_stop_the_iterations_early(d):
+    fit = glm("l ~ x + z", d, family="quasibinomial")
+    light = fit.update(weights="1e-12 + 0*x")
+    assert light.diverging == []
+    np.testing.assert_allclose(light.coefficients, fit.coefficients, rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [40, 200, 400, 2000])
+def test_a_diverging_coefficient_is_not_taken_for_aliased(size):
+    rows = np.arange(size)
+    data = {"b": rows % 5 == 0, "y": (rows % 5 > 0) & (rows % 3 == 0)}
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ I(1 + b)", data, family="binomial", link="cauchit")
+    assert fit.rank == len(fit.diverging) == 2
+    assert fit.fitted_values[1] == pytest.approx(data["y"][~data["b"]].mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("family", "link", "shown"),
+    [("gaussian", "inverse", "Inf"), ("poisson", "identity", "Inf"), ("Gamma", "identity", "NaN")],
+)
+def test_the_null_deviance_of_an_impossible_mean(d, family, link, shown):
+    fit = glm("i ~ 0 + g", d, family=family, link=link)
+    np.testing.assert_equal(fit.null_deviance, float(shown))
+    assert all(shown in repr(report) for report in (fit, fit.summary(), fit.anova()))
+
+
+def test_sigma_without_a_row_is_nan_where_its_square_is_negative():
+    data = {"y": [2.77, 5.07, 0.836, 1.73, 0.507], "z": [2.3, 1.35, 2.26, 4.46, 5.87]}
+    fit = glm("y ~ z", data, family="Gamma", link="identity")
+    assert fit.covratio().isna().tolist() == [False, False, True, False, False]
+    assert fit.dfbetas().loc[2].isna().all()
+
+
+def test_an_excluded_row_has_the_sigma_of_the_deviance(d):
+    fit = glm("i ~ m", d, family="poisson", na_action="exclude")
+    padded = fit.augment().loc[d["m"].isna(), ".sigma"]
+    assert padded.unique() == pytest.approx([(fit.deviance() / fit.df_residual) ** 0.5])
+
+
+def test_step_writes_out_the_dot_though_it_changes_nothing(d):
+    fit = glm("i ~ .", d[["i", "x"]], family="poisson")
+    assert "i ~ x" in fit.step(k=0, trace=False).call
+
+
+def test_a_profile_is_followed_where_scoring_is_slow(d):
+    fit = glm("l ~ x + g", d[:30], family="binomial", link="cauchit")
+    assert fit.confint().notna().all(axis=None)
+
+
+def test_a_saturated_fit_has_no_dispersion_to_test_with():
+    fit = glm("y ~ x", {"x": [1, 2], "y": [3.0, 7.0]}, family="Gamma")
+    assert list(fit.anova().table) == ["Df", "Deviance", "Resid. Df", "Resid. Dev"]
+    assert repr(fit.anova(type=2)).split()[-4:] == ["x", "NaN", "1", "NaN"]
+
+
+def test_the_likelihood_is_that_of_whole_trials(d):
+    """As in R, though the fraction is in the weights of failures, or in rounded proportions."""
+    with pytest.warns(LinmodWarning, match="non-integer"):
+        fit = glm("l ~ x", d, family="binomial", weights="ifelse(l, 1, 1.2)")
+    chances = fit.fitted_values.where(d["l"], 1 - fit.fitted_values)
+    assert float(fit.log_lik()) == pytest.approx(np.log(chances).sum())
+    rounded = glm("round(i/9, 4) ~ x", d, family="binomial", weights="9 + 0*i")
+    exact = scipy.stats.binom.logpmf(d["i"], 9, rounded.fitted_values).sum()
+    assert float(rounded.log_lik()) == pytest.approx(exact, rel=1e-12)
+
+
+def test_a_log_link_cannot_give_a_group_its_negative_mean():
+    data = {"g": list("aaabbb"), "y": [4, 5, 7, -1, 0.5, -2]}
+    with pytest.raises(DataError, match=r'edge of the valid means.*link="identity"'):
+        glm("y ~ g", data, family="gaussian", link="log")
+    assert glm("y ~ g", data, family="gaussian", link="identity").rank == 2
+
+
+def test_a_term_has_an_error_in_the_rows_where_it_is_finite():
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ 0 + g", {"g": list("aabb"), "y": [0, 0, 3, 1]}, family="poisson")
+    errors = fit.predict(type="terms", se_fit=True)["se.fit"]["g"]
+    np.testing.assert_allclose(errors, [np.nan, np.nan, 0.5, 0.5], rtol=1e-4)
+
+
+def test_add1_keeps_out_the_rows_that_a_removed_variable_dropped(d):
+    found = glm("i ~ x + m - m", d, family="poisson").add1("~ . + z")
+    complete = glm("i ~ x", d.dropna(subset="m"), family="poisson").add1("~ . + z")
+    np.testing.assert_allclose(found.table, complete.table)
+
+
+@pytest.mark.parametrize("shift", [1e8, 1e9, 1e10])
+def test_least_squares_converges_though_rounding_moves_its_deviance(d, shift):
+    fit = glm("y ~ u + g", d.assign(u=d["x"] + shift), family="gaussian")
+    assert fit.iter == 2
+    assert fit.deviance() == pytest.approx(glm("y ~ x + g", d).deviance(), rel=1e-4)
+
+
+def test_a_row_with_no_trials_is_no_observation():
+    fit = glm("cbind(s, f) ~ 1", {"s": [1, 0, 2], "f": [3, 0, 1]}, family="binomial")
+    assert fit.nobs() == 2
