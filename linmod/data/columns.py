@@ -163,6 +163,12 @@ def _from_extension(array: Any) -> Value:
         ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
         factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
         return factor.renamed(list(map(label, categories)))
+    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+        if not len(array):  # Arrow cannot combine no chunks.
+            return text([])
+        encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return text_column(encoded.dictionary.to_pylist(), np.array(codes.to_numpy()))
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
     if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
@@ -175,9 +181,6 @@ def _from_extension(array: Any) -> Value:
         return _from_array(array.to_numpy(dtype=stored, na_value=np.nan), True)
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
-    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
-        codes, distinct = array.factorize()
-        return text_column(distinct.tolist(), codes)
     return _from_array(np.asarray(array), True)
 
 
@@ -214,8 +217,7 @@ def _from_polars(series: Any) -> Value:
     if isinstance(dtype, pl.Enum):
         return Factor(_enum_codes(series), tuple(dtype.categories.to_list()))
     if isinstance(dtype, pl.String | pl.Categorical) and len(series) > _LONG:
-        distinct = series.unique().drop_nulls().cast(pl.String)
-        return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))
+        return _from_polars_text(series)
     if isinstance(dtype, pl.Boolean):
         return Logical(series.cast(pl.Float64).to_numpy())
     if dtype.is_nested() and not isinstance(dtype, pl.Array):
@@ -229,6 +231,20 @@ def _from_polars(series: Any) -> Value:
     return replace(value, zone=zone) if isinstance(value, Times) else value
 
 
+def _from_polars_text(series: Any) -> Factor:
+    import polars as pl
+
+    distinct = series.unique().drop_nulls()
+    if isinstance(series.dtype, pl.String):
+        return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))
+    # A Categorical's own codes may also count the strings of other columns.
+    own = _enum_codes(distinct)
+    positions = np.full(own.max(initial=0) + 2, -1, np.int32)
+    positions[own] = np.arange(len(own))
+    return text_column(distinct.to_list(), positions.take(_enum_codes(series)))
+
+
 def _enum_codes(series: Any) -> Integers:
-    codes = series.to_physical().to_numpy()  # Floats, if any is missing.
-    return np.asarray(np.nan_to_num(codes, nan=-1).astype(np.int32))
+    import polars as pl
+
+    return np.array(series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy())

@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from contextlib import suppress
+from operator import length_hint
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from linmod.arrays import Integers
 from linmod.data.columns import read_column
 from linmod.data.scope import Variables, is_variable
-from linmod.data.values import Value, length, take, to_pandas
+from linmod.data.values import Value, length, surely_finite, take, to_pandas
 from linmod.errors import DataError, FormulaError, did_you_mean, some
 from linmod.lazy import lazy
 
@@ -39,6 +40,12 @@ class Partitioned(Protocol):
 # What a user can give as the data, and as the subset, the weights or the offset.
 Data: TypeAlias = pd.DataFrame | Mapping[Any, object] | ArrowStream | Partitioned | NDArray[np.void]
 RowValues: TypeAlias = str | ArrayLike | Collection[object]
+# Gives a function's result for each of some columns, which have so many rows.
+OverColumns: TypeAlias = Callable[[Callable[[str], Any], list[str], int], list[Any]]
+
+
+def _in_turn(function: Callable[[str], Any], names: list[str], rows: int) -> list[Any]:
+    return list(map(function, names))
 
 
 class Table:
@@ -56,13 +63,15 @@ class Table:
         self.witnesses: dict[str, Value] = {}
         # A checksum of each column that shares memory with the user's frame.
         self.checksums: dict[str, int] = {}
+        # The columns that were found to have no missing or infinite value as they were read.
+        self.finite: set[str] = set()
         self.labels: pd.Index | None = None
         self.size: int | None = None
         self.is_pandas = isinstance(data, pd.DataFrame)
         self.is_frozen = False
         if self.is_pandas:
             index = self.labels = data.index.view()
-            self.size, names, self.columns = len(index), list(data.columns), data
+            self.size, names, self.columns = len(index), data.columns.tolist(), data
         else:
             names, self.columns = _columns_of({} if data is None else data)
             series = [column for column in self.columns if isinstance(column, pd.Series)]
@@ -92,28 +101,61 @@ class Table:
 
     def column(self, name: str) -> Value:
         if name not in self.values:
-            if name in self.repeated:
-                raise DataError(f"The data has more than one column named {name!r}. Rename one.")
-            at = self.keys[name]
-            if isinstance(self.columns, pd.DataFrame):
-                column = self.columns._get_column_array(at)  # type: ignore[operator]
-                value = self.values[name] = read(name, column, copy=len(column) < _SHORT)
-                if value is column and self.is_frozen and _COPY_ON_WRITE:
-                    self.checksums[name] = _checksum(np.asarray(column))
-            elif self.is_pandas:
-                self.values[name] = read(name, self.columns[at], copy=False)
-            else:
-                self.values[name] = self.aligned(name, self.columns[at])
+            self._keep(name, *self._read(name))
         return self.values[name]
 
-    def check_unchanged(self) -> None:
+    def read_ahead(self, names: Iterable[str], over_columns: OverColumns) -> None:
+        """Read long columns side by side, and look for missing values while each is in cache."""
+        rows = self.size or length_hint(next(iter(self.columns), None))
+        if rows < _SHORT:
+            return
+
+        def examine(name: str) -> tuple[Value, int | None, bool]:
+            value, checksum = self._read(name)
+            with np.errstate(all="ignore"):
+                return value, checksum, surely_finite(value)
+
+        new = [name for name in names if name in self.keys and name not in self.values]
+        found = over_columns(examine, new, rows)
+        for name, (value, checksum, is_finite) in zip(new, found, strict=True):
+            self._keep(name, value, checksum)
+            if is_finite:
+                self.finite.add(name)
+
+    def is_finite(self, name: str, value: Value) -> bool:
+        """Whether a variable, which may be a column as it was read, is sure to be all finite."""
+        return (name in self.finite and value is self.values[name]) or surely_finite(value)
+
+    def _read(self, name: str) -> tuple[Value, int | None]:
+        """A column, and its checksum if it shares memory with the user's frame."""
+        if name in self.repeated:
+            raise DataError(f"The data has more than one column named {name!r}. Rename one.")
+        at = self.keys[name]
+        if isinstance(self.columns, pd.DataFrame):
+            column = self.columns._get_column_array(at)  # type: ignore[operator]
+            value = read(name, column, copy=len(column) < _SHORT)
+            is_shared = value is column and self.is_frozen and _COPY_ON_WRITE
+            return value, _checksum(column) if is_shared else None
+        if self.is_pandas:
+            return read(name, self.columns[at], copy=False), None
+        return self.aligned(name, self.columns[at]), None
+
+    def _keep(self, name: str, value: Value, checksum: int | None) -> None:
+        self.values[name] = value
+        if checksum is not None:
+            self.checksums[name] = checksum
+
+    def check_unchanged(self, over_columns: OverColumns = _in_turn) -> None:
         """pandas guards a shared column from its own methods, but not from writes to the array."""
-        for name, checksum in self.checksums.items():
-            if _checksum(np.asarray(self.values[name])) != checksum:
-                raise DataError(
-                    f"The memory behind the column {name!r} has changed since the fit. "
-                    "Fit the model again, or fit it to data.copy()."
-                )
+        if self.checksums:
+            over_columns(self._check_column, list(self.checksums), self.size or 0)
+
+    def _check_column(self, name: str) -> None:
+        if _checksum(np.asarray(self.values[name])) != self.checksums[name]:
+            raise DataError(
+                f"The memory behind the column {name!r} has changed since the fit. "
+                "Fit the model again, or fit it to data.copy()."
+            )
 
     def keeping(self, names: Container[str]) -> "Table":
         """The same rows for another model, which starts with some of the columns read so far."""
@@ -122,6 +164,7 @@ class Table:
         table.values = {name: x for name, x in self.values.items() if name in names}
         table.outside = {name: x for name, x in self.outside.items() if name in names}
         table.checksums = {name: x for name, x in self.checksums.items() if name in names}
+        table.finite = {name for name in self.finite if name in names}
         return table
 
     def subset(self, rows: Integers) -> "Table":

@@ -1,5 +1,6 @@
 """The kinds of vector that an expression can have. NaN, or code -1, marks a missing value."""
 
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -88,7 +89,9 @@ class Factor:
         lookup = [-1 if label is None else position.get(label, -1) for label in labels]
         codes: NDArray[Any] = self.codes
         if lookup != list(range(len(lookup))):
-            codes = np.array([*lookup, -1], np.int16 if len(levels) < 2**15 else np.intp)[codes]
+            codes = np.array([*lookup, -1], np.int16 if len(levels) < 2**15 else np.intp).take(
+                codes
+            )
         return Factor(codes, tuple(levels), self.origin, self.ordered, self.contrasts)
 
     def renamed(self, labels: Sequence[str]) -> "Factor":
@@ -162,6 +165,18 @@ def missing(value: Value) -> Flags:
     return np.asarray(absent.any(axis=0)) if absent.ndim == 2 else absent
 
 
+def surely_finite(value: Value) -> bool:
+    """A sum is finite only if every term is, and needs no array of flags."""
+    if isinstance(value, Factor):
+        return bool(value.codes.min(initial=0) >= 0)
+    array = value if isinstance(value, np.ndarray) else value.values
+    if array.dtype.kind != "f":
+        return True
+    # On a long column, einsum's plain sum takes half the time of the pairwise one.
+    is_long = array.ndim == 1 and len(array) > 10_000
+    return math.isfinite(np.einsum("i->", array) if is_long else np.add.reduce(array, None))
+
+
 @overload
 def take(value: Kind, rows: Integers | slice) -> Kind: ...
 @overload
@@ -170,7 +185,10 @@ def take(value: Value, rows: Integers | slice) -> Value:
     if isinstance(value, np.ndarray):
         return value[rows]
     if isinstance(value, Factor):
-        return replace(value, codes=value.codes[rows])
+        codes = value.codes[rows]
+        return Factor(
+            codes, value.levels, value.origin, value.ordered, value.contrasts, value.unseen
+        )
     return replace(value, values=value.values[..., rows])
 
 

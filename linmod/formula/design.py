@@ -132,6 +132,10 @@ def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, ou
     """Write some terms' columns for some rows, one column into each row of `out`."""
     at = 0
     for parts, start, stop in blocks:
+        if len(parts) == 1 and type(value := values[parts[0].variable]) is np.ndarray:
+            out[at] = value[rows]  # Most terms, and threads wait for each other on every line.
+            at += 1
+            continue
         target = out[at : at + stop - start]
         at += stop - start
         if not parts:

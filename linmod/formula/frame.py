@@ -1,6 +1,5 @@
 """The model frame: each variable's values, and which rows take part."""
 
-import math
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -229,7 +228,7 @@ def find_missing(
     may_be_infinite: Container[str],
 ) -> dict[str, Flags]:
     """For each variable with missing values among the chosen rows, where they are."""
-    suspects = {name: value for name, value in named.items() if not _surely_finite(value)}
+    suspects = {name: value for name, value in named.items() if not table.is_finite(name, value)}
     if not suspects and undecided is None:
         return {}
     if chosen is not None:
@@ -241,18 +240,6 @@ def find_missing(
         if name not in may_be_infinite and not isinstance(value, Factor):
             _check_finite(name, value, list(missing_values.values()), table, chosen)
     return missing_values
-
-
-def _surely_finite(value: Value) -> bool:
-    """A sum is finite only if every term is, and needs no array of flags."""
-    if isinstance(value, Factor):
-        return bool(value.codes.min(initial=0) >= 0)
-    array = value if isinstance(value, np.ndarray) else value.values
-    if array.dtype.kind != "f":
-        return True
-    # On a long column, einsum's plain sum takes half the time of the pairwise one.
-    is_long = array.ndim == 1 and len(array) > 10_000
-    return math.isfinite(np.einsum("i->", array) if is_long else np.add.reduce(array, None))
 
 
 def _check_finite(

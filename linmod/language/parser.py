@@ -82,12 +82,12 @@ class _Parser:
         self.text = text
         self.tokens = [(m.lastgroup, m.group(), m.start()) for m in _TOKEN.finditer(text)]
         self.tokens.append(("end", "", len(text.rstrip())))
+        self.words = ["^" if word == "**" else word for _, word, _ in self.tokens]
         self.at = 0
         self.depth = 0
 
     def peek(self, ahead: int = 0) -> str:
-        word = self.tokens[self.at + ahead][1]
-        return "^" if word == "**" else word
+        return self.words[self.at + ahead]
 
     def expression(self, weakest: int) -> Node:
         """Operands joined by operators that bind more tightly than `weakest`."""
@@ -199,6 +199,8 @@ def _call(function: str, arguments: list[tuple[str, Node]]) -> Call:
 
 
 def _atom(kind: str | None, word: str) -> Node:
+    if kind == "number" and len(word) < 5 and word.isdigit():  # R shows these as they are.
+        return Constant(float(word), str(int(word)))
     if kind == "number":
         digits = word.removesuffix("L")
         value = float(int(digits, 16)) if digits[:2].lower() == "0x" else float(digits)

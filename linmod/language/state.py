@@ -10,6 +10,7 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.data import Factor, Logical, Origin, Times, Value
+from linmod.errors import DataError
 from linmod.language.syntax import Index, Node, is_plain, words_in
 
 # An expression's text, the statistic that it asked for, and how many such it asked for before.
@@ -143,7 +144,13 @@ def quantiles(x: Floats, probabilities: Floats) -> Floats:
     values = present(x)
     if not values.size:
         return np.full(len(probabilities), np.nan)
-    return np.asarray(np.quantile(values, probabilities))
+    if not all(0 <= share <= 1 for share in probabilities.tolist()):
+        raise DataError("the probabilities must lie between 0 and 1")
+    # As in R, the place counts from 1, which decides how it is rounded.
+    places = 1 + (len(values) - 1) * probabilities
+    ranks = np.array([np.floor(places), np.ceil(places)], dtype=np.intp) - 1
+    below, above = np.sort(values)[ranks]
+    return np.where(below == above, below, (1 - places % 1) * below + places % 1 * above)
 
 
 def levels_of(factor: Factor) -> Levels:

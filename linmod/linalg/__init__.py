@@ -14,5 +14,13 @@ from linmod.linalg.solution import Solution, coefficients_of, norms, reveal_rank
 from linmod.linalg.staircase import staircase_triangle
 from linmod.linalg.submodels import lost_effects, with_columns, without_columns
 from linmod.linalg.subsets import Best, BranchAndBound, backward, forward
-from linmod.linalg.threads import alone, in_parallel, long_spans, one_blas_thread, spans, tall_spans
+from linmod.linalg.threads import (
+    alone,
+    in_parallel,
+    long_spans,
+    one_blas_thread,
+    over_columns,
+    spans,
+    tall_spans,
+)
 from linmod.linalg.triangle import Triangle, fold, merge, triangle_of, upper

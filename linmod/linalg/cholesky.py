@@ -25,7 +25,8 @@ _HEAD = 256
 def cholesky_triangle(block: Floats) -> Floats | None:
     """The square R of a block, or None if it is too ill-conditioned. The block is not changed."""
     x, y = block[:-1], block[-1]
-    head, rest = np.hsplit(block, [max(5 * len(block) // 4, _HEAD)])
+    rows = max(5 * len(block) // 4, _HEAD)
+    head, rest = block[:, :rows], block[:, rows:]
     products = head @ head.T
     if _shows_collinearity(products[:-1, :-1], head.shape[1], x):
         return None

@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.linalg.solution import Solution, norms
+from linmod.linalg.solution import Solution, norms, uncentred_lengths
 
 _EPSILON = 2.0**-53
 _MAX_STEPS = 5
@@ -43,9 +43,8 @@ def error_estimate(solution: Solution) -> float:
 def refine(solution: Solution, gradients: Callable[[Floats], Sequence[Floats]]) -> Solution:
     """Correct the estimates. `gradients` gives `gradient_pieces` of every row block."""
     estimates, rss, before = solution.estimates, solution.rss, math.inf
-    contraction = (
-        _EPSILON * math.hypot(*solution.unscaled_errors * norms(solution.r)) * solution.rank
-    )
+    lengths = uncentred_lengths(solution.triangle)[solution.kept]
+    contraction = _EPSILON * math.hypot(*solution.unscaled_errors * lengths) * solution.rank
     for _ in range(_MAX_STEPS):
         pieces = np.hstack(gradients(solution.with_aliased(estimates)))
         if not np.isfinite(pieces).all():

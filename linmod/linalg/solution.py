@@ -111,6 +111,11 @@ def norms(matrix: Floats) -> Floats:
     return np.array([scipy.linalg.blas.dnrm2(column) for column in matrix.T])
 
 
+def uncentred_lengths(triangle: Triangle) -> Floats:
+    """The length of each column of `[X y]`, with no copy of the triangle."""
+    return np.hypot(triangle.first_row(0.0), norms(triangle.r[1:]))
+
+
 def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
     r, top, width = triangle.r, triangle.first_row(0.0), len(triangle.r) - 1
     least = tol * np.hypot(top, norms(r[1:])) if width else top

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -22,6 +23,7 @@ MAX_THREADS = 8
 # Smaller blocks fit a nearer cache, but then the threads spend their time passing that lock.
 BLOCK_CELLS = 2**19
 MIN_BLOCK_ROWS = 2048
+_LONG_COLUMN = 50_000
 
 _alone = ContextVar("alone", default=False)
 
@@ -60,6 +62,17 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
             return list(pool.map(lambda item: context.copy().run(alone, function, item), items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def over_columns(
+    function: Callable[[Item], Result], columns: Sequence[Item], rows: int
+) -> list[Result]:
+    """`function` of each of some columns, on threads if they are long enough to gain by it."""
+    if rows < _LONG_COLUMN or rows * len(columns) < 2 * BLOCK_CELLS:
+        return list(map(function, columns))
+    size = math.ceil(BLOCK_CELLS / rows)
+    shares = [columns[at : at + size] for at in range(0, len(columns), size)]
+    return list(chain(*in_parallel(lambda share: list(map(function, share)), shares)))
 
 
 def alone(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -41,9 +41,7 @@ class LinearRows(FittedRows):
     @lazy
     def residuals(self) -> Floats:
         solution, rows = self.estimation.solution, self.partition
-        y = rows.y if rows.offset is None else rows.y - rows.offset
-        residuals: Floats = y - solution.centre[-1]
-        residuals -= rows.times(solution.centred_estimates, solution.centre)
+        residuals = rows.residuals(solution.centred_estimates, solution.centre)
         if not solution.rss:
             residuals[rows.observed] = 0
         residuals.flags.writeable = False

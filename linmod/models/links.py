@@ -48,11 +48,11 @@ class Link(NamedTuple):
 
 
 def _inside(probability: Floats) -> Floats:
-    return np.minimum(np.maximum(probability, _TINY), 1 - _TINY)
+    return probability.clip(_TINY, 1 - _TINY)
 
 
 def _logistic(eta: Floats) -> Floats:
-    odds_against: Floats = np.exp(np.minimum(np.maximum(-eta, -36.0), 36.0))
+    odds_against: Floats = np.exp(-eta.clip(-36.0, 36.0))
     return 1 / (1 + odds_against)
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 from linmod.arrays import Floats
 from linmod.data import Variables, with_current_columns
 from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, learn_design
-from linmod.language import Evaluator, Node, TransformState, names_in, words_in
+from linmod.language import Evaluator, Name, Node, TransformState, names_in, words_in
 from linmod.lazy import lazy
-from linmod.linalg import Triangle, quartiles_of
+from linmod.linalg import Triangle, over_columns, quartiles_of
 from linmod.rows.partition import Partition, Tally, tally_of
 
 Result = TypeVar("Result")
@@ -35,7 +36,7 @@ class MemoryRows:
         return tally_of(self.frame)
 
     def in_memory(self) -> Partition:
-        self.frame.table.check_unchanged()
+        self.frame.table.check_unchanged(over_columns)
         return self.resident
 
     def column_names(self) -> Collection[str]:
@@ -79,6 +80,8 @@ class MemoryRows:
 
 def read_table(terms: Terms, arguments: Arguments, evaluator: Evaluator) -> MemoryRows:
     """Evaluate a formula on its data, and learn the design."""
+    nodes = chain(terms.variables, arguments.extras.values())
+    evaluator.table.read_ahead((x.name for x in nodes if isinstance(x, Name)), over_columns)
     frame = evaluate_frame(terms, evaluator, arguments.extras, arguments.na_action)
     if not frame.size:
         raise arguments.no_rows_error(frame.missing_counts(), frame.omitted)

@@ -187,7 +187,7 @@ class Partition:
         def run(span: slice) -> Result:
             block = self.block(span, terms)
             block -= shift
-            product = factors @ block
+            product = np.dot(factors, block)
             if cells is not None and by_cell is not None:
                 product += by_cell.take(cells.of_rows(span), axis=1)
             return use(span, product)
@@ -211,6 +211,19 @@ class Partition:
     def times(self, vector: Floats, centre: Floats) -> Floats:
         """(X − centre) @ vector."""
         return np.asarray(self.per_row(vector[:, None], centre, lambda product: product, 1)[0])
+
+    def residuals(self, vector: Floats, centre: Floats) -> Floats:
+        """The response less its offset and the last of `centre`, less (X − centre) @ vector."""
+        result = np.empty((1, self.size))
+
+        def subtract(span: slice, product: Floats) -> None:
+            out = result[:, span]
+            self.write_response(span, out)
+            out -= centre[-1]
+            out -= product
+
+        self.products(vector[:, None], centre, subtract)
+        return np.asarray(result[0])
 
     def q_blocks(
         self, solution: Solution, use: Callable[[slice, Floats], Result], in_order: bool = False

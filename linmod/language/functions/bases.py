@@ -53,21 +53,25 @@ def _powers(x: Floats, degree: int) -> Floats:
 
 
 def _orthogonal(recall: Recall, x: Floats, degree: int) -> Floats:
-    from formulaic.transforms import poly
+    centre, reach, alpha, norms = recall(recurrence, x, degree)
+    x, basis = (x - centre) / reach, np.ones((degree + 1, len(x)))
+    for order in range(degree):
+        np.multiply(x - alpha[order], basis[order], out=basis[order + 1])
+        if order:
+            basis[order + 1] -= norms[order] / norms[order - 1] * basis[order - 1]
+    return basis[1:] / np.sqrt(norms[1:])[:, None]
 
-    centre, reach, state = recall(recurrence, x, degree)
-    return np.ascontiguousarray(np.asarray(poly((x - centre) / reach, degree, _state=state)).T)
 
-
-def recurrence(x: Floats, degree: int, weights: Floats | None = None) -> tuple[float, float, Any]:
+def recurrence(
+    x: Floats, degree: int, weights: Floats | None = None
+) -> tuple[float, float, list[float], list[float]]:
     """A centre and scale for x, and the three-term recurrence of its orthogonal polynomials."""
     check_defined(x)
-    if len(set(x[: 10 * degree])) <= degree and len(pd.unique(x)) <= degree:
+    if len(set(x[: 10 * degree].tolist())) <= degree and len(pd.unique(x)) <= degree:
         raise DataError(f"the degree must be less than the {len(pd.unique(x))} distinct values")
     centre = float(np.average(x, weights=weights))
     reach = float(np.abs(x - centre).max())
-    alpha, norms = three_terms((x - centre) / reach, degree, weights)
-    return centre, reach, {"alpha": dict(enumerate(alpha)), "norms2": dict(enumerate(norms))}
+    return centre, reach, *three_terms((x - centre) / reach, degree, weights)
 
 
 def check_defined(x: Floats) -> None:
@@ -140,15 +144,17 @@ def ns(
     values = vector(x)
     inner = 0 if df is None else count(df, "df") - 1 - intercept
     sequence = _knots(recall, x, inner, knots, boundary_knots, 4)
-    cubic = scipy.interpolate.BSpline(sequence, np.eye(len(sequence) - 4), 3)
+    splines = scipy.interpolate.BSpline.construct_fast  # The knots are already checked.
+    cubic = splines(sequence, np.eye(len(sequence) - 4), 3)
     # Natural splines are the combinations with no curvature at the boundary knots.
     ends, first = sequence[[0, -1]], 1 - intercept
     natural = np.linalg.qr(cubic(ends, nu=2)[:, first:].T, "complete")[0][:, 2:]
-    spline = scipy.interpolate.BSpline(sequence, cubic.c[:, first:] @ natural, 3)
-    inside = np.clip(values, *ends)
+    spline = splines(sequence, cubic.c[:, first:] @ natural, 3)
+    inside = values.clip(*ends)
     basis = np.ascontiguousarray(spline(inside).T)
-    for slope, beyond in zip(spline(ends, nu=1), (values < ends[0], values > ends[1]), strict=True):
-        basis[:, beyond] += np.outer(slope, (values - inside)[beyond])
+    for end, beyond in zip(ends, (values < ends[0], values > ends[1]), strict=True):
+        if beyond.any():
+            basis[:, beyond] += np.outer(spline(end, nu=1), values[beyond] - end)
     return Matrix(basis)
 
 
@@ -173,12 +179,13 @@ def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, orde
 
 def quantile_knots(x: Floats, inner: int, low: float, high: float) -> Floats:
     values = present(x)
-    probabilities = np.linspace(0, 1, inner + 2)[1:-1]
+    probabilities = np.arange(1, inner + 1) * (1 / (inner + 1))
     knots = quantiles(values[(low <= values) & (values <= high)], probabilities)
     # R moves a knot that falls on the boundary an eighth of the way to the next one.
     for end, nearest in ((low, np.min), (high, np.max)):
-        on_end = knots == end
-        if on_end.all():
-            raise DataError("all the knots fall on a boundary: give knots = c(...)")
-        knots[on_end] += (nearest(knots[~on_end]) - end) / 8
+        if end in knots.tolist():
+            on_end = knots == end
+            if on_end.all():
+                raise DataError("all the knots fall on a boundary: give knots = c(...)")
+            knots[on_end] += (nearest(knots[~on_end]) - end) / 8
     return knots

@@ -147,7 +147,7 @@ def cut(
     else:
         breaks = on_scale_of(x, breaks)
     edges = np.sort(breaks)
-    if not (np.diff(edges) > 0).all():
+    if not (edges[1:] > edges[:-1]).all():
         raise DataError("the breaks must be distinct numbers")
     limits = at_precision_of(x, edges)
     codes = np.searchsorted(limits, values, side="left" if right else "right") - 1
@@ -166,14 +166,17 @@ def _even_breaks(low: float, high: float, intervals: int) -> Floats:
     margin = (high - low or abs(low) or 1) / 1000
     if low == high:
         return np.linspace(low - margin, high + margin, intervals + 1)
-    return np.array([low - margin, *np.linspace(low, high, intervals + 1)[1:-1], high + margin])
+    breaks = low + np.arange(intervals + 1) * ((high - low) / intervals)
+    breaks[0], breaks[-1] = low - margin, high + margin
+    return breaks
 
 
 def _intervals(edges: Floats, right: bool, include_lowest: bool, digits: int) -> list[str]:
     """Names such as (0,3], with as many digits as tell the breaks apart."""
     for shown in range(digits, max(digits, 12) + 1):
         ends = [
-            f"{edge + 0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf") for edge in edges
+            f"{edge + 0:.{shown}g}".replace("-inf", "-Inf").replace("inf", " Inf")
+            for edge in edges.tolist()
         ]
         if len(set(ends)) == len(ends):
             break

@@ -133,19 +133,17 @@ def unique(recall: Recall, x: Value) -> Value:
 
 @function("scale")
 def scale(recall: Recall, x: Value, *, center: Any = True, scale: Any = True) -> Value:
-    from formulaic.transforms import scale as standardise
-
     columns = np.atleast_2d(numbers(x))
     found = [recall(moments, column) for column in columns if center is True or scale is True]
     if isinstance(center, bool):
         center = [each.mean for each in found] if center else 0.0
     else:
         center = on_scale_of(x, center)
-    centres = np.broadcast_to(center, len(columns))
-    if scale is True:  # formulaic's own estimates would be spoilt by a missing value.
+    centres = np.full(len(columns), center)
+    if scale is True:
         scale = [each.root_mean_square(at) for each, at in zip(found, centres, strict=True)]
-    scales = np.broadcast_to(1.0 if scale is False else scale, len(columns))
-    result = standardise(columns, _state={"center": centres[:, None], "scale": scales[:, None]})
+    scales = np.full(len(columns), 1.0 if scale is False else scale)
+    result = (columns - centres[:, None]) / scales[:, None]
     return Matrix(result, x.names) if isinstance(x, Matrix) else np.asarray(result[0])
 
 
