@@ -20,7 +20,7 @@ class Shape(NamedTuple):
     rows: int
     numbers: int
     levels: int
-    goal: int
+    goal: float
     correlation: float = 0.0
     r_squared: float | None = None
 
@@ -123,7 +123,7 @@ def table_peers(shape: Shape, data: pd.DataFrame) -> dict[str, Timing]:
     work["fixest"] = f'as.matrix(coeftable(feols({formula}, d, vcov = "iid")))'
     peers = in_r(data, work)
     if is_bearable(shape):
-        peers["statsmodels"] = in_python(lambda: statsmodels_table(formula, data))
+        peers["statsmodels"] = in_python(lambda: statsmodels_table(smf.ols(formula, data)))
     ours = summary(lm(formula, data)).coefficients
     for name, peer in peers.items():
         check_agreement(ours, peer.answer, name)
@@ -141,8 +141,7 @@ def coefficient_peers(shape: Shape, data: pd.DataFrame) -> dict[str, Timing]:
     }
     ours = summary(lm(additive(data), data)).coefficients
     for name, peer in peers.items():  # The normal equations lose more digits than the others.
-        gaps = (peer.answer - ours["Estimate"]) / ours["Std. Error"]
-        np.testing.assert_allclose(gaps, 0, atol=1e-3, err_msg=name)
+        check_agreement(ours, peer.answer, name, 1e-3)
     return peers
 
 
@@ -169,8 +168,8 @@ def polars_coefficients(frame: pl.DataFrame) -> np.ndarray:
     return np.roll(frame.select(fit).to_series().struct.unnest().row(0), 1)
 
 
-def statsmodels_table(formula, data):
-    fit = smf.ols(formula, data).fit()
+def statsmodels_table(model):
+    fit = model.fit()
     table = np.array([fit.params, fit.bse, fit.tvalues, fit.pvalues])
     # patsy puts factors first.
     return table[:, np.argsort([name.startswith("g[") for name in fit.params.index], kind="stable")]

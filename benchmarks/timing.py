@@ -79,10 +79,10 @@ def _write(column: pd.Series, folder: Path, file: str) -> dict[str, Any]:
     return {"file": file, "kind": kind, "levels": levels}
 
 
-def check_agreement(ours: pd.DataFrame, theirs: Any, peer: str) -> None:
-    """Estimates and standard errors must agree to a millionth of a standard error."""
-    got, want = ours.to_numpy().T[:2], np.reshape(theirs, (4, -1))[:2]
-    np.testing.assert_allclose((got - want) / want[1], 0, atol=1e-6, err_msg=peer)
+def check_agreement(ours: pd.DataFrame, theirs: Any, peer: str, tolerance: float = 1e-6) -> None:
+    """Estimates, and any standard errors, must agree to `tolerance` of a standard error."""
+    got, want = ours.to_numpy().T, np.reshape(theirs, (-1, len(ours)))[:2]
+    np.testing.assert_allclose((got[: len(want)] - want) / got[1], 0, atol=tolerance, err_msg=peer)
 
 
 def duration(seconds: float) -> str:
