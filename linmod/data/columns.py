@@ -158,12 +158,12 @@ def _from_extension(array: Any) -> Value:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         numeric = dtype.categories.dtype.kind in "iuf"
-        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
+        categories = dtype.categories.to_numpy() if numeric else index_items(dtype.categories)
         # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
         ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
         factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
         return factor.renamed(list(map(label, categories)))
-    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+    if _is_arrow_text(dtype):
         if not len(array):  # Arrow cannot combine no chunks.
             return text([])
         encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
@@ -182,6 +182,19 @@ def _from_extension(array: Any) -> Value:
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
     return _from_array(np.asarray(array), True)
+
+
+def index_items(index: pd.Index) -> list[Any]:
+    """`index.tolist()`, which for text in Arrow would take a tenth of a small fit's time."""
+    if _is_arrow_text(index.dtype):
+        strings = index.array.__arrow_array__()  # type: ignore[attr-defined]
+        if not strings.null_count:
+            return list(strings.to_pylist())
+    return index.tolist()
+
+
+def _is_arrow_text(dtype: object) -> bool:
+    return isinstance(dtype, pd.StringDtype) and dtype.storage != "python"
 
 
 def _from_arrow(array: Any) -> Value:

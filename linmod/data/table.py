@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from linmod.arrays import Integers
-from linmod.data.columns import read_column
+from linmod.data.columns import index_items, read_column
 from linmod.data.scope import Variables, is_variable
 from linmod.data.values import Value, length, surely_finite, take, to_pandas
 from linmod.errors import DataError, FormulaError, did_you_mean, some
@@ -71,7 +71,7 @@ class Table:
         self.is_frozen = False
         if self.is_pandas:
             index = self.labels = data.index.view()
-            self.size, names, self.columns = len(index), data.columns.tolist(), data
+            self.size, names, self.columns = len(index), index_items(data.columns), data
         else:
             names, self.columns = _columns_of({} if data is None else data)
             series = [column for column in self.columns if isinstance(column, pd.Series)]

@@ -226,6 +226,7 @@ def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
     return result
 
 
+@cache_if(lambda coded: len(coded[1]) <= 64)
 def _coded(name: str, shape: Shape, reduced: bool) -> tuple[Floats | None, Sequence[str]]:
     if shape.contrasts is None:
         return None, shape.names

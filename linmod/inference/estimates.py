@@ -52,7 +52,7 @@ class Estimates(NamedTuple):
     def table(self, names: Sequence[str], digits: int) -> CoefficientTable:
         """As R prints them: NA in an aliased row, and NaN for any other missing number."""
         return CoefficientTable(
-            names, self.columns(), digits, np.tile(~np.isnan(self.value), (4, 1)).T
+            names, self.columns(), digits, np.array([~np.isnan(self.value)] * 4).T
         )
 
     def interval(self, level: float) -> tuple[Floats, Floats]:

@@ -121,7 +121,7 @@ class Levels(NamedTuple):
 
 def present(x: Floats) -> Floats:
     """The values that are not missing."""
-    return x[~np.isnan(x)] if np.isnan(x.sum()) else x.ravel()
+    return x[~np.isnan(x)] if math.isnan(x.sum()) else x.ravel()
 
 
 def moments(x: Floats) -> Moments:
@@ -132,7 +132,7 @@ def moments(x: Floats) -> Moments:
     mean = total / values.size
     deviations = values - mean
     # A second pass makes the mean of equal values exact, as it is in R.
-    slip = float(deviations.sum()) / values.size if np.isfinite(mean) else 0.0
+    slip = float(deviations.sum()) / values.size if math.isfinite(mean) else 0.0
     squares = float(np.square(deviations, out=deviations).sum()) - values.size * slip * slip
     low, high = float(values.min()), float(values.max())
     absent = x.size - values.size

@@ -59,7 +59,9 @@ class Solution:
 
     @property
     def aliased(self) -> Flags:
-        return self.with_aliased(np.zeros(self.rank), 1.0) > 0
+        aliased = np.ones(self.width, dtype=bool)
+        aliased[self.kept] = False
+        return aliased
 
     @lazy
     def null_space(self) -> Floats:

@@ -61,8 +61,9 @@ class Estimation:
         return self.solution.with_aliased(self.solution.estimates, aliased)
 
     def standard_errors(self) -> Floats:
-        errors = self.solution.unscaled_errors * self.dispersion**0.5
-        return np.where(self.has_error, self.solution.with_aliased(errors), np.nan)
+        solution = self.solution
+        errors = solution.with_aliased(solution.unscaled_errors * self.dispersion**0.5, np.nan)
+        return errors if self.divergent is None else np.where(self.has_error, errors, np.nan)
 
     @property
     def has_error(self) -> Flags:

@@ -27,6 +27,7 @@ def _is_vowel(letter: str) -> bool:
 def _shortened(name: str, length: int) -> str:
     """Drop characters from the right, never a word's first, in order of how little they say."""
     letters = list(name.strip())
+    excess = len(letters) - letters.count(" ") - length
     rounds: list[tuple[Callable[[str], bool], bool]] = [
         (_is_vowel, True),
         (_is_vowel, False),
@@ -36,11 +37,12 @@ def _shortened(name: str, length: int) -> str:
     ]
     for unwanted, only_last in rounds:
         for at in range(len(letters) - 1, 0, -1):
-            if len(letters) - letters.count(" ") <= length:
+            if excess <= 0:
                 break
             last = letters[at + 1 : at + 2] in ([], [" "])
             beside_blank = " " in letters[at - 1 : at + 1]
             if unwanted(letters[at]) and (last or not only_last) and not beside_blank:
                 del letters[at]
+                excess -= 1
     short = "".join(letters)
     return short.replace(" ", "") if len(short) > length else short

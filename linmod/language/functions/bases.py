@@ -53,32 +53,35 @@ def _powers(x: Floats, degree: int) -> Floats:
 
 
 def _orthogonal(recall: Recall, x: Floats, degree: int) -> Floats:
-    centre, reach, alpha, norms = recall(recurrence, x, degree)
+    centre, reach, terms = recall(recurrence, x, degree)
+    alpha, norms = terms["alpha"], terms["norms2"]
     x, basis = (x - centre) / reach, np.ones((degree + 1, len(x)))
     for order in range(degree):
         np.multiply(x - alpha[order], basis[order], out=basis[order + 1])
         if order:
             basis[order + 1] -= norms[order] / norms[order - 1] * basis[order - 1]
-    return basis[1:] / np.sqrt(norms[1:])[:, None]
+    return basis[1:] / np.sqrt([[norms[order + 1]] for order in range(degree)])
 
 
 def recurrence(
     x: Floats, degree: int, weights: Floats | None = None
-) -> tuple[float, float, list[float], list[float]]:
+) -> tuple[float, float, dict[str, dict[int, float]]]:
     """A centre and scale for x, and the three-term recurrence of its orthogonal polynomials."""
     check_defined(x)
     if len(set(x[: 10 * degree].tolist())) <= degree and len(pd.unique(x)) <= degree:
         raise DataError(f"the degree must be less than the {len(pd.unique(x))} distinct values")
-    centre = float(np.average(x, weights=weights))
+    centre = float(x.sum() / len(x) if weights is None else np.average(x, weights=weights))
     reach = float(np.abs(x - centre).max())
-    return centre, reach, *three_terms((x - centre) / reach, degree, weights)
+    alpha, norms = three_terms((x - centre) / reach, degree, weights)
+    return centre, reach, {"alpha": dict(enumerate(alpha)), "norms2": dict(enumerate(norms))}
 
 
 def check_defined(x: Floats) -> None:
+    if np.isfinite(x).all():
+        return
     if np.isnan(x).any():
         raise DataError("poly does not allow missing values: drop those rows, or add raw = TRUE")
-    if np.isinf(x).any():
-        raise DataError("some values are infinite")
+    raise DataError("some values are infinite")
 
 
 def three_terms(x: Floats, degree: int, weights: Floats | None) -> tuple[list[float], list[float]]:
@@ -148,7 +151,7 @@ def ns(
     cubic = splines(sequence, np.eye(len(sequence) - 4), 3)
     # Natural splines are the combinations with no curvature at the boundary knots.
     ends, first = sequence[[0, -1]], 1 - intercept
-    natural = np.linalg.qr(cubic(ends, nu=2)[:, first:].T, "complete")[0][:, 2:]
+    natural = _complement(cubic(ends, nu=2)[:, first:].T)
     spline = splines(sequence, cubic.c[:, first:] @ natural, 3)
     inside = values.clip(*ends)
     basis = np.ascontiguousarray(spline(inside).T)
@@ -156,6 +159,14 @@ def ns(
         if beyond.any():
             basis[:, beyond] += np.outer(spline(end, nu=1), values[beyond] - end)
     return Matrix(basis)
+
+
+def _complement(columns: Floats) -> Floats:
+    """The rest of the complete Q of some columns, for a fifth of the cost of numpy's `qr`."""
+    lapack, (size, count) = scipy.linalg.lapack, columns.shape
+    packed, tau = lapack.dgeqrf(columns)[:2]
+    rest: Floats = lapack.dormqr("L", "N", packed, tau, np.eye(size)[:, count:], size)[0]
+    return rest
 
 
 def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, order: int) -> Floats:

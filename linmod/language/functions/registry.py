@@ -35,15 +35,21 @@ class Function:
     def learns(self) -> bool:
         return "recall" in self.parameters
 
+    @lazy
+    def named(self) -> list[str]:
+        """The parameters that a call can name."""
+        kinds = self.parameters.items()
+        return [
+            x for x, kind in kinds if x != "recall" and kind is not inspect.Parameter.VAR_POSITIONAL
+        ]
+
     def is_option(self, name: str) -> bool:
         return self.parameters.get(name) is inspect.Parameter.KEYWORD_ONLY
 
     def match(self, arguments: Sequence[tuple[str, Node]]) -> list[tuple[str, Node]]:
         """Give each argument its parameter's name, or none if it falls into R's `...`."""
-        names = [name for name in self.parameters if name != "recall"]
-        dots = [n for n in names if self.parameters[n] is inspect.Parameter.VAR_POSITIONAL]
-        names = [name for name in names if name not in dots]
-        given = [(name and _full_name(name, names, bool(dots)), node) for name, node in arguments]
+        names, dots = self.named, inspect.Parameter.VAR_POSITIONAL in self.parameters.values()
+        given = [(name and _full_name(name, names, dots), node) for name, node in arguments]
         taken = [name for name, _ in given if name]
         if len(set(taken)) < len(taken):
             raise DataError("an argument is given twice")
