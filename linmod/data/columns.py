@@ -239,7 +239,8 @@ def _from_polars(series: Any) -> Value:
         return _from_objects(np.array(series.to_list(), dtype=object))
     if dtype.is_integer() and series.has_nulls():
         return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
-    value = _from_array(series.to_numpy(), True)  # Times with a zone come in UTC.
+    # With missing values it is a copy already. Times with a zone come in UTC.
+    value = _from_array(series.to_numpy(), copy=not series.has_nulls())
     zone = getattr(dtype, "time_zone", None)
     return replace(value, zone=zone) if isinstance(value, Times) else value
 

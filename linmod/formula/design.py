@@ -133,7 +133,7 @@ def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, ou
     at = 0
     for parts, start, stop in blocks:
         if len(parts) == 1 and type(value := values[parts[0].variable]) is np.ndarray:
-            out[at] = value[rows]  # Most terms, and threads wait for each other on every line.
+            out[at] = value[rows]  # The commonest term, kept short since it holds Python's lock.
             at += 1
             continue
         target = out[at : at + stop - start]

@@ -9,10 +9,9 @@ import scipy
 
 from linmod.arrays import Flags, Floats, Integers
 from linmod.lazy import lazy
+from linmod.linalg.substitution import back_substitute
 from linmod.linalg.threads import one_blas_thread
 from linmod.linalg.triangle import Triangle
-
-_STRIP = 128
 
 
 @dataclass(eq=False)
@@ -120,23 +119,21 @@ def uncentred_lengths(triangle: Triangle) -> Floats:
 
 def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
     r, top, width = triangle.r, triangle.first_row(0.0), len(triangle.r) - 1
-    least = tol * np.hypot(top, norms(r[1:])) if width else top
+    lengths = norms(r[1:]) if width else top
     kept: Integers
-    if width and _first_aliased(r, least, rows) == width:
+    if width and _first_aliased(r, tol * np.hypot(top, lengths), rows) == width:
         # With thousands of columns, an uncentred copy of R would be a third of the memory.
         kept, reduced, rss = np.arange(width), None, float(r[-1, -1]) * float(r[-1, -1])
-        lower, effects = _transposed(r[:-1, :-1]), r[:-1, -1].copy()
-        lower[:, 0], effects[0] = top[:-1], top[-1]
+        square, effects = r[:-1, :-1], r[:-1, -1].copy()
+        top, effects[0] = top[:-1], top[-1]
     else:
         kept, reduced, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
         if not len(kept):
             return Solution(triangle, kept, reduced, reduced, effects, effects, rss)
-        lower = _transposed(reduced)
+        square, top = reduced, reduced[0]
     # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
-    with one_blas_thread() if 32 < len(kept) < 1500 else nullcontext():
-        estimates = scipy.linalg.lapack.dtrtrs(lower, effects, lower=True, trans=1)[0]
-        # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.
-        inverse = scipy.linalg.lapack.dtrtri(lower, lower=True, overwrite_c=True)[0].T
+    with one_blas_thread() if len(kept) > 32 else nullcontext():
+        estimates, inverse = back_substitute(square, top, effects, lengths[kept])
     return Solution(triangle, kept, reduced, inverse, effects, estimates, rss)
 
 
@@ -153,14 +150,6 @@ def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, 
     coefficients = np.zeros(len(triangle.r) - 1)
     coefficients[kept] = _divide(r, effects)
     return coefficients, len(kept)
-
-
-def _transposed(r: Floats) -> Floats:
-    """A triangle's transpose in LAPACK's layout, copied in strips that stay in cache."""
-    lower = np.zeros(r.shape, order="F")
-    for at in range(0, len(r), _STRIP):
-        lower[at : at + _STRIP, : at + _STRIP] = r[: at + _STRIP, at : at + _STRIP].T
-    return lower
 
 
 def _divide(r: Floats, right: Floats) -> Floats:

@@ -89,6 +89,15 @@ def test_refinement_by_cells_reaches_across_blocks():
     np.testing.assert_allclose(got, [*np.ones(6), *range(1, 150)], rtol=1e-14)
 
 
+def test_thousands_of_levels_give_the_standard_errors_of_the_within_estimator():
+    data = panel(6600, 2200)
+    fit, cells = lm("y ~ x + g", data), data.groupby("g", observed=True)["x"]
+    squares = ((data["x"] - cells.transform("mean")) ** 2).sum()
+    gaps = (cells.mean() - cells.mean().iloc[0]).to_numpy()[1:]
+    want = fit.sigma() * np.sqrt([1 / squares, *(2 / 3 + gaps**2 / squares)])
+    np.testing.assert_allclose(fit.summary().coefficients["Std. Error"][1:], want, rtol=1e-13)
+
+
 def test_many_levels_take_the_memory_of_a_few_triangles():
     data = panel(4500, 1500)
     tracemalloc.start()
