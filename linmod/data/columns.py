@@ -187,7 +187,7 @@ def _from_extension(array: Any) -> Value:
 def index_items(index: pd.Index) -> list[Any]:
     """`index.tolist()`, which for text in Arrow would take a tenth of a small fit's time."""
     if _is_arrow_text(index.dtype):
-        strings = index.array.__arrow_array__()  # type: ignore[attr-defined]
+        strings = index.array.__arrow_array__()
         if not strings.null_count:
             return list(strings.to_pylist())
     return index.tolist()

@@ -150,7 +150,8 @@ def quantiles(x: Floats, probabilities: Floats) -> Floats:
     places = 1 + (len(values) - 1) * probabilities
     ranks = np.array([np.floor(places), np.ceil(places)], dtype=np.intp) - 1
     below, above = np.sort(values)[ranks]
-    return np.where(below == above, below, (1 - places % 1) * below + places % 1 * above)
+    between: Floats = (1 - places % 1) * below + places % 1 * above
+    return np.asarray(np.where(below == above, below, between))
 
 
 def levels_of(factor: Factor) -> Levels:

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg.threads import one_blas_thread, spans
+from linmod.linalg.threads import in_parallel, one_blas_thread, spans
 
 # How many steps one small QR takes.
 FLIGHT = 32
@@ -23,9 +23,8 @@ def staircase_triangle(rows_of: Callable[[Integers], Floats], count: int, steps:
     `rows_of` gives a block of the rows at some positions.
     """
     every = np.arange(count)
-    firsts = np.concatenate(
-        [_first_non_zero(rows_of(every[span]), steps) for span in spans(count, steps.stop, FLIGHT)]
-    )
+    batches = [every[span] for span in spans(count, steps.stop, FLIGHT)]
+    firsts = np.concatenate(in_parallel(lambda at: _first_non_zero(rows_of(at), steps), batches))
     columns, chosen = np.unique(firsts, return_index=True)
     columns, chosen = columns[columns >= 0], chosen[columns >= 0]
     with one_blas_thread():

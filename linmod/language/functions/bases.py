@@ -190,7 +190,7 @@ def _knots(recall: Recall, value: Value, inner: int, knots: Any, ends: Any, orde
 
 def quantile_knots(x: Floats, inner: int, low: float, high: float) -> Floats:
     values = present(x)
-    probabilities = np.arange(1, inner + 1) * (1 / (inner + 1))
+    probabilities = np.arange(1, inner + 1, dtype=np.float64) * (1 / (inner + 1))
     knots = quantiles(values[(low <= values) & (values <= high)], probabilities)
     # R moves a knot that falls on the boundary an eighth of the way to the next one.
     for end, nearest in ((low, np.min), (high, np.max)):
