@@ -5,10 +5,11 @@ transformation turns its rows into one row of means, weighted by the cell's size
 deviations that are zero in those columns. So the triangle is the same.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from linmod.arrays import Floats, Integers
 from linmod.linalg.staircase import with_rows
@@ -27,7 +28,8 @@ class CellMeans(NamedTuple):
 
 def reduce_block(block: Floats, cell: Integers, weights: Floats | None, count: int) -> CellMeans:
     """Reduce a block of the columns that vary within cells. The block is overwritten."""
-    sizes = np.bincount(cell, weights, count).astype(np.float64)
+    totals = _totals_by_cell(cell, weights, count)
+    sizes = totals(np.ones(len(cell)))
     divisor = np.where(sizes > 0, sizes, 1)
     centre = column_means(block, weights)
     block -= centre[:, None]
@@ -35,12 +37,23 @@ def reduce_block(block: Floats, cell: Integers, weights: Floats | None, count: i
     # A second sweep of the last column, the response, recovers what its long sums rounded away.
     for at in (*range(len(block)), -1):
         column = block[at]
-        mean = np.bincount(cell, column if weights is None else column * weights, count) / divisor
+        mean = totals(column) / divisor
         column -= mean.take(cell)
         means[at] += mean
     occupied = np.flatnonzero(sizes)
     within = triangle_of(block, weights, intercept=False)
     return CellMeans(occupied, sizes[occupied], means[:, occupied], centre, within)
+
+
+def _totals_by_cell(
+    cell: Integers, weights: Floats | None, count: int
+) -> Callable[[Floats], Floats]:
+    """A column's weighted sum in each cell. `bincount` is slower, and holds Python's lock."""
+    assert 0 <= cell.min(initial=0) <= cell.max(initial=0) < count  # scipy does not check.
+    rows = len(cell)
+    entries = np.ones(rows) if weights is None else weights
+    membership = scipy.sparse.csc_array((entries, cell, np.arange(rows + 1)), shape=(count, rows))
+    return lambda column: np.asarray(membership @ column)
 
 
 def combine(parts: Sequence[CellMeans], count: int) -> CellMeans:

@@ -47,6 +47,7 @@ class Link(NamedTuple):
         return link_named, (self.name,)
 
 
+# `clip` with two limits is several times as fast as `maximum` with a number.
 def _inside(probability: Floats) -> Floats:
     return probability.clip(_TINY, 1 - _TINY)
 
@@ -69,7 +70,7 @@ def _gumbel_density(eta: Floats, _: Floats) -> Floats:
 IDENTITY = Link("identity", lambda mean: mean, lambda eta: eta, lambda eta, _: np.ones_like(eta))
 _LINKS = [
     IDENTITY,
-    Link("log", np.log, lambda eta: np.maximum(np.exp(eta), _TINY), lambda _, mean: mean),
+    Link("log", np.log, lambda eta: np.exp(eta).clip(_TINY, np.inf), lambda _, mean: mean),
     Link("logit", lambda p: np.log(p / (1 - p)), _logistic, lambda _, p: p * (1 - p)),
     Link(
         "probit",

@@ -164,7 +164,11 @@ class Poisson(GlmFamily):
 
     def constant(self, outcome: Outcome) -> float:
         y = outcome.y
-        return outcome.total(-scipy.special.entr(y) - y - scipy.special.gammaln(y + 1))
+        counts = y.astype(np.intp) if (most := y.max(initial=0)) < len(y) / 4 else None
+        if counts is None or (counts != y).any():
+            return outcome.total(_saturated_poisson(y))
+        # Counts repeat, and the gamma function is slow.
+        return outcome.total(_saturated_poisson(np.arange(most + 1)).take(counts))
 
 
 class GammaFamily(GlmFamily):
@@ -198,6 +202,11 @@ class InverseGaussian(GlmFamily):
             return math.inf
         each = math.log(2 * math.pi * deviance / totals.weight) + 1
         return -(totals.weight * each + 3 * totals.constant) / 2
+
+
+def _saturated_poisson(y: Floats) -> Floats:
+    """The log-probability of each count, if it is its own mean."""
+    return np.asarray(-scipy.special.entr(y) - y - scipy.special.gammaln(y + 1))
 
 
 def _is_binary(y: Floats) -> bool:
