@@ -16,6 +16,7 @@ nav:
       - tutorial-comparisons.md
       - tutorial-glm.md
       - tutorial-experiments.md
+      - tutorial-panels.md
   - Using linmod:
       - from-r.md
       - formulas.md
@@ -25,6 +26,7 @@ nav:
       - tests-and-means.md
       - robust.md
       - choosing.md
+      - fixed-effects.md
       - plots.md
       - teaching.md
       - datasets.md

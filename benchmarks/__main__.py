@@ -2,13 +2,14 @@
 
 import argparse
 
-from benchmarks import choice, experiments, fits, growth, large, private_calls, verbs
+from benchmarks import absorbed, choice, experiments, fits, growth, large, private_calls, verbs
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
     "conditioning": lambda: fits.run(fits.CONDITIONING),
     "small-fits": fits.run_small,
     "neighbours": lambda: fits.run(fits.NEIGHBOURS),
+    "absorbed": absorbed.run,
     "import": growth.importing,
     "growth": growth.run,
     "inputs": lambda: [verbs.run_inputs(rows) for rows in (100, 1_000_000)],

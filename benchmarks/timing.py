@@ -79,10 +79,10 @@ def _write(column: pd.Series, folder: Path, file: str) -> dict[str, Any]:
     return {"file": file, "kind": kind, "levels": levels}
 
 
-def check_agreement(ours: pd.DataFrame, theirs: Any, peer: str) -> None:
-    """Estimates and standard errors must agree to a millionth of a standard error."""
+def check_agreement(ours: pd.DataFrame, theirs: Any, peer: str, share: float = 1e-6) -> None:
+    """Estimates and standard errors must agree to this share of a standard error."""
     got, want = ours.to_numpy().T[:2], np.reshape(theirs, (4, -1))[:2]
-    np.testing.assert_allclose((got - want) / want[1], 0, atol=1e-6, err_msg=peer)
+    np.testing.assert_allclose((got - want) / want[1], 0, atol=share, err_msg=peer)
 
 
 def duration(seconds: float) -> str:

@@ -25,7 +25,7 @@ from linmod.diagnostics import (
     vif,
 )
 from linmod.errors import LinmodError
-from linmod.formula import DEFAULT_TOL, Arguments, ContrastsFor, NaAction, read_arguments
+from linmod.formula import DEFAULT_TOL, Arguments, ContrastsFor, NaAction, absorbing, read_arguments
 from linmod.inference import (
     Anova,
     aic,
@@ -39,6 +39,7 @@ from linmod.inference import (
     deviance,
     extract_aic,
     fitted,
+    fixef,
     linear_hypothesis,
     log_lik,
     model_frame,
@@ -48,21 +49,26 @@ from linmod.inference import (
     residuals,
     sigma,
     summary,
+    under_covariance,
     vcov,
 )
 from linmod.language import Name, parse_formula
 from linmod.means import avg_slopes, emmeans, emtrends, tukey_hsd
 from linmod.models import (
     GLM_TOL,
+    AbsorbedFit,
     AovFit,
+    CovarianceOptions,
     FamilyName,
     Fit,
     GeneralizedFit,
     LinkName,
     Stratified,
     StratifiedFit,
+    VcovType,
     family_call,
     family_named,
+    fit_absorbed,
     fit_generalized,
     fit_linear,
     has_error_term,
@@ -194,6 +200,16 @@ class StratifiedModel(AnovaModel, StratifiedFit):
 
     It has `summary`, `tidy`, `emmeans`, `emtrends` and `update`. What needs one error is refused.
     """
+
+
+class FixedEffectsModel(_Verbs, AbsorbedFit):
+    """A fitted linear model with absorbed effects, as `feols` returns it. It never changes.
+
+    It has the attributes and methods of a `LinearModel`, and those below. Its coefficients and
+    its `rank` are those of the slopes alone.
+    """
+
+    fixef = fixef
 
 
 def lm(
@@ -468,3 +484,73 @@ def regsubsets(
     elif any(given is not None for given in (data, subset, weights)):
         raise LinmodError("A fit has its own data, subset and weights. For others, pass a formula.")
     return best_subsets(formula, nvmax, method, force_in)
+
+
+def feols(
+    formula: str,
+    data: Data | None = None,
+    *,
+    vcov: VcovType | None = None,
+    cluster: str | None = None,
+    subset: RowValues | None = None,
+    weights: RowValues | None = None,
+    na_action: NaAction = "omit",
+    contrasts: ContrastsFor | None = None,
+    offset: RowValues | None = None,
+    tol: float = DEFAULT_TOL,
+    env: Variables | None = None,
+) -> FixedEffectsModel:
+    """Fit a linear model with fixed effects that get no columns, as fixest's ``feols``.
+
+    Parameters
+    ----------
+    formula : str
+        As in `lm`, then a bar and the factors to absorb, as in ``"y ~ x | firm + region^year"``.
+        Each distinct value of a column or expression is a level, whatever its type. ``a^b`` has
+        a level for each combination.
+    vcov, cluster : str, optional
+        The covariance that the fit's verbs use unless they are given another, as in `summary`.
+        The default is the classical one.
+    data, subset, weights, na_action, contrasts, offset, tol, env
+        As in `lm`.
+
+    Returns
+    -------
+    FixedEffectsModel
+        The slopes and their classical standard errors are those of `lm` with the factors as
+        terms. A regressor that the effects explain is aliased. As in fixest, rows of weight
+        zero are dropped, and so are singletons: rows that are alone at some level.
+
+    Raises
+    ------
+    LinmodError
+        If the formula or the data cannot be used, or the effects do not converge.
+
+    Examples
+    --------
+    >>> feols("mpg ~ wt + hp | cyl + am", mtcars)
+    <BLANKLINE>
+    Call:
+    feols(formula = mpg ~ wt + hp | cyl + am, data = mtcars)
+    <BLANKLINE>
+    Coefficients:
+          wt        hp
+    -2.49683  -0.03211
+    <BLANKLINE>
+    Fixed effects: cyl: 3,  am: 2
+    """
+    written, scope = absorbing(parse_formula(formula)), caller_scope(env)
+    arguments = read_arguments(
+        scope,
+        data=data,
+        subset=subset,
+        weights=weights,
+        offset=offset,
+        contrasts=contrasts,
+        na_action=na_action,
+        tol=tol,
+    )
+    rows = read_rows(written, data, arguments, scope)
+    arguments.check_contrasts(rows.frame)
+    fit = FixedEffectsModel(fit_absorbed(written, rows))
+    return under_covariance(fit, CovarianceOptions(vcov, cluster))

@@ -1,5 +1,6 @@
 """Results as plain frames, with the column names of R's broom."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -10,6 +11,8 @@ from linmod.data import Data, Table, as_pandas, numbers
 from linmod.diagnostics import Influence
 from linmod.errors import DataError, LinmodError, check_level, matched
 from linmod.inference import (
+    AbsorbedGoodness,
+    AbsorbedPrediction,
     Covariance,
     Interval,
     MeanPrediction,
@@ -30,6 +33,7 @@ from linmod.labels import labels, plain_frame
 from linmod.language import NewDataEvaluator
 from linmod.models import (
     IDENTITY,
+    Absorbed,
     AovFit,
     Clusters,
     CovarianceOptions,
@@ -38,11 +42,13 @@ from linmod.models import (
     Generalized,
     GeneralizedRows,
     Linear,
+    Specification,
     VcovOption,
     any_model,
     holds_same_data,
     linear_model,
     model_of,
+    refuse_absorbed,
 )
 from linmod.report import Report
 
@@ -179,12 +185,16 @@ def _own_measures(fit: Fit, covariance: Covariance) -> dict[str, float]:
     """The columns that only one kind of model has."""
     if isinstance(generalized := model_of(fit), Generalized):
         return {"null.deviance": generalized.history.null_deviance, "df.null": generalized.df_null}
-    model = linear_model(fit, "glance")
-    warn_if_perfect(model)
-    r_squared, adjusted, test = goodness(model, covariance)
+    if isinstance(model := model_of(fit), Absorbed):
+        r_squared, adjusted, (share, _, test) = AbsorbedGoodness.of(model, covariance)
+        within = {"within.r.squared": share}
+    else:
+        warn_if_perfect(model := linear_model(fit, "glance"))
+        (r_squared, adjusted, test), within = goodness(model, covariance), {}
     return {
         "r.squared": r_squared,
         "adj.r.squared": adjusted,
+        **within,
         "sigma": model.estimation.dispersion**0.5,
         "statistic": test.value,
         "p.value": test.p_value,
@@ -241,15 +251,30 @@ def augment(
     wanted = Wanted.of(interval, conf_level, se_fit, weights, scale)
     if data is not None and newdata is None:
         model.in_memory()  # Other columns can be joined only there.
-    covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
-    means = MeanPrediction(model, wanted, covariance)
-    return wanted.on_rows(
-        model, newdata, partial(_own_rows, means, data, kind), partial(_new_rows, means)
-    )
+    if not wanted.is_plain:
+        refuse_absorbed(fit, "augment with a standard error or an interval")
+    new: Callable[[object], pd.DataFrame]
+    if isinstance(model, Absorbed):
+        own = partial(_fitted_rows, data)
+        new = partial(_as_frame, AbsorbedPrediction.of(model, wanted.unseen))
+    else:
+        covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
+        means = MeanPrediction(model, wanted, covariance)
+        own, new = partial(_own_rows, means, data, kind), means.on_new_rows
+    return wanted.on_rows(model, newdata, own, partial(_new_rows, model.spec, new))
+
+
+def _fitted_rows(data: object, rows: FittedRows) -> pd.DataFrame:
+    added = rows.labelled(np.array([rows.fitted, rows.residuals]), (".fitted", ".resid"))
+    return _beside(_own_columns(data, rows), added)
+
+
+def _as_frame(prediction: AbsorbedPrediction, newdata: object) -> pd.DataFrame:
+    return prediction.means(newdata).to_frame("fit")
 
 
 def _own_rows(means: MeanPrediction, data: object, kind: str, rows: FittedRows) -> pd.DataFrame:
-    each, frame = Influence(rows), rows.partition.frame
+    each = Influence(rows)
     residuals = rows.pearson_residuals if kind == "pearson" else rows.weighted_residuals
     scaled = each.scaled(residuals, rows.estimation.dispersion**0.5)
     shown = residuals if isinstance(rows, GeneralizedRows) else rows.residuals
@@ -259,21 +284,26 @@ def _own_rows(means: MeanPrediction, data: object, kind: str, rows: FittedRows) 
     sigma = (rows.estimation.deviance / (rows.estimation.df_residual or np.nan)) ** 0.5
     padding = np.array([[np.nan], [0], [sigma], [np.nan], [np.nan]])
     added = rows.labelled(measures, _MEASURES, fill=padding)
+    return _beside(_own_columns(data, rows), _renamed(means.on_own_rows(rows)), added)
+
+
+def _own_columns(data: object, rows: FittedRows) -> pd.DataFrame:
+    frame = rows.partition.frame
     listed = frame.chosen if rows.spec.arguments.na_action == "exclude" else frame.rows
     if data is None:
-        columns = frame.as_pandas(listed)
-    else:
-        columns = as_pandas(data)
-        if not holds_same_data(rows.partition, columns):
-            raise DataError(
-                "`data` must be the frame that the model was fitted to. For others, use newdata=."
-            )
-        columns = columns if listed is None else columns.iloc[listed]
-    return _beside(columns, _renamed(means.on_own_rows(rows)), added)
+        return frame.as_pandas(listed)
+    columns = as_pandas(data)
+    if not holds_same_data(rows.partition, columns):
+        raise DataError(
+            "`data` must be the frame that the model was fitted to. For others, use newdata=."
+        )
+    return columns if listed is None else columns.iloc[listed]
 
 
-def _new_rows(means: MeanPrediction, newdata: object) -> pd.DataFrame:
-    added, spec = _renamed(means.on_new_rows(newdata)), means.spec
+def _new_rows(
+    spec: Specification, predicted: Callable[[object], pd.DataFrame], newdata: object
+) -> pd.DataFrame:
+    added = _renamed(predicted(newdata))
     evaluator = NewDataEvaluator(Table(newdata), spec.state)
     if spec.function != "glm" and evaluator.can_evaluate(spec.response):
         response = numbers(evaluator.variable(spec.response)).reshape(-1)

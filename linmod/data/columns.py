@@ -158,11 +158,16 @@ def _from_extension(array: Any) -> Value:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         numeric = dtype.categories.dtype.kind in "iuf"
-        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
         # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
         ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
         factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
+        if dtype.categories.inferred_type in ("integer", "string"):  # No two share a label.
+            return replace(factor, levels=tuple(map(str, dtype.categories.tolist())))
+        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
         return factor.renamed(list(map(label, categories)))
+    if isinstance(dtype, pd.PeriodDtype):  # Even with no rows, by which Dask tells a column's kind.
+        codes, periods = array.factorize()
+        return replace(text(list(map(label, periods)), codes), origin="periods")
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
     if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
@@ -175,7 +180,7 @@ def _from_extension(array: Any) -> Value:
         return _from_array(array.to_numpy(dtype=stored, na_value=np.nan), True)
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
-    if isinstance(dtype, pd.StringDtype) and dtype.storage != "python":
+    if isinstance(dtype, pd.StringDtype):
         codes, distinct = array.factorize()
         return text_column(distinct.tolist(), codes)
     return _from_array(np.asarray(array), True)

@@ -16,7 +16,7 @@ from linmod.errors import DataError
 from linmod.report import format_number, sort_key
 
 SECONDS_A_DAY = 86_400
-_MANY = 50_000
+MANY_LEVELS = 50_000
 NO_ROWS = np.empty(0, dtype=np.intp)
 
 # From here up, a float cannot hold every whole number.
@@ -117,7 +117,7 @@ class Factor:
 
     def in_order(self, levels: Sequence[str]) -> Sequence[str]:
         """Some of the levels, in R's order."""
-        unsorted = self.is_text and len(self.levels) >= _MANY
+        unsorted = self.is_text and len(self.levels) >= MANY_LEVELS
         return sorted(levels, key=sort_key) if unsorted else levels
 
 
@@ -240,7 +240,7 @@ def text_column(distinct: Sequence[str], codes: Integers) -> Factor:
 
     Sorting a million takes seconds, only for the design to refuse them.
     """
-    is_few = len(distinct) < _MANY
+    is_few = len(distinct) < MANY_LEVELS
     return text(distinct, codes) if is_few else Factor(codes, tuple(distinct), "text")
 
 

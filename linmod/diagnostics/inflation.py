@@ -7,7 +7,7 @@ from linmod.arrays import Floats
 from linmod.errors import LinmodError, some, warn
 from linmod.labels import labels
 from linmod.linalg import upper
-from linmod.models import Fit, model_of
+from linmod.models import Fit, unabsorbed_model
 
 
 def vif(fit: Fit) -> pd.DataFrame:
@@ -32,7 +32,7 @@ def vif(fit: Fit) -> pd.DataFrame:
     hp           3.496   1            1.870
     factor(cyl)  5.106   2            1.503
     """
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "vif")
     solution, terms = model.estimation.solution, model.design.term_columns
     if solution.rank < solution.width:
         raise LinmodError(

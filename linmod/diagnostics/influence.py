@@ -21,6 +21,7 @@ from linmod.models import (
     any_model,
     leverages,
     linear_responses,
+    refuse_absorbed,
 )
 
 _ROUNDING = 1e-6
@@ -153,6 +154,7 @@ def hatvalues(fit: Fit) -> "pd.Series[float]":
     >>> hatvalues(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [0.1149, 0.1149, 0.0715]
     """
+    refuse_absorbed(fit, "hatvalues")
     first = any_model(fit).responses[0]
     return first.map(
         lambda rows: cast(
@@ -183,6 +185,7 @@ def rstandard(
     >>> rstandard(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [0.266, 0.8189, -0.4013]
     """
+    refuse_absorbed(fit, "rstandard")
     kind = matched("type", type, ("sd.1", "predictive", "deviance", "pearson"))
     if kind == "predictive":
         linear_responses(fit, 'type="predictive"')
@@ -204,6 +207,7 @@ def rstudent(fit: Fit) -> PerResponse:
     >>> rstudent(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [0.2635, 0.8161, -0.3978]
     """
+    refuse_absorbed(fit, "rstudent")
     return _per_row(fit, Influence.studentised)
 
 
@@ -220,6 +224,7 @@ def cooks_distance(fit: Fit) -> PerResponse:
     >>> cooks_distance(lm("dist ~ speed", cars)).nlargest(2).round(4).to_dict()
     {48: 0.3404, 22: 0.0856}
     """
+    refuse_absorbed(fit, "cooks_distance")
     return _per_row(fit, Influence.cooks_distance)
 
 
@@ -236,6 +241,7 @@ def dffits(fit: Fit) -> PerResponse:
     >>> dffits(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [0.0949, 0.294, -0.1104]
     """
+    refuse_absorbed(fit, "dffits")
     return _per_row(fit, Influence.dffits)
 
 
@@ -252,6 +258,7 @@ def covratio(fit: Fit) -> PerResponse:
     >>> covratio(lm("dist ~ speed", cars)).head(3).round(4).tolist()
     [1.1749, 1.1457, 1.1158]
     """
+    refuse_absorbed(fit, "covratio")
     return _per_row(fit, Influence.covratio)
 
 
@@ -270,6 +277,7 @@ def dfbeta(fit: Fit) -> pd.DataFrame:
     0       0.6443 -0.0362
     1       1.9832 -0.1114
     """
+    refuse_absorbed(fit, "dfbeta")
     return _per_coefficient(fit, Influence.dfbeta, fill=0)
 
 
@@ -288,6 +296,7 @@ def dfbetas(fit: Fit) -> pd.DataFrame:
     0       0.0944 -0.0862
     1       0.2924 -0.2672
     """
+    refuse_absorbed(fit, "dfbetas")
     found = (each.estimation for each in any_model(fit).responses)
     varies = all(each.df_residual and each.deviance > 0 for each in found)
     return _per_coefficient(fit, Influence.dfbetas, fill=0 if varies else np.nan)

@@ -12,7 +12,7 @@ import scipy
 from linmod.arrays import Flags
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError
-from linmod.models import Fit, Model, any_model, by_responses
+from linmod.models import Fit, Model, any_model, by_responses, refuse_absorbed
 from linmod.report import (
     Column,
     NumberTable,
@@ -155,6 +155,7 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     48   -0.58      0.77   0.90   0.76    0.34  0.07
     49   -0.06      0.08   0.09   1.14    0.00  0.09
     """
+    refuse_absorbed(fit, "influence_measures")
     model = any_model(fit)
     tables, flagged = zip(*map(_measures, model.responses), strict=True)
     table, flags = (_side_by_side(each, model.names) for each in (tables, flagged))

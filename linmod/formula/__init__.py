@@ -1,5 +1,6 @@
 """From a formula to its terms, its model frame and its design."""
 
+from linmod.formula.absorbed import absorbed_factors, absorbing
 from linmod.formula.arguments import (
     DEFAULT_TOL,
     Arguments,

@@ -214,7 +214,8 @@ def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
         spanned = [at for at, x in rests.items() if x in earlier or any(map(x.issubset, earlier))]
         result.append(set(spanned))
         earlier[term] = None
-    if not terms.intercept:  # The first factor gets all its indicators, which span the intercept.
+    # With no intercept, the first factor gets all its indicators, which span one.
+    if not (terms.intercept or terms.absorbed):
         for variables, reduced in zip(terms.terms, result, strict=True):
             if factors.intersection(variables):
                 reduced.discard(min(factors.intersection(variables)))
@@ -243,7 +244,8 @@ def _check_width(terms: Terms, shapes: Mapping[int, Shape], contrasted: list[set
         widest = widths.index(max(widths))
         at = max(terms.terms[widest], key=lambda at: len(shapes[at].names))
         name, levels = terms.variables[at].text, len(shapes[at].names)
-        cause = f", and {name} has {levels:,} levels. Is it an ID?" if shapes[at].is_factor else "."
+        advice = f"Is it an ID? feols can absorb it, as in y ~ x | {name}."
+        cause = f", and {name} has {levels:,} levels. {advice}" if shapes[at].is_factor else "."
         raise DataError(
             f"The model would have {sum(widths):,} columns, and the limit is {MAX_COLUMNS:,}. "
             f"The term {terms.labels[widest]} gives {widths[widest]:,} of them{cause}"

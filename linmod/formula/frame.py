@@ -14,6 +14,7 @@ from linmod.arrays import Flags, Floats, Integers
 from linmod.data import (
     NO_ROWS,
     Factor,
+    Groups,
     Matrix,
     Table,
     Value,
@@ -53,6 +54,8 @@ class Frame:
     complete: Flags | None
     # The expressions for the subset, weights and offset.
     extras: tuple[Node, ...] = ()
+    # The model's rows by each absorbed factor, once a fit has grouped them.
+    groups: tuple[Groups, ...] = ()
 
     def __post_init__(self) -> None:
         rows, offset = self.chosen, self.given_offset
@@ -247,6 +250,8 @@ def _surely_finite(value: Value) -> bool:
     """A sum is finite only if every term is, and needs no array of flags."""
     if isinstance(value, Factor):
         return bool(value.codes.min(initial=0) >= 0)
+    if isinstance(value, np.ma.MaskedArray):
+        return False
     array = value if isinstance(value, np.ndarray) else value.values
     if array.dtype.kind != "f":
         return True

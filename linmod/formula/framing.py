@@ -24,10 +24,14 @@ def evaluate_frame(
 
     Transforms see every row. Then the subset applies, and then incomplete rows go.
     """
-    wanted = {*terms.predictors, *terms.offsets} if predicting else range(len(terms.variables))
+    wanted = (
+        {*terms.predictors, *terms.offsets, *terms.grouping}
+        if predicting
+        else range(len(terms.variables))
+    )
     table = evaluator.table
     with np.errstate(all="ignore"):
-        values = {at: _plain(evaluator.variable(terms.variables[at])) for at in sorted(wanted)}
+        values = {at: _variable(terms, at, evaluator) for at in sorted(wanted)}
         weights = _numeric_extra("weights", extras.get("weights"), evaluator)
         offset = _numeric_extra("offset", extras.get("offset"), evaluator)
         chosen = undecided = None
@@ -49,6 +53,13 @@ def evaluate_frame(
     if not predicting and weights is not None and (negative := frame.kept(weights < 0)).any():
         raise DataError(f"`weights` is negative in row {frame.index[int(negative.argmax())]}.")
     return frame
+
+
+def _variable(terms: Terms, at: int, evaluator: Evaluator) -> Value:
+    node = terms.variables[at]
+    return (
+        evaluator.identifier(node) if at in terms.identifiers else _plain(evaluator.variable(node))
+    )
 
 
 def _plain(value: Value) -> Value:

@@ -1,14 +1,15 @@
 """The algebra of model terms, as R's `terms.formula` and `update.formula`."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 from typing import TypeAlias
 
 from linmod.caching import cache_if
 from linmod.errors import FormulaError
+from linmod.formula.absorbed import absorbed_factors, slopes_and_effects, split_at_bar, with_effects
 from linmod.language import Call, Chain, Constant, Formula, Group, Name, Node, Unary, names_in
 from linmod.lazy import lazy
 
@@ -32,6 +33,8 @@ class Terms:
     intercept: bool
     # Whether the right side had the response as a term, which is dropped.
     had_response: bool = False
+    # The variables of each absorbed factor, by its name. Their effects stand for the intercept.
+    absorbed: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     @lazy
     def has_response(self) -> bool:
@@ -59,9 +62,19 @@ class Terms:
         return tuple(sorted({at for term in self.terms for at in term}))
 
     @lazy
+    def grouping(self) -> frozenset[int]:
+        """The variables that some absorbed factor uses."""
+        return frozenset(at for variables in self.absorbed.values() for at in variables)
+
+    @lazy
+    def identifiers(self) -> frozenset[int]:
+        """Those of them that the model has no other use for."""
+        return self.grouping.difference(self.predictors, range(self.has_response))
+
+    @lazy
     def removed(self) -> frozenset[str]:
         """The names of the variables that the formula mentions, but the model does not use."""
-        used = {*range(self.has_response), *self.predictors, *self.offsets}
+        used = {*range(self.has_response), *self.predictors, *self.offsets, *self.grouping}
         return frozenset(self.names) - {self.names[at] for at in used}
 
     def node(self, term: tuple[int, ...]) -> Node:
@@ -72,16 +85,23 @@ class Terms:
         """The same model as a plain sum of its terms."""
         parts = [self.node(term) for term in (*self.terms, *((at,) for at in self.offsets))]
         right = _joined("+", parts or [Constant(1.0)])
+        if self.absorbed:
+            factors = [[self.variables[at] for at in each] for each in self.absorbed.values()]
+            effects = _joined("+", [_joined("^", list(map(_protected, x))) for x in factors])
+            return with_effects(self.formula.left, right, effects)
         right = right if self.intercept else Chain(right, [("-", Constant(1.0))])
         return Formula(self.formula.left, right)
 
     def updated(self, change: Formula) -> "Terms":
         """The terms changed by a formula, in which a dot stands for that side as it was."""
-        left = self.formula.left
+        left, (slopes, effects) = self.formula.left, slopes_and_effects(self.formula)
+        right, new_effects = split_at_bar(change) if effects else (change.right, None)
+        if effects and new_effects:
+            effects = new_effects.with_dot(Group(effects))
         if change.left is not None:
             left = change.left.with_dot(left) if left else change.left
-        right = change.right.with_dot(Group(self.formula.right))
-        return expand(expand(Formula(left, right)).simplified())
+        right = right.with_dot(Group(slopes))
+        return expand(expand(with_effects(left, right, effects)).simplified())
 
     def changed(self, sign: str, nodes: Sequence[Node]) -> "Terms":
         """Add ("+") or drop ("-") terms. Rows that lack a dropped variable are still left out."""
@@ -104,14 +124,14 @@ def read_terms(formula: Formula, columns: Iterable[str] | None = None) -> Terms:
 
 @cache_if(lambda terms: len(terms.terms) + len(terms.variables) <= 400)
 def _read_terms(formula: Formula, columns: tuple[str, ...] | None) -> Terms:
-    left, right = formula
+    left, (right, effects) = formula.left, slopes_and_effects(formula)
     if columns is not None:
-        taken = set(names_in(left) if left else ())
+        taken = set(names_in(*filter(None, [left, effects])))
         others = [name for name in columns if name not in taken]
         _check_named([name for name in others if name not in right.text])
         every = _joined("+", [Name(name) for name in others] or [Constant(None, ".")])
         right = right.with_dot(every)
-    return expand(Formula(left, right))
+    return expand(with_effects(left, right, effects))
 
 
 def _check_named(columns: list[str]) -> None:
@@ -128,7 +148,9 @@ def expand(formula: Formula) -> Terms:
     expansion = _Expansion()
     if formula.left is not None:
         expansion.variable(formula.left)
-    found = expansion.expand(formula.right, True)
+    slopes, effects = slopes_and_effects(formula)
+    found = expansion.expand(slopes, True)
+    absorbed = {} if effects is None else expansion.absorb(effects)
     variables = tuple(expansion.variables)
     functions = [node.function if isinstance(node, Call) else None for node in variables]
     offsets = tuple(at for at, name in enumerate(functions) if name == "offset")
@@ -137,7 +159,8 @@ def expand(formula: Formula) -> Terms:
         del found[1]
     unwanted = sum(1 << at for at in offsets)
     terms = sorted((tuple(_positions(term)) for term in found if not term & unwanted), key=len)
-    return Terms(formula, variables, tuple(terms), offsets, expansion.intercept, had_response)
+    intercept = expansion.intercept and not absorbed
+    return Terms(formula, variables, tuple(terms), offsets, intercept, had_response, absorbed)
 
 
 class _Expansion:
@@ -152,6 +175,14 @@ class _Expansion:
             self.bits[node.text] = 1 << len(self.variables)
             self.variables.append(node)
         return {self.bits[node.text]: None}
+
+    def absorb(self, effects: Node) -> dict[str, tuple[int, ...]]:
+        return {
+            "^".join(node.shown for node in nodes): tuple(
+                bit.bit_length() - 1 for node in nodes for bit in self.variable(node)
+            )
+            for nodes in absorbed_factors(effects)
+        }
 
     def expand(self, node: Node, adding: bool) -> _Sum:
         """The terms of `node`. After a minus, `adding` is false and 0 and 1 swap their sense."""

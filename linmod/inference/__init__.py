@@ -1,5 +1,7 @@
 """Estimates, intervals, predictions and tests from a fit."""
 
+from linmod.inference.absorbed import AbsorbedPrediction, fixef, under_covariance
+from linmod.inference.absorbed_summaries import AbsorbedGoodness, FixedEffectsSummary
 from linmod.inference.aliases import Aliases, alias
 from linmod.inference.analysis import Anova, Test, anova
 from linmod.inference.anova_tables import AnovaTable, anova_table

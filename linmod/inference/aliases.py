@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from linmod.language import deparse
-from linmod.models import Fit, any_model
+from linmod.models import Fit, any_model, refuse_absorbed
 from linmod.report import Column, NumberTable, Section, TableReport, format_number, matrix
 
 
@@ -50,6 +50,7 @@ def alias(fit: Fit) -> Aliases:
                      (Intercept) wt  hp
     I(wt/3 + 2 * hp)   0         1/3   2
     """
+    refuse_absorbed(fit, "alias")
     model = any_model(fit).responses[0]
     solution, names = model.estimation.solution, model.design.names
     multiples = 0 - solution.null_space[solution.kept]

@@ -11,6 +11,7 @@ from linmod.inference.manova import MultivariateTest, manova
 from linmod.inference.variance import nested_variance, variance_table
 from linmod.inference.wald_tables import nested_wald, usual_test, wald_table
 from linmod.models import (
+    Absorbed,
     Clusters,
     CovarianceOptions,
     Fit,
@@ -23,6 +24,7 @@ from linmod.models import (
     linear_model,
     model_of,
     no_meaning,
+    refuse_absorbed,
 )
 
 TypeOfTest: TypeAlias = Literal[1, 2, 3, "I", "II", "III"]
@@ -94,7 +96,7 @@ def anova(
     if others:
         return _nested([fit, *others], test, options)
     model = model_of(fit)
-    if options.is_given or model.default_covariance.is_given:
+    if options.is_given or model.default_covariance.is_given or isinstance(model, Absorbed):
         return _terms_by_wald(fit, _TYPES[type], test, options)
     if isinstance(model, Generalized):
         return deviance_table(model, _TYPES[type], test)
@@ -104,6 +106,8 @@ def anova(
 
 
 def _terms_by_wald(fit: Fit, kind: int, test: str | None, options: CovarianceOptions) -> AnovaTable:
+    if kind != 2:
+        refuse_absorbed(fit, "anova of one fit, unless it is of type 2,")
     if kind == 1:
         raise LinmodError(
             "Sequential tests need the classical covariance. With another, use type=2, or give "
@@ -133,9 +137,9 @@ def _nested(fits: Sequence[Fit], test: str | None, options: CovarianceOptions) -
         return nested_wald(fits, options, _wald_test(test or "F"))
     if isinstance(first, Generalized):
         return nested_deviance(cast(list[Generalized], models), test)
-    if not isinstance(first, Linear):
+    if not isinstance(first, Linear | Absorbed):
         raise no_meaning("anova", first)
-    return nested_variance(cast(list[Linear], models), test or "F")
+    return nested_variance(models, test or "F")
 
 
 def Anova(

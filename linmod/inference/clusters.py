@@ -23,7 +23,7 @@ from linmod.data import (
     to_pandas,
 )
 from linmod.errors import DataError, LinmodError
-from linmod.formula import read_terms
+from linmod.formula import absorbed_factors, read_terms
 from linmod.language import Name, Node, mentioned, parse_formula
 from linmod.models import Model
 from linmod.rows import Partition, Rows
@@ -47,6 +47,10 @@ class Way(NamedTuple):
 
     def codes(self, rows: Partition) -> tuple[Integers, pd.Index]:
         """The code of each row's cluster, and the label of each code."""
+        name = "^".join(x.shown if isinstance(x, Node) else "" for x in self.parts)
+        absorbed = dict(zip(rows.frame.terms.absorbed, rows.frame.groups, strict=True))
+        if name in absorbed:  # The fit has grouped the rows already.
+            return absorbed[name]
         keys = [_keys(rows, part, self.scope, self.argument) for part in self.parts]
         codes, labels = cast(tuple[Integers, pd.Index], keys[0].factorize())
         if len(keys) == 1:
@@ -96,7 +100,10 @@ def _parts(rows: Rows, cluster: object) -> list[tuple[object, ...]]:
         return [(cluster,)]
     if cluster in rows.column_names():
         return [(Name(cluster),)]
-    terms = read_terms(parse_formula(cluster if "~" in cluster else f"~{cluster}"))
+    formula = parse_formula(cluster if "~" in cluster else f"~{cluster}")
+    if formula.left is None and any(x.is_chain("^") for x in formula.right.walk()):
+        return list(absorbed_factors(formula.right))  # fixest's a^b.
+    terms = read_terms(formula)
     if terms.has_response or not terms.terms:
         raise LinmodError('cluster must name columns, as in "firm", "firm + year" or "state:year".')
     return [tuple(terms.variables[at] for at in term) for term in terms.terms]

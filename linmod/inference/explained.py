@@ -8,7 +8,7 @@ import numpy as np
 from linmod.errors import warn
 from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import upper_f
-from linmod.models import Linear, Model
+from linmod.models import Absorbed, Linear, Model
 
 
 class FStatistic(NamedTuple):
@@ -29,8 +29,8 @@ class Goodness(NamedTuple):
     fstatistic: FStatistic
 
 
-def goodness(model: Linear, covariance: Covariance | None = None) -> Goodness:
-    solution, df = model.solution, model.estimation.df_residual
+def goodness(model: Linear | Absorbed, covariance: Covariance | None = None) -> Goodness:
+    solution, df = model.estimation.solution, model.estimation.df_residual
     effects = solution.effects[model.terms.intercept :]
     explained, model_df = float(effects @ effects), solution.rank - model.terms.intercept
     if model_df <= 0:

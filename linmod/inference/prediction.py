@@ -14,6 +14,7 @@ from linmod.arrays import Flags, Floats
 from linmod.data import Data, Factor, RowValues, Variables, caller_scope, missing
 from linmod.errors import LinmodError, check_choice, check_level, did_you_mean, matched, warn
 from linmod.formula import Frame, Given, on_all_rows, prediction_weights
+from linmod.inference.absorbed import AbsorbedPrediction
 from linmod.inference.covariance import Covariance, classical
 from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.estimates import Estimates
@@ -21,6 +22,7 @@ from linmod.language import Node, mentioned, parse
 from linmod.linalg import in_parallel, spans
 from linmod.models import (
     IDENTITY,
+    Absorbed,
     Clusters,
     Estimation,
     Fit,
@@ -33,6 +35,7 @@ from linmod.models import (
     VcovOption,
     any_model,
     model_of,
+    refuse_absorbed,
 )
 from linmod.rows import Partition, Unseen, map_new_data
 
@@ -141,9 +144,13 @@ def predict(
         raise LinmodError('terms= picks among the columns of type="terms". Give both.')
     covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
     if kind == "terms":
+        refuse_absorbed(fit, 'predict(type="terms")')
         prediction: _Prediction = TermPrediction(model_of(fit), wanted, terms, covariance)
     elif not wanted.is_plain:
+        refuse_absorbed(fit, "predict with a standard error or an interval")
         prediction = MeanPrediction(model_of(fit), wanted, covariance)
+    elif isinstance(model, Absorbed) and newdata is not None:
+        return map_new_data(AbsorbedPrediction.of(model, unseen).means, newdata)
     elif newdata is None:
         name = "fitted" if scale == first.estimation.link else "linear_predictor"
         return cast("pd.Series[float]", model.per_row(attrgetter(name)))

@@ -10,7 +10,15 @@ import pandas as pd
 from linmod.arrays import Floats
 from linmod.errors import matched
 from linmod.inference.prediction import TermPrediction, Wanted
-from linmod.models import Fit, FittedRows, Generalized, PerResponse, any_model, model_of
+from linmod.models import (
+    Fit,
+    FittedRows,
+    Generalized,
+    PerResponse,
+    any_model,
+    model_of,
+    unabsorbed_model,
+)
 
 ResidualType: TypeAlias = Literal["response", "working", "deviance", "pearson", "partial"]
 
@@ -49,7 +57,9 @@ def residuals(fit: Fit, *, type: ResidualType | None = None) -> PerResponse:
     kind = matched("type", type or default, get_args(ResidualType))
     if kind != "partial":
         return model.per_row(_KINDS[kind])
-    terms = TermPrediction(model_of(fit), Wanted.of("none", 0.95, False, None))
+    terms = TermPrediction(
+        unabsorbed_model(fit, 'residuals(type="partial")'), Wanted.of("none", 0.95, False, None)
+    )
     return model_of(fit).map(partial(_partial, terms))
 
 

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.errors import warn
 from linmod.inference.clusters import Way, check_cluster_count, cluster_description
 from linmod.inference.covariance import Covariance
 from linmod.models import Estimation, FittedRows, Model, block_leverage
+
+_LONG = 50_000
 
 
 def heteroskedastic(model: Model, kind: str) -> Covariance:
@@ -74,12 +76,21 @@ def _partition_sums(way: Way, rows: FittedRows) -> pd.DataFrame:
     codes, labels = way.codes(rows.partition)
     scores, sums = rows.scores, np.zeros((rows.estimation.rank, len(labels)))
 
-    def add(span: slice, q: Floats) -> None:
-        q *= scores[span]
-        for total, column in zip(sums, q, strict=True):
-            np.add.at(total, codes[span], column)
+    def add(clusters: Integers, values: Floats) -> None:
+        for total, column in zip(sums, values, strict=True):
+            np.add.at(total, clusters, column)
 
-    rows.q_blocks(add, in_order=True)
+    def of_runs(span: slice, q: Floats) -> tuple[Integers, Floats]:
+        q *= scores[span]
+        starts = np.flatnonzero(np.diff(codes[span], prepend=-1))
+        return codes[span][starts], np.add.reduceat(q, starts, axis=1)
+
+    # In a sorted panel a cluster is one run of rows, so threads can sum the blocks apart.
+    if len(codes) > _LONG and np.count_nonzero(codes[1:] != codes[:-1]) < len(labels):
+        for part in rows.q_blocks(of_runs):
+            add(*part)
+    else:
+        rows.q_blocks(lambda span, q: add(codes[span], np.multiply(q, scores[span], q)), True)
     observed = np.bincount(codes, rows.weights, len(labels)) > 0
     return pd.DataFrame(sums.T, labels, copy=False)[observed]
 

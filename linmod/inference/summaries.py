@@ -12,7 +12,14 @@ from linmod.inference.coefficient_reports import SUMMARY_DIGITS, CoefficientRepo
 from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import by_response
 from linmod.inference.explained import FStatistic, Goodness, goodness, warn_if_perfect
-from linmod.models import Linear, ResidualDigest, omitted_note, response_position, several_responses
+from linmod.models import (
+    Estimation,
+    Linear,
+    ResidualDigest,
+    omitted_note,
+    response_position,
+    several_responses,
+)
 from linmod.report import (
     Column,
     NamedRow,
@@ -137,23 +144,29 @@ def _residuals(one: _Response) -> list[Section]:
 
 def _closing(one: _Response) -> list[Section]:
     estimation, (r_squared, adjusted, test) = one.coefficients.estimation, one.goodness
-    df = estimation.df_residual
-    sigma = format_number(signif([estimation.dispersion**0.5], SUMMARY_DIGITS)[0]).replace(
-        "NA", "NaN"
-    )
-    lines: list[Section] = [f"Residual standard error: {sigma} on {df} degrees of freedom"]
+    lines: list[Section] = [sigma_line(estimation)]
     if estimation.rank:
         lines += omitted_note(estimation.tally)
-    if test.numdf:
-        p_value = test.p_value
-        both = f"{test.numdf} and {format_g(test.dendf, 15).strip()} DF"
-        ratio = f"F-statistic: {format_g(test.value, SUMMARY_DIGITS)} on {both}"
-        lines += [
-            f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"
-            f"\tAdjusted R-squared:  {format_g(adjusted, SUMMARY_DIGITS)} ",
-            Prose(
-                f"{ratio},  p-value: {format_p_values([p_value], SUMMARY_DIGITS)[0]}",
-                f"{ratio}, p-value: {paper_p_value(p_value)}",
-            ),
-        ]
-    return lines
+    return [*lines, r_squared_line(r_squared, adjusted), f_line(test)] if test.numdf else lines
+
+
+def sigma_line(estimation: Estimation) -> str:
+    sigma = format_number(signif([estimation.dispersion**0.5], SUMMARY_DIGITS)[0])
+    df = estimation.df_residual
+    return f"Residual standard error: {sigma.replace('NA', 'NaN')} on {df} degrees of freedom"
+
+
+def r_squared_line(r_squared: float, adjusted: float) -> str:
+    return (
+        f"Multiple R-squared:  {format_g(r_squared, SUMMARY_DIGITS)},"
+        f"\tAdjusted R-squared:  {format_g(adjusted, SUMMARY_DIGITS)} "
+    )
+
+
+def f_line(test: FStatistic) -> Prose:
+    value, p_value = format_g(test.value, SUMMARY_DIGITS), test.p_value
+    ratio = f"F-statistic: {value} on {test.numdf} and {test.dendf:.15g} DF"
+    return Prose(
+        f"{ratio},  p-value: {format_p_values([p_value], SUMMARY_DIGITS)[0]}",
+        f"{ratio}, p-value: {paper_p_value(p_value)}",
+    )

@@ -7,11 +7,14 @@ from types import EllipsisType
 from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
 
 from linmod.errors import LinmodError
+from linmod.inference.absorbed_summaries import FixedEffectsSummary, absorbed_summary
 from linmod.inference.aov_summaries import AovSummary, aov_summary
 from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.glm_summaries import GlmSummary, generalized_summary
 from linmod.inference.summaries import Summary, linear_summary
 from linmod.models import (
+    Absorbed,
+    AbsorbedFit,
     AovFit,
     Clusters,
     CovarianceOptions,
@@ -45,6 +48,16 @@ def summary(  # type: ignore[overload-overlap]
     df: float | None = None,
     lag: int | None = None,
 ) -> GlmSummary: ...
+@overload
+def summary(  # type: ignore[overload-overlap]
+    fit: AbsorbedFit,
+    *,
+    correlation: bool = False,
+    vcov: VcovOption = None,
+    cluster: Clusters = None,
+    df: float | None = None,
+    lag: int | None = None,
+) -> FixedEffectsSummary: ...
 @overload
 def summary(fit: AovFit) -> AovSummary: ...  # type: ignore[overload-overlap]
 @overload
@@ -87,7 +100,7 @@ def summary(
     null: float | None = None,
     side: str | int | None = None,
     delta: float | None = None,
-) -> Summary | GlmSummary | AovSummary | Shown:
+) -> Summary | GlmSummary | AovSummary | FixedEffectsSummary | Shown:
     """Summarise a fit or a report, as R's ``summary``.
 
     Parameters
@@ -108,7 +121,7 @@ def summary(
 
     Returns
     -------
-    Summary, GlmSummary, AovSummary or report
+    Summary, GlmSummary, AovSummary, FixedEffectsSummary or report
 
     Examples
     --------
@@ -150,6 +163,8 @@ def summary(
         _refuse(fit, of_reports)
         return generalized_summary(model, read_covariance(fit, *options), correlation, dispersion)
     _refuse(fit, of_reports | {"dispersion": dispersion})
+    if isinstance(model, Absorbed):
+        return absorbed_summary(model, read_covariance(fit, *options), correlation)
     models = linear_responses(fit, "summary")
     covariances = [read_covariance(replace(fit, _model=each), *options) for each in models]
     return linear_summary(models, covariances, correlation)

@@ -15,7 +15,7 @@ from linmod.inference.anova_tables import (
 )
 from linmod.inference.estimates import f_test
 from linmod.inference.squares import type_one, type_three, type_two
-from linmod.models import Linear
+from linmod.models import Linear, Model
 from linmod.report import Column, Role, TestTable
 
 
@@ -74,7 +74,7 @@ def comparison_columns(df: Floats, rss: Floats, gained: Floats, explained: Float
     ]
 
 
-def nested_variance(models: Sequence[Linear], test: str) -> AnovaTable:
+def nested_variance(models: Sequence[Model], test: str) -> AnovaTable:
     df, rss = np.array([(x.estimation.df_residual, x.estimation.deviance) for x in models]).T
     gained, explained = differences(df), differences(rss)
     largest = models[int(df.argmin())].estimation

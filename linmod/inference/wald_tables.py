@@ -155,12 +155,14 @@ def _added(smaller: Model, larger: Model) -> list[int]:
 def _fixed_parts(model: Model) -> tuple[object, ...]:
     offsets = {model.terms.variables[at].text for at in model.terms.offsets}
     given = getattr(model.spec.arguments.extras.get("offset"), "text", None)
-    return model.estimation.link.name, model.spec.has_offset, offsets, given
+    effects = {frozenset(model.terms.names[at] for at in x) for x in model.terms.absorbed.values()}
+    return model.estimation.link.name, model.spec.has_offset, offsets, given, effects
 
 
 def _not_nested(smaller: Model, larger: Model) -> LinmodError:
     formulas = [each.terms.formula.node.text for each in (smaller, larger)]
     return LinmodError(
         f"A Wald test needs {formulas[0]} to be {formulas[1]} less some coefficients, with the "
-        "same link and offset. State other restrictions in linear_hypothesis."
+        "same link and offset, and any absorbed effects. State other restrictions in "
+        "linear_hypothesis."
     )

@@ -96,6 +96,14 @@ class Evaluator:
         self.table.check_length(node.text, value)
         return value
 
+    def identifier(self, node: Node) -> Value:
+        """A variable that only groups rows. A column's levels, often millions, are not learnt."""
+        if not (isinstance(node, Name) and node.name in self.table.keys):
+            return self.variable(node)
+        value = self.look_up(node.name, node)
+        self.table.check_length(node.text, value)
+        return value
+
     def value(self, node: Node) -> Value:
         match node:
             case Name():

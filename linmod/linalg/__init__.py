@@ -1,5 +1,10 @@
 """Least squares on arrays: the triangle, its rank, and refinement."""
 
+from linmod.linalg.absorbing.absorber import Absorber, Dependencies
+from linmod.linalg.absorbing.components import Components
+from linmod.linalg.absorbing.crossings import Crossings
+from linmod.linalg.absorbing.schur import not_converged
+from linmod.linalg.absorbing.singletons import level_totals, without_singletons
 from linmod.linalg.cells import CellMeans, add_within, combine, reduce_block
 from linmod.linalg.quartiles import interpolate, quartile_ranks, quartiles_of
 from linmod.linalg.refinement import (

@@ -111,17 +111,18 @@ def norms(matrix: Floats) -> Floats:
     return np.array([scipy.linalg.blas.dnrm2(column) for column in matrix.T])
 
 
-def solve(triangle: Triangle, tol: float, rows: int) -> Solution:
+def solve(triangle: Triangle, tol: float, rows: int, lengths: Floats | None = None) -> Solution:
     r, top, width = triangle.r, triangle.first_row(0.0), len(triangle.r) - 1
-    least = tol * np.hypot(top, norms(r[1:])) if width else top
+    if lengths is None:
+        lengths = np.hypot(top, norms(r[1:])) if width else top
     kept: Integers
-    if width and _first_aliased(r, least, rows) == width:
+    if width and _first_aliased(r, tol * lengths, rows) == width:
         # With thousands of columns, an uncentred copy of R would be a third of the memory.
         kept, reduced, rss = np.arange(width), None, float(r[-1, -1]) * float(r[-1, -1])
         lower, effects = _transposed(r[:-1, :-1]), r[:-1, -1].copy()
         lower[:, 0], effects[0] = top[:-1], top[-1]
     else:
-        kept, reduced, effects, rss = reveal_rank(triangle.about(0.0), tol, rows)
+        kept, reduced, effects, rss = reveal_rank(triangle.about(0.0), tol, rows, lengths)
         if not len(kept):
             return Solution(triangle, kept, reduced, reduced, effects, effects, rss)
         lower = _transposed(reduced)
@@ -161,14 +162,17 @@ def _divide(r: Floats, right: Floats) -> Floats:
     return result
 
 
-def reveal_rank(full: Floats, tol: float, rows: int) -> tuple[Integers, Floats, Floats, float]:
+def reveal_rank(
+    full: Floats, tol: float, rows: int, lengths: Floats | None = None
+) -> tuple[Integers, Floats, Floats, float]:
     """The columns of X that are kept, their triangle, the effects Qᵀy, and the residual SS.
 
     Columns are taken left to right. One is aliased if what the kept ones leave of it is
     under `tol` times its own length, or if there are no more `rows` than kept columns.
+    `lengths` are those of the columns before anything was absorbed from them.
     """
     width = len(full) - 1
-    least = tol * norms(full)
+    least = tol * (norms(full) if lengths is None else lengths)
     first = _first_aliased(full, least, rows)
     if first == width:
         left = float(full[-1, -1])

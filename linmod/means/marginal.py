@@ -26,7 +26,15 @@ from linmod.means.tables import MarginalMeans
 from linmod.means.trends import step_up
 from linmod.means.units import Units, degrees_of_freedom, units_of
 from linmod.means.weights import WeightsName, weighted
-from linmod.models import Clusters, CovarianceOptions, Fit, Stratified, VcovOption, model_for_means
+from linmod.models import (
+    Clusters,
+    CovarianceOptions,
+    Fit,
+    Stratified,
+    VcovOption,
+    model_for_means,
+    refuse_absorbed,
+)
 
 
 class _Request(NamedTuple):
@@ -122,6 +130,7 @@ def emmeans(
     Results are averaged over the levels of: tension
     Confidence level used: 0.95
     """
+    refuse_absorbed(fit, "emmeans")
     grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
     options = CovarianceOptions(vcov, cluster, df, lag)
     asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, options)
@@ -196,6 +205,7 @@ def emtrends(
     <BLANKLINE>
     Confidence level used: 0.95
     """
+    refuse_absorbed(fit, "emtrends")
     grid = grid_at(model_for_means(fit), at, cov_reduce, cov_keep)
     options = CovarianceOptions(vcov, cluster, df, lag)
     asked = _read_request(fit, grid, specs if spec is None else spec, by, weights, contr, options)

@@ -24,7 +24,7 @@ from linmod.lazy import lazy
 from linmod.linalg import one_blas_thread, spans
 from linmod.means.counterfactuals import Linearised, RowBlock, variables_using
 from linmod.means.predictors import Predictor, binned_factors, find_predictors
-from linmod.models import IDENTITY, Clusters, Fit, Link, Model, VcovOption, model_of
+from linmod.models import IDENTITY, Clusters, Fit, Link, Model, VcovOption, unabsorbed_model
 from linmod.report import (
     Column,
     NumberTable,
@@ -177,7 +177,7 @@ def avg_slopes(
     0   am    1 - 0     4.202      1.008
     1   hp    dY/dX    -0.077      0.009
     """
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "avg_slopes")
     estimation = model.estimation
     check_level(conf_level, "conf_level")
     if not isinstance(wts, bool):

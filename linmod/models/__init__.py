@@ -1,5 +1,8 @@
 """Fitted models: a specification, an estimation and rows, for each kind of model."""
 
+from linmod.models.absorbed.effects import Effects
+from linmod.models.absorbed.fit import AbsorbedFit, effects_line, level_counts
+from linmod.models.absorbed.model import Absorbed, absorbed_means, fit_absorbed
 from linmod.models.candidates import Candidates
 from linmod.models.comparability import check_comparable, check_same_response, holds_same_data
 from linmod.models.covariance_options import Clusters, CovarianceOptions, VcovOption, VcovType
@@ -18,8 +21,10 @@ from linmod.models.fit import (
     named_fits,
     no_meaning,
     omitted_note,
+    refuse_absorbed,
     response_position,
     several_responses,
+    unabsorbed_model,
 )
 from linmod.models.fitted_rows import FittedRows
 from linmod.models.generalized.families import FamilyName, Totals, family_call, family_named

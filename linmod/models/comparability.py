@@ -15,7 +15,7 @@ from linmod.rows import Partition, Rows, signature, signatures_agree
 def check_same_response(one: Model, other: Model) -> None:
     """Likelihoods compare only for the same response, on as many rows."""
     names = one.spec.response.text, other.spec.response.text
-    sizes = one.rows.tally.rows, other.rows.tally.rows
+    sizes = one.estimation.tally.rows, other.estimation.tally.rows
     if names[0] != names[1]:
         raise LinmodError(f"The fits have different responses: {names[0]} and {names[1]}.")
     if sizes[0] != sizes[1]:

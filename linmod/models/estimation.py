@@ -85,12 +85,13 @@ class Estimation:
             return np.ones(len(combinations), dtype=bool)
         return _is_orthogonal(combinations, self.solution.null_space, slack)
 
-    def determines(self, rows: Partition) -> Flags:
-        """Whether the mean of each of some new rows is estimable."""
+    def determines(self, rows: Partition, noise: Floats | None = None) -> Flags:
+        """Whether the mean of each new row is estimable, if its columns are off by `noise`."""
         solution, tally = self.solution, self.tally
         # An aliased column is only nearly a combination of the others, even in the fit's own rows.
         slack = norms(solution.triangle.about(0.0)[:, :-1] @ solution.null_space)
         slack *= 1.001 / (tally.least_weight or tally.greatest_weight) ** 0.5
+        slack += 0 if noise is None else noise @ np.abs(solution.null_space)
         blocks = spans(rows.size, solution.width)
         return np.concatenate(in_parallel(lambda x: self.estimable(rows.block(x).T, slack), blocks))
 

@@ -228,7 +228,27 @@ def linear_responses(fit: Fit, verb: str) -> tuple[Linear, ...]:
     return cast(tuple[Linear, ...], responses)
 
 
+def unabsorbed_model(fit: Fit, verb: str) -> Model:
+    """The model, for a verb that needs a column for every parameter."""
+    refuse_absorbed(fit, verb)
+    return model_of(fit)
+
+
+def refuse_absorbed(fit: Fit, verb: str) -> None:
+    if any_model(fit).spec.design.terms.absorbed:
+        raise without_effects(verb)
+
+
+def without_effects(what: str) -> LinmodError:
+    return LinmodError(
+        f"{what} is not available for a fit from feols(), whose absorbed effects have no columns. "
+        "Fit the model with lm(), with the effects as factors, as in y ~ x + factor(firm)."
+    )
+
+
 def no_meaning(verb: str, model: Model) -> LinmodError:
+    if model.terms.absorbed:
+        return without_effects(verb)
     return LinmodError(f"{verb} is for a fit from lm(), and has no meaning for a {model.kind}.")
 
 

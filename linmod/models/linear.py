@@ -90,7 +90,7 @@ class Linear(Model):
 
     @property
     def score(self) -> Score:
-        return _score(self.solution.rank, self.solution.rss, self.estimation.tally)
+        return least_squares_score(self.solution.rank, self.solution.rss, self.estimation.tally)
 
     @property
     def equivalent_df(self) -> int:
@@ -99,13 +99,13 @@ class Linear(Model):
     def scores(self, dropped: Sequence[Sequence[int]]) -> list[Score]:
         tally = self.estimation.tally
         found = without_columns(self.solution, dropped, self.spec.arguments.tol, tally.observations)
-        return [_score(rank, rss, tally) for rank, rss in found]
+        return [least_squares_score(rank, rss, tally) for rank, rss in found]
 
     def search(self, additions: Sequence[Node], scope: Variables) -> Search:
         return _TriangleSearch(self, Candidates(self, additions, scope))
 
 
-def _score(rank: int, rss: float, tally: Tally) -> Score:
+def least_squares_score(rank: int, rss: float, tally: Tally) -> Score:
     """As in R's `extractAIC`, n counts the rows of weight zero too."""
     rss = 0.0 if rank == tally.observations else rss
     return Score(rank, rss, tally.rows * math.log(rss / tally.rows) if rss else -math.inf)
@@ -157,19 +157,19 @@ def _solved(spec: Specification, rows: Rows, triangle: Triangle) -> Linear:
     solution = solve(triangle, spec.arguments.tol, rows.tally.observations)
     if needs_refining(solution, rows.tally.rows):
         solution = refine(solution, partial(_gradients, rows))
-    return Linear(spec, _estimation(solution, rows.tally), rows)
+    return Linear(spec, least_squares_estimation(solution, rows.tally), rows)
 
 
 def _gradients(rows: Rows, estimates: Floats) -> list[Floats]:
     return list(chain(*rows.collect(lambda partition: partition.gradients(estimates))))
 
 
-def _estimation(solution: Solution, tally: Tally) -> Estimation:
+def least_squares_estimation(solution: Solution, tally: Tally, absorbed: int = 0) -> Estimation:
     """σ̂² is the residual mean square, and the likelihood is the normal one."""
-    df = tally.observations - solution.rank
+    df = tally.observations - solution.rank - absorbed
     solution = solution if df else solution.exact()
     rss = solution.rss
-    likelihood = Likelihood(normal_log_likelihood(rss, tally), solution.rank + 1)
+    likelihood = Likelihood(normal_log_likelihood(rss, tally), solution.rank + absorbed + 1)
     return Estimation(solution, tally, rss / df if df else math.nan, df, df, rss, likelihood)
 
 
@@ -188,13 +188,13 @@ class _TriangleSearch(Search):
         design, tally = self.candidates.design(terms), self.start.estimation.tally
         solution = solve(self.coded_as(design), self.start.spec.arguments.tol, tally.observations)
         spec = replace(self.start.spec, written=terms.formula, design=design)
-        return Linear(spec, _estimation(solution, tally), self.start.rows)
+        return Linear(spec, least_squares_estimation(solution, tally), self.start.rows)
 
     def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
         design, tally = self.candidates.design(terms), self.start.estimation.tally
         tol = self.start.spec.arguments.tol
         found = with_columns(self.coded_as(design), *columns(design), tol, tally.observations)
-        return [_score(rank, rss, tally) for rank, rss in found]
+        return [least_squares_score(rank, rss, tally) for rank, rss in found]
 
     def coded_as(self, design: Design) -> Triangle:
         change = recoding(self.whole, design)

@@ -46,7 +46,9 @@ class Specification:
     def for_new_rows(self) -> list[Node]:
         """The expressions that new data may be asked for."""
         terms = self.design.terms
-        used = [terms.variables[at] for at in (0, *terms.predictors, *terms.offsets)]
+        used = [
+            terms.variables[at] for at in (0, *terms.predictors, *terms.offsets, *terms.grouping)
+        ]
         offset = self.arguments.extras.get("offset")
         return [*used, offset] if isinstance(offset, Node) else used
 

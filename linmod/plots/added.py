@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.models import Fit, FittedRows, GeneralizedRows, model_of
+from linmod.models import Fit, FittedRows, GeneralizedRows, unabsorbed_model
 from linmod.plots.canvas import chosen_panels, label, panels
 from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points
 
@@ -50,7 +50,7 @@ def av_plots(
     >>> [ax.get_xlabel() for ax in figure.axes]
     ['wt | others', 'hp | others']
     """
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "av_plots")
     fitted = model.in_memory()
     rows = fitted.observed
     check_id_n(id_n)

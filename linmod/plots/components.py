@@ -9,7 +9,7 @@ from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.errors import LinmodError, check_choice, some, warn
 from linmod.inference import predict, residuals
-from linmod.models import Fit, FittedRows, Model, model_of
+from linmod.models import Fit, FittedRows, Model, model_of, refuse_absorbed
 from linmod.plots.canvas import GREY, INK, Style, check_panels, chosen_panels, label, panels
 from linmod.plots.carriers import (
     Carrier,
@@ -81,6 +81,7 @@ def termplot(
     >>> [(ax.get_xlabel(), ax.get_ylabel()) for ax in figure.axes]
     [('hp', 'Partial for log(hp)'), ('factor(cyl)', 'Partial for factor(cyl)')]
     """
+    refuse_absorbed(fit, "termplot")
     check_choice("ylim", ylim, ("common", "free"))
     check_id_n(id_n)
     components = _components(fit, terms, transform_x)
@@ -130,6 +131,7 @@ def cr_plots(
     >>> [ax.get_xlabel() for ax in cr_plots(lm("mpg ~ log(hp) + wt", mtcars)).axes]
     ['log(hp)', 'wt']
     """
+    refuse_absorbed(fit, "cr_plots")
     check_id_n(id_n)
     components = _components(fit, terms, transform_x=True)
     result, places = panels(len(components), ax, "terms")

@@ -12,7 +12,7 @@ from linmod.data import Factor, numbers
 from linmod.errors import LinmodError, LinmodWarning
 from linmod.formula import Terms
 from linmod.inference import is_perfect, predict, two_sided
-from linmod.models import Fit, Generalized, Linear, Model, model_of
+from linmod.models import Fit, Generalized, Linear, Model, model_of, refuse_absorbed
 from linmod.plots.canvas import GUIDE, caption, check_panels, chosen_panels, label, panels
 from linmod.plots.carriers import (
     Carrier,
@@ -77,6 +77,7 @@ def residual_plots(
     hp | Curvature: t = 2.497, p = 0.0187
     Fitted values | Tukey test: z = 3.797, p = 0.000147
     """
+    refuse_absorbed(fit, "residual_plots")
     check_id_n(id_n)
     model = model_of(fit)
     rows = model.in_memory()

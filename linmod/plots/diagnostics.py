@@ -12,7 +12,7 @@ from linmod.arrays import Floats
 from linmod.data import Factor
 from linmod.describe import crossed
 from linmod.errors import check_choice
-from linmod.models import Fit, FittedRows, Generalized, model_of
+from linmod.models import Fit, FittedRows, Generalized, unabsorbed_model
 from linmod.plots.canvas import BLUE, DOTTED, GREY, GUIDE, label, level_ticks, literal, panels
 from linmod.plots.cases import Cases, plotting_positions
 from linmod.plots.marks import TREND, check_id_n, curve, name_extremes, points, segments
@@ -36,7 +36,7 @@ def plot_diagnostics(fit: Fit, which: object, id_n: int, ax: "Axes | None") -> "
             "which", int(number) if isinstance(number, np.integer) else number, range(1, 7)
         )
     check_id_n(id_n)
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "plot")
     kind = _GeneralizedPanels if isinstance(model, Generalized) else _Panels
     draw = kind(model.in_memory(), id_n, chosen)
     painters = (

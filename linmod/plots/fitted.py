@@ -10,7 +10,7 @@ from linmod.data import take
 from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import Interval
 from linmod.means import read_at
-from linmod.models import Fit, Generalized, model_of
+from linmod.models import Fit, Generalized, model_of, refuse_absorbed
 from linmod.plots.canvas import GREY, INK, Style, caption, label, panels, style
 from linmod.plots.carriers import Carrier
 from linmod.plots.curves import FittedCurve, Truth
@@ -91,6 +91,7 @@ def plot_fit(
     >>> ax.get_xlabel(), [text.get_text() for text in ax.get_legend().get_texts()]
     ('wt', ['0', '1', '95% confidence'])
     """
+    refuse_absorbed(fit, "plot_fit")
     check_choice("interval", interval, ("none", "confidence", "prediction"))
     check_level(level)
     if interval == "prediction" and isinstance(model_of(fit), Generalized):

@@ -7,7 +7,7 @@ import scipy
 
 from linmod.arrays import Floats, Integers
 from linmod.errors import LinmodError, check_level, some
-from linmod.models import Fit, Model, linear_model, model_of
+from linmod.models import Fit, Model, linear_model, model_of, refuse_absorbed
 from linmod.plots.canvas import BLUE, DOTTED, GUIDE, axes, caption, label
 from linmod.plots.cases import Cases, plotting_positions
 from linmod.plots.marks import TREND, band, check_id_n, curve, largest, name_extremes, points
@@ -110,6 +110,7 @@ def influence_plot(fit: Fit, *, id_n: int = 2, ax: "Axes | None" = None) -> "Axe
     >>> sorted(text.get_text() for text in influence_plot(lm("mpg ~ wt + hp", mtcars)).texts)
     ['Chrysler Imperial', 'Lincoln Continental', 'Maserati Bora', 'Toyota Corolla']
     """
+    refuse_absorbed(fit, "influence_plot")
     check_id_n(id_n)
     cases, y = _studentised(model_of(fit))
     distance = cases.distance

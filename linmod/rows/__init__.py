@@ -6,4 +6,5 @@ from linmod.rows.reading import Rows, Unseen, is_partitioned, map_new_data, new_
 from linmod.rows.resampled import with_cases, with_response
 from linmod.rows.signatures import signature, signatures_agree
 from linmod.rows.splits import held_out_rows, training_rows, triangles_by_group
+from linmod.rows.within import Within, grouped, level_codes, on_levels
 from linmod.rows.working import Reweighted

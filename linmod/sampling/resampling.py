@@ -12,7 +12,7 @@ from linmod.arrays import Floats, Integers
 from linmod.diagnostics import Influence
 from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import percentages
-from linmod.models import Fit, Linear, any_model, linear_model
+from linmod.models import Fit, Linear, any_model, linear_model, refuse_absorbed
 from linmod.progress import counted
 from linmod.report import NamedPanels, NumberTable, TableReport
 from linmod.sampling.limits import Correction, percentiles
@@ -122,6 +122,7 @@ def bootstrap(
     >>> confint(runs).round(1).to_numpy().tolist()
     [[12.3, 20.0]]
     """
+    refuse_absorbed(fit, "bootstrap")
     check_choice("method", method, ("case", "residual"))
     check_choice("interval", interval, ("percentile", "bca"))
     check_level(level)

@@ -27,8 +27,10 @@ from linmod.formula import (
     on_all_rows,
     read_arguments,
 )
+from linmod.inference import under_covariance
 from linmod.language import Node, mentioned, parse_formula
 from linmod.models import (
+    Absorbed,
     AnyFit,
     FamilyName,
     Generalized,
@@ -126,7 +128,8 @@ def update(
         rows = read_rows(without_error_term(written), table, arguments, scope, state)
     if contrasts is not Same.AS_BEFORE:
         arguments.check_contrasts(rows.frame)
-    return type(fit)(model.refit(written, rows))
+    refitted = type(fit)(model.refit(written, rows))
+    return under_covariance(refitted, model.asked) if isinstance(model, Absorbed) else refitted
 
 
 def _with_own_results(arguments: Arguments, new: Mapping[str, Extra], frame: Frame) -> Arguments:

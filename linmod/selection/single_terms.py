@@ -12,7 +12,7 @@ from linmod.errors import LinmodError, check_number, did_you_mean, matched, warn
 from linmod.formula import Design, Terms, expand
 from linmod.inference import AnovaTable, Test, anova_table, chisq_p_values, f_test
 from linmod.language import Node, deparse, parse_formula
-from linmod.models import Fit, Generalized, Linear, Model, Score, Search, model_of
+from linmod.models import Fit, Generalized, Linear, Model, Score, Search, unabsorbed_model
 from linmod.report import Column, Role
 
 Scope: TypeAlias = str | Sequence[str] | Fit
@@ -48,7 +48,7 @@ def drop1(fit: Fit, scope: Scope | None = None, *, test: Test = "none", k: float
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "drop1")
     terms = model.terms
     if scope is None:
         tried = droppable(terms, ())
@@ -99,7 +99,7 @@ def add1(
     hp      1    83.274 195.05 63.840
     qsec    1    82.858 195.46 63.908
     """
-    model = model_of(fit)
+    model = unabsorbed_model(fit, "add1")
     upper = scope_terms(model.terms, scope)
     is_model = isinstance(scope, Fit) or "~" in scope
     tried = addable(model.terms, upper) if is_model else list(range(len(upper.terms)))

@@ -13,7 +13,7 @@ from linmod.errors import LinmodError, check_number, matched
 from linmod.formula import Terms
 from linmod.inference import anova_table, equivalent_aic
 from linmod.language import Node, deparse
-from linmod.models import AnyFit, Fit, Model, Search, model_of
+from linmod.models import AnyFit, Fit, Model, Search, model_of, refuse_absorbed
 from linmod.progress import counted
 from linmod.report import Column, NumberTable, Role, Section, format_number, round_decimals
 from linmod.selection.single_terms import (
@@ -72,6 +72,7 @@ def step(
     >>> step(lm("mpg ~ .", mtcars), trace=False).formula
     'mpg ~ wt + qsec + am'
     """
+    refuse_absorbed(fit, "step")
     direction = matched("direction", direction, (None, "both", "backward", "forward"))
     check_number("k", k)
     check_number("steps", steps)

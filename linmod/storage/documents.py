@@ -10,7 +10,9 @@ from linmod.data import Variables
 from linmod.errors import LinmodError
 from linmod.linalg import Triangle, solve
 from linmod.models import (
+    Absorbed,
     Control,
+    Effects,
     Estimation,
     Generalized,
     History,
@@ -27,6 +29,12 @@ from linmod.models import (
     link_named,
 )
 from linmod.rows import NoRows
+from linmod.storage.effects import (
+    read_default_covariance,
+    read_effects,
+    write_default_covariance,
+    write_effects,
+)
 from linmod.storage.encoding import Json, decode, encode, to_numbers
 from linmod.storage.specifications import read_specification, write_specification
 
@@ -43,6 +51,9 @@ def write_model(model: Model | Multivariate) -> Json:
             kind, own = "linear", {"residuals": {"names": names, "values": to_numbers(values)}}
         case Generalized():
             kind, own = "generalized", _write_history(model)
+        case Absorbed():
+            covariance = write_default_covariance(model.covariance)
+            kind, own = "absorbed", {"effects": write_effects(model.effects), "vcov": covariance}
         case _:
             raise LinmodError(f"save_model takes a fit from lm, glm or feols, not a {model.kind}.")
     return {"kind": kind} | common | {"estimation": _write_estimation(model.estimation)} | own
@@ -55,7 +66,8 @@ def read_model(saved: Json, env: Variables) -> Model | Multivariate:
         rows = NoRows(spec.design, spec.arguments, responses[0].estimation.tally)
         triangle = _read_triangle(saved, len(spec.design.names) + len(responses))
         return Multivariate(spec, rows, responses, tuple(saved["headings"]), triangle)
-    estimation = _read_estimation(saved["estimation"], spec)
+    effects = read_effects(saved["effects"]) if saved["kind"] == "absorbed" else None
+    estimation = _read_estimation(saved["estimation"], spec, effects)
     rows = NoRows(spec.design, spec.arguments, estimation.tally)
     match saved["kind"]:
         case "linear":
@@ -64,6 +76,9 @@ def read_model(saved: Json, env: Variables) -> Model | Multivariate:
             return Linear(spec, estimation, rows, digest)
         case "generalized":
             return Generalized(spec, estimation, rows, _read_history(saved, estimation))
+        case "absorbed" if effects:
+            covariance = read_default_covariance(saved["vcov"], spec.design.index)
+            return Absorbed(spec, estimation, rows, effects, covariance=covariance)
     raise ValueError(f"no kind of model is called {saved['kind']!r}")
 
 
@@ -100,10 +115,11 @@ def _write_estimation(estimation: Estimation) -> Json:
     }
 
 
-def _read_estimation(saved: Json, spec: Specification) -> Estimation:
+def _read_estimation(saved: Json, spec: Specification, effects: Effects | None) -> Estimation:
     triangle = _read_triangle(saved, len(spec.design.names) + 1)
     tally, coefficients = decode(saved["tally"]), np.array(saved["coefficients"], float)
-    solution = solve(triangle, spec.arguments.tol, tally.observations)
+    absorbed, lengths = (effects.rank, effects.lengths) if effects else (0, None)
+    solution = solve(triangle, spec.arguments.tol, tally.observations - absorbed, lengths)
     if not np.array_equal(solution.aliased, np.isnan(coefficients)):
         raise ValueError("its triangle does not give its coefficients")
     # The saved ones may have been refined on the rows.

@@ -55,6 +55,8 @@ def encode(value: object) -> Json:
             return {"is": "list", "items": encode(tuple(value))}
         case dict():
             return {"is": "mapping", "items": encode(tuple(value.items()))}
+        case np.ma.MaskedArray() if value.dtype == object and not value.size:  # A column's kind.
+            return encode(np.empty(0))
         case np.ndarray() if value.dtype.kind in "biuf":
             kind, flat = value.dtype.name, to_numbers(value.ravel())
             is_masked = isinstance(value, np.ma.MaskedArray)

@@ -7,10 +7,10 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from linmod.api import AnovaModel, GeneralizedLinearModel, LinearModel
+from linmod.api import AnovaModel, FixedEffectsModel, GeneralizedLinearModel, LinearModel
 from linmod.data import Variables
 from linmod.errors import LinmodError
-from linmod.models import Fit, Generalized, any_model
+from linmod.models import Absorbed, Fit, Generalized, any_model
 from linmod.storage.documents import read_model, write_model
 from linmod.storage.encoding import Json
 from linmod.storage.specifications import MissingFunction
@@ -97,6 +97,8 @@ def load_model(path: str | os.PathLike[str], *, env: Variables | None = None) ->
         raise LinmodError(f"{path} is damaged or was edited: {error}. Save it again.") from None
     if model.spec.function == "aov":
         return AnovaModel(model)
+    if isinstance(model, Absorbed):
+        return FixedEffectsModel(model)
     return (GeneralizedLinearModel if isinstance(model, Generalized) else LinearModel)(model)
 
 

@@ -32,6 +32,7 @@ def write_specification(spec: Specification) -> Json:
             "terms": terms.terms,
             "offsets": terms.offsets,
             "intercept": terms.intercept,
+            **({"absorbed": list(terms.absorbed.items())} if terms.absorbed else {}),
         },
         "predictors": [
             {"names": shape.names, "contrasts": encode(shape.contrasts)}
@@ -50,6 +51,7 @@ def read_specification(saved: Json, env: Variables) -> Specification:
         decode(kept["terms"]),
         decode(kept["offsets"]),
         kept["intercept"],
+        absorbed=dict(decode(kept.get("absorbed", []))),
     )
     shapes = tuple(Shape(decode(x["names"]), decode(x["contrasts"])) for x in saved["predictors"])
     design = build_design(terms, shapes)

@@ -38,6 +38,7 @@ FITS = {
     ),
     "lm-responses": ("lm", "cbind(y, root = sqrt(w)) ~ x + g", {}),
     "glm": ("glm", "factor(h) ~ bs(x, 4) + g", {"family": "binomial", "link": "probit"}),
+    "feols": ("feols", "y ~ x + I(2 * x) + z | g^l + h", {"weights": "w", "cluster": "o"}),
     "glm-quasi": ("glm", "i ~ z + offset(log(w))", {"family": "quasipoisson", "maxit": 50}),
     "glm-separated": ("glm", "I(l & g != 'Mid') ~ x + g", {"family": "binomial"}),
 }

@@ -30,7 +30,10 @@ def everything(fit, new):
     if fit.coefficients.ndim == 1:
         name = fit.coefficients.dropna().index[-1]
         results += [fit.glance(), fit.vcov(), fit.confint(vcov="const"), fit.coeftest().table]
-        results += [fit.predict(new, interval="confidence", se_fit=True)]
+        if type(fit) is linmod.FixedEffectsModel:
+            results += fit.fixef().values()
+        else:
+            results += [fit.predict(new, interval="confidence", se_fit=True)]
         with suppress(LinmodError):  # It may not be estimable.
             results += [fit.linear_hypothesis(f"{name} = 1").table]
     if type(fit) is linmod.LinearModel and fit.coefficients.ndim == 1:

@@ -186,7 +186,9 @@ def _read(
             raise DataError(f'With a Dask frame, {name} must be an expression, such as "w".')
     data, nodes = tasks.snapshot(live), [*terms.variables, *arguments.expressions()]
     watched = tuple(sorted(set(names_in(*nodes)).intersection(map(str, data.columns))))
-    reader = Reader(terms, arguments, learn(data, nodes, scope, state), watched)
+    columns = {terms.variables[at] for at in terms.identifiers if terms.names[at] in watched}
+    state = learn(data, [node for node in nodes if node not in columns], scope, state)
+    reader = Reader(terms, arguments, state, watched)
     _check_subset(reader, tasks.no_rows(data))
     blank = reader.frame(tasks.no_rows(data))
     hopeful = replace(reader, design=_hopeful_design(blank, arguments), earlier=earlier)
@@ -207,6 +209,8 @@ def _hopeful_design(blank: Frame, arguments: Arguments) -> Design | None:
     factors = {at: x for at, x in blank.values.items() if isinstance(x, Factor)}
     sizes = [len(factors[at].levels) for at in factors.keys() & blank.terms.predictors]
     if max(sizes, default=0) > _HOPEFUL_WIDTH or (blank.terms.has_response and 0 in factors):
+        return None
+    if blank.terms.absorbed:  # Its triangle must wait for the effects.
         return None
     try:
         return learn_design(blank, arguments.contrasts)
