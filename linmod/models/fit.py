@@ -235,7 +235,7 @@ def unabsorbed_model(fit: Fit, verb: str) -> Model:
 
 
 def refuse_absorbed(fit: Fit, verb: str) -> None:
-    if any_model(fit).spec.design.terms.absorbed:
+    if held_model(fit).spec.design.terms.absorbed:
         raise without_effects(verb)
 
 

@@ -165,7 +165,7 @@ def _column(
     if exponentiate:
         table = exponentiated(table)
         table["std.error"] *= table["estimate"]
-    effects = ()
+    effects = tuple(model.terms.absorbed)
     measures = {str(name): x for name, x in glance(fit).iloc[0].dropna().items()}
     diverging = tuple(model.diverging) if isinstance(model, Generalized) else ()
     description = covariance.description

@@ -64,7 +64,7 @@ def full():
     return with_dummies("x + g", ["a", "b"], D, weights="w")
 
 
-@pytest.mark.parametrize("name", sorted(VERBS - {"fixef", "save_model"}))
+@pytest.mark.parametrize("name", sorted(VERBS - {"fixef", "modelsummary", "save_model"}))
 def test_every_verb(name, fit, full):
     verb, arguments = getattr(linmod, name), ARGUMENTS.get(name, [])
     if shown := AS_WITH_DUMMIES.get(name):
@@ -235,3 +235,9 @@ def test_a_wald_test_needs_the_same_effects():
     assert_allclose(anova(small, large).table["Pr(>F)"].iloc[1], wanted)
     with pytest.raises(LinmodError, match="absorbed effects"):
         anova(feols("y ~ x | I(seq_along(x) %% 30)", D), large)
+
+
+def test_a_table_of_models_marks_what_each_absorbs(fit):
+    lines = repr(linmod.modelsummary([feols("y ~ x | a", D), fit])).splitlines()
+    marks = [line.split() for line in lines if line.startswith("FE")]
+    assert marks == [["FE:", "a", "X", "X"], ["FE:", "b", "X"]]
