@@ -29,4 +29,4 @@ class NoRows:
         self._refuse()
 
     in_memory = column_names = triangle = total = collect = map = quartiles = _refuse
-    reread = changed = also_reading = _refuse
+    reread = changed = counted = also_reading = _refuse

@@ -68,6 +68,9 @@ class MemoryRows:
     def changed(self, change: Callable[[Partition], Partition]) -> "MemoryRows":
         return replace(self, resident=change(self.in_memory()))
 
+    def counted(self, tally: Tally) -> "MemoryRows":
+        return self  # Its tally comes from its frame.
+
     def also_reading(
         self, argument: str, given: Sequence[object], scope: Variables
     ) -> "MemoryRows":

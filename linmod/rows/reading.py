@@ -67,6 +67,9 @@ class Rows(Protocol):
     def changed(self, change: Callable[[Partition], Partition]) -> "Rows":
         """The rows after a change to each partition's design or frame."""
 
+    def counted(self, tally: Tally) -> "Rows":
+        """The rows with their new tally, after a change that left some out."""
+
     def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> "Rows":
         """The rows with the columns that an argument's expressions name, as they now stand."""
 

@@ -128,4 +128,6 @@ def fit_absorbed(written: Formula, rows: Rows) -> Absorbed:
     kept, levels = absorbed_rows(rows)
     solution, effects, tally = absorb(kept, levels, rows.tally)
     estimation = least_squares_estimation(solution, tally, effects.rank)
-    return Absorbed(Specification.of("feols", written, rows), estimation, kept, effects)
+    return Absorbed(
+        Specification.of("feols", written, rows), estimation, kept.counted(tally), effects
+    )

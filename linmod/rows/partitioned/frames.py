@@ -139,6 +139,9 @@ class DaskRows:
         census = self.census._replace(triangle=None)
         return replace(self, reader=reader, empty=change(self.empty), census=census)
 
+    def counted(self, tally: Tally) -> "DaskRows":
+        return replace(self, census=self.census._replace(tally=tally))
+
     def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> "DaskRows":
         names = names_in(*_row_by_row(argument, given))
         data = self.current(names, scope)
