@@ -17,21 +17,25 @@ nav:
       - tutorial-glm.md
       - tutorial-experiments.md
       - tutorial-panels.md
-  - Using linmod:
-      - from-r.md
+  - from-r.md
+  - Fit a model:
       - formulas.md
       - data.md
-      - models.md
       - glm.md
+      - fixed-effects.md
+      - large-data.md
+  - Test, check and choose:
+      - models.md
       - tests-and-means.md
       - robust.md
-      - choosing.md
-      - fixed-effects.md
       - plots.md
+      - choosing.md
+  - Publish and use:
+      - publishing.md
+      - saving.md
+  - Teach:
       - teaching.md
       - datasets.md
-      - large-data.md
-      - saving.md
   - About:
       - differences.md
       - performance.md
