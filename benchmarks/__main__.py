@@ -2,7 +2,17 @@
 
 import argparse
 
-from benchmarks import choice, experiments, fits, generalized, growth, large, private_calls, verbs
+from benchmarks import (
+    absorbed,
+    choice,
+    experiments,
+    fits,
+    generalized,
+    growth,
+    large,
+    private_calls,
+    verbs,
+)
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
@@ -10,6 +20,7 @@ PARTS = {
     "small-fits": fits.run_small,
     "neighbours": lambda: fits.run(fits.NEIGHBOURS),
     "glm": generalized.run,
+    "absorbed": absorbed.run,
     "import": growth.importing,
     "growth": growth.run,
     "inputs": lambda: [verbs.run_inputs(rows) for rows in (100, 1_000_000)],

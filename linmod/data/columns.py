@@ -158,10 +158,12 @@ def _from_extension(array: Any) -> Value:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         numeric = dtype.categories.dtype.kind in "iuf"
-        categories = dtype.categories.to_numpy() if numeric else index_items(dtype.categories)
         # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
         ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
         factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
+        if dtype.categories.inferred_type in ("integer", "string"):  # No two share a label.
+            return replace(factor, levels=tuple(map(str, index_items(dtype.categories))))
+        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
         return factor.renamed(list(map(label, categories)))
     if _is_arrow_text(dtype):
         if not len(array):  # Arrow cannot combine no chunks.
@@ -169,6 +171,9 @@ def _from_extension(array: Any) -> Value:
         encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
         codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         return text_column(encoded.dictionary.to_pylist(), np.array(codes.to_numpy()))
+    if isinstance(dtype, pd.PeriodDtype):  # Even with no rows, by which Dask tells a column's kind.
+        codes, periods = array.factorize()
+        return replace(text(list(map(label, periods)), codes), origin="periods")
     if isinstance(dtype, pd.DatetimeTZDtype):
         return Times(numbers(_from_array(np.asarray(array, "M8[us]"), False)), "seconds", dtype.tz)
     if pd.api.types.is_bool_dtype(dtype) and dtype.kind == "b":
@@ -181,6 +186,9 @@ def _from_extension(array: Any) -> Value:
         return _from_array(array.to_numpy(dtype=stored, na_value=np.nan), True)
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
+    if isinstance(dtype, pd.StringDtype):
+        codes, distinct = array.factorize()
+        return text_column(distinct.tolist(), codes)
     return _from_array(np.asarray(array), True)
 
 

@@ -13,6 +13,7 @@ from linmod.arrays import Flags, Floats, Integers
 from linmod.data import (
     NO_ROWS,
     Factor,
+    Groups,
     Matrix,
     Table,
     Value,
@@ -52,6 +53,8 @@ class Frame:
     complete: Flags | None
     # The expressions for the subset, weights and offset.
     extras: tuple[Node, ...] = ()
+    # The model's rows by each absorbed factor, once a fit has grouped them.
+    groups: tuple[Groups, ...] = ()
 
     def __post_init__(self) -> None:
         rows, offset = self.chosen, self.given_offset
