@@ -38,7 +38,8 @@ from linmod.inference.glm_summaries import GlmSummary
 from linmod.inference.hypothesis import coeftest, independent_rows, linear_hypothesis
 from linmod.inference.intervals import coefficient_limits, confint, percentages
 from linmod.inference.likelihood import aic, bic, equivalent_aic, extract_aic, log_lik
-from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weights, predict
+from linmod.inference.predicting import predict
+from linmod.inference.prediction import Interval, MeanPrediction, Wanted, Weights
 from linmod.inference.residual_kinds import resid, residuals
 from linmod.inference.summaries import Summary
 from linmod.inference.summarising import summary

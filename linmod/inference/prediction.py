@@ -4,161 +4,34 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args, overload
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 import pandas as pd
 
 from linmod.arrays import Flags, Floats
-from linmod.data import Data, Factor, RowValues, Variables, caller_scope, missing
+from linmod.data import Factor, RowValues, Variables, caller_scope, missing
 from linmod.errors import LinmodError, check_choice, check_level, did_you_mean, matched, warn
 from linmod.formula import Frame, Given, on_all_rows, prediction_weights
-from linmod.inference.absorbed import AbsorbedPrediction
 from linmod.inference.covariance import Covariance, classical
-from linmod.inference.covariance_choice import read_covariance
 from linmod.inference.estimates import Estimates
 from linmod.language import Node, mentioned, parse
 from linmod.linalg import in_parallel, spans
 from linmod.models import (
     IDENTITY,
-    Absorbed,
-    Clusters,
     Estimation,
-    Fit,
     FittedRows,
     Generalized,
     Linear,
     Link,
     Model,
     Specification,
-    VcovOption,
-    any_model,
-    model_of,
-    refuse_absorbed,
 )
 from linmod.rows import Partition, Unseen, map_new_data
 
 Interval: TypeAlias = Literal["none", "confidence", "prediction"]
-NewData: TypeAlias = "Data | pd.Series[Any] | None"
 Weights: TypeAlias = RowValues | None
 Result = TypeVar("Result")
-
-
-@overload
-def predict(
-    fit: Fit,
-    newdata: NewData = None,
-    *,
-    interval: Literal["none"] = "none",
-    level: float = 0.95,
-    se_fit: Literal[False] = False,
-    type: Literal["link", "response"] = "link",
-    weights: Weights = None,
-    unseen: Unseen = "error",
-    vcov: VcovOption = None,
-    cluster: Clusters = None,
-    df: float | None = None,
-    lag: int | None = None,
-) -> "pd.Series[float]": ...
-@overload
-def predict(
-    fit: Fit,
-    newdata: NewData = None,
-    *,
-    interval: Interval = "none",
-    level: float = 0.95,
-    se_fit: bool = False,
-    type: Literal["link", "response", "terms"] = "link",
-    terms: str | Sequence[str] | None = None,
-    weights: Weights = None,
-    unseen: Unseen = "error",
-    vcov: VcovOption = None,
-    cluster: Clusters = None,
-    df: float | None = None,
-    lag: int | None = None,
-) -> pd.DataFrame: ...
-def predict(
-    fit: Fit,
-    newdata: NewData = None,
-    *,
-    interval: Interval = "none",
-    level: float = 0.95,
-    se_fit: bool = False,
-    type: Literal["link", "response", "terms"] = "link",
-    terms: str | Sequence[str] | None = None,
-    weights: Weights = None,
-    unseen: Unseen = "error",
-    vcov: VcovOption = None,
-    cluster: Clusters = None,
-    df: float | None = None,
-    lag: int | None = None,
-) -> "pd.Series[float] | pd.DataFrame":
-    """Predict from a fit, as R's ``predict``.
-
-    Parameters
-    ----------
-    fit : LinearModel
-    newdata : frame or mapping, optional
-        The rows to predict. The default is the fit's own.
-    interval : {"none", "confidence", "prediction"}
-        An interval for the mean, or for one new observation.
-    level : float
-        The interval's level.
-    se_fit : bool
-        Whether to give the standard error of each mean.
-    type : {"link", "response", "terms"}
-        A glm predicts on the scale of its link, or with "response" on that of the mean, to which
-        an interval is carried back. With "terms", each term's centred contribution. What is
-        left is in ``.attrs["constant"]``.
-    terms : str or list of str, optional
-        With ``type="terms"``, the names of those wanted. The default is all.
-    weights : str, number or array, optional
-        The weights of the new rows, which a weighted fit needs for a prediction interval.
-    unseen : {"error", "nan"}
-        What a row gets if it has a level that the fit never saw.
-    vcov, cluster, df, lag : optional
-        A covariance to use in place of the classical one. See `vcov`. It serves the mean: a
-        prediction interval still takes the errors' variance to be constant.
-
-    Returns
-    -------
-    Series or DataFrame
-        One row for each row of `newdata`: NaN where a predictor is missing, or where a
-        rank-deficient fit cannot determine it. With an interval or standard errors, the
-        columns are ``fit``, ``lwr``, ``upr`` and ``se.fit``.
-
-    Examples
-    --------
-    >>> fit = lm("dist ~ speed", cars)
-    >>> predict(fit, {"speed": [10, 20]}, interval="prediction").round(2)
-         fit    lwr    upr
-    0  21.74  -9.81  53.30
-    1  61.07  29.60  92.54
-    """
-    model, kind = any_model(fit), matched("type", type, ("link", "response", "terms"))
-    first = model.responses[0]
-    scale = first.estimation.link if kind == "response" else IDENTITY
-    wanted = Wanted.of(interval, level, se_fit, weights, scale, unseen)
-    if terms is not None and kind != "terms":
-        raise LinmodError('terms= picks among the columns of type="terms". Give both.')
-    covariance = None if wanted.is_plain else read_covariance(fit, vcov, cluster, df, lag)
-    if kind == "terms":
-        refuse_absorbed(fit, 'predict(type="terms")')
-        prediction: _Prediction = TermPrediction(model_of(fit), wanted, terms, covariance)
-    elif not wanted.is_plain:
-        refuse_absorbed(fit, "predict with a standard error or an interval")
-        prediction = MeanPrediction(model_of(fit), wanted, covariance)
-    elif isinstance(model, Absorbed) and newdata is not None:
-        return map_new_data(AbsorbedPrediction.of(model, unseen).means, newdata)
-    elif newdata is None:
-        name = "fitted" if scale == first.estimation.link else "linear_predictor"
-        return cast("pd.Series[float]", model.per_row(attrgetter(name)))
-    else:
-        estimations = [each.estimation for each in model.responses]
-        means = partial(_plain_means, model.spec, estimations, model.names, wanted)
-        return map_new_data(means, newdata)
-    return wanted.on_rows(first, newdata, prediction.on_own_rows, prediction.on_new_rows)
 
 
 class Wanted(NamedTuple):
@@ -218,7 +91,7 @@ class Wanted(NamedTuple):
         return frame.kept(prediction_weights(frame, extra, self.scope))
 
 
-class _Prediction(ABC):
+class Prediction(ABC):
     """Tabulates predictions. It holds no data, so it is cheap to send to a Dask worker."""
 
     def __init__(self, model: Model, wanted: Wanted, covariance: Covariance | None = None) -> None:
@@ -278,7 +151,7 @@ def _on_response_scale(parts: dict[str, Floats], link: Link) -> dict[str, Floats
     return parts
 
 
-class MeanPrediction(_Prediction):
+class MeanPrediction(Prediction):
     """L·β̂ where L is the model matrix, taken block by block."""
 
     def table(self, rows: Partition, unknown: Flags | None, pad: bool) -> pd.DataFrame:
@@ -303,7 +176,7 @@ class MeanPrediction(_Prediction):
         return np.concatenate(in_parallel(of_block, spans(rows.size, len(self.covariance.root))))
 
 
-class TermPrediction(_Prediction):
+class TermPrediction(Prediction):
     """Each term's columns, centred, times their coefficients."""
 
     def __init__(
@@ -375,7 +248,7 @@ class TermPrediction(_Prediction):
         return np.vstack([centred * np.isin(range(len(self.means)), each) for each in terms])
 
 
-def _plain_means(
+def plain_means(
     spec: Specification,
     estimations: list[Estimation],
     names: list[str],

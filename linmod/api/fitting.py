@@ -1,70 +1,24 @@
-"""The functions that fit a model, and the classes of their results."""
-
-from collections.abc import Sequence
+"""The functions that fit each kind of model."""
 
 from numpy.typing import ArrayLike
 
+from linmod.api.fits import (
+    AnovaModel,
+    FixedEffectsModel,
+    GeneralizedLinearModel,
+    LinearModel,
+    StratifiedModel,
+)
 from linmod.data import Data, RowValues, Variables, caller_scope, name_of
-from linmod.describe import hat_matrix, sse
-from linmod.diagnostics import (
-    boxcox,
-    bptest,
-    cooks_distance,
-    covratio,
-    dfbeta,
-    dfbetas,
-    dffits,
-    dwtest,
-    hatvalues,
-    influence_measures,
-    levene_test,
-    outlier_test,
-    resettest,
-    rstandard,
-    rstudent,
-    vif,
-)
-from linmod.errors import LinmodError
 from linmod.formula import DEFAULT_TOL, Arguments, ContrastsFor, NaAction, absorbing, read_arguments
-from linmod.inference import (
-    Anova,
-    aic,
-    alias,
-    anova,
-    bic,
-    coef,
-    coeftest,
-    confint,
-    delta_method,
-    deviance,
-    extract_aic,
-    fitted,
-    fixef,
-    linear_hypothesis,
-    log_lik,
-    model_frame,
-    model_matrix,
-    nobs,
-    predict,
-    residuals,
-    sigma,
-    summary,
-    under_covariance,
-    vcov,
-)
+from linmod.inference import under_covariance
 from linmod.language import Name, parse_formula
-from linmod.means import avg_slopes, emmeans, emtrends, tukey_hsd
 from linmod.models import (
     GLM_TOL,
-    AbsorbedFit,
-    AovFit,
     CovarianceOptions,
     FamilyName,
-    Fit,
-    GeneralizedFit,
     LinkName,
     Stratified,
-    StratifiedFit,
     VcovType,
     family_call,
     family_named,
@@ -76,140 +30,7 @@ from linmod.models import (
     read_start,
     without_error_term,
 )
-from linmod.plots import (
-    av_plots,
-    cr_plots,
-    influence_plot,
-    plot,
-    plot_fit,
-    plot_sse,
-    qq_plot,
-    residual_plots,
-    termplot,
-)
 from linmod.rows import read_rows
-from linmod.sampling import bootstrap, simulate
-from linmod.selection import (
-    SubsetMethod,
-    Subsets,
-    add1,
-    best_subsets,
-    cross_validate,
-    drop1,
-    step,
-    update,
-)
-from linmod.tidiers import augment, glance, tidy
-
-
-class _Verbs(Fit):
-    """Each function of a fit, as a method. One that has no meaning for a kind of fit says so."""
-
-    coef = coef
-    fitted = fitted
-    resid = residuals
-    alias = alias
-    sigma = sigma
-    nobs = nobs
-    deviance = deviance
-    model_frame = model_frame
-    model_matrix = model_matrix
-    vcov = vcov
-    summary = summary
-
-    confint = confint
-    predict = predict
-
-    anova = anova
-    Anova = Anova
-    log_lik = log_lik
-    aic = aic
-    bic = bic
-    extract_aic = extract_aic
-    update = update
-    drop1 = drop1
-    add1 = add1
-    step = step
-    cross_validate = cross_validate
-
-    tidy = tidy
-    glance = glance
-    augment = augment
-
-    hatvalues = hatvalues
-    rstandard = rstandard
-    rstudent = rstudent
-    cooks_distance = cooks_distance
-    dffits = dffits
-    dfbeta = dfbeta
-    dfbetas = dfbetas
-    covratio = covratio
-    influence_measures = influence_measures
-    outlier_test = outlier_test
-    hat_matrix = hat_matrix
-    sse = sse
-    simulate = simulate
-    bootstrap = bootstrap
-    plot = plot
-    plot_fit = plot_fit
-    plot_sse = plot_sse
-    av_plots = av_plots
-    termplot = termplot
-    cr_plots = cr_plots
-    residual_plots = residual_plots
-    qq_plot = qq_plot
-    influence_plot = influence_plot
-    emmeans = emmeans
-    emtrends = emtrends
-    tukey_hsd = tukey_hsd
-    coeftest = coeftest
-    linear_hypothesis = linear_hypothesis
-    vif = vif
-    boxcox = boxcox
-    bptest = bptest
-    dwtest = dwtest
-    levene_test = levene_test
-    resettest = resettest
-    delta_method = delta_method
-    avg_slopes = avg_slopes
-
-
-class LinearModel(_Verbs):
-    """A fitted linear model, as `lm` returns it. It never changes.
-
-    Each function of a fit is also a method: ``fit.summary()`` is ``summary(fit)``.
-    """
-
-
-class GeneralizedLinearModel(_Verbs, GeneralizedFit):
-    """A fitted generalized linear model, as `glm` returns it. It never changes.
-
-    It has the attributes and methods of a `LinearModel`, and those below.
-    """
-
-
-class AnovaModel(_Verbs, AovFit):
-    """A fitted analysis of variance, as `aov` returns it. It never changes.
-
-    It has the attributes and methods of a `LinearModel`, but prints and summarises by term.
-    """
-
-
-class StratifiedModel(AnovaModel, StratifiedFit):
-    """An analysis of variance with error strata, as `aov` returns it for `Error()`.
-
-    It has `summary`, `tidy`, `emmeans`, `emtrends` and `update`. What needs one error is refused.
-    """
-
-
-class FixedEffectsModel(_Verbs, AbsorbedFit):
-    """A fitted linear model with absorbed effects, as `feols` returns it. It never changes.
-
-    It has the attributes and methods of a `LinearModel`, and those below. Its coefficients and
-    its `rank` are those of the slopes alone.
-    """
-
-    fixef = fixef
 
 
 def lm(
@@ -434,56 +255,6 @@ def glm(
     arguments.check_contrasts(rows.frame)
     first = read_start(start, rows.design.names)
     return GeneralizedLinearModel(fit_generalized(written, rows, chosen, control, first))
-
-
-def regsubsets(
-    formula: str | LinearModel,
-    data: Data | None = None,
-    *,
-    nvmax: int = 8,
-    method: SubsetMethod = "exhaustive",
-    force_in: str | Sequence[str] = (),
-    subset: RowValues | None = None,
-    weights: RowValues | None = None,
-    env: Variables | None = None,
-) -> Subsets[LinearModel]:
-    """The best subset of the model matrix's columns of each size, as ``regsubsets`` of R's leaps.
-
-    Parameters
-    ----------
-    formula : str or LinearModel
-        The full model. Each column of a factor is a candidate of its own.
-    data, subset, weights, env
-        With a formula, as in `lm`.
-    nvmax : int
-        The largest size, not counting the intercept.
-    method : {"exhaustive", "forward", "backward"}
-        An exhaustive search that would take more than some minutes is refused.
-    force_in : str or list of str
-        Terms or coefficients that every subset has.
-
-    Returns
-    -------
-    Subsets
-        With ``.table``, ``.which``, ``.best()`` and ``.plot()``.
-
-    Examples
-    --------
-    >>> found = regsubsets("mpg ~ .", mtcars, nvmax=4)
-    >>> found.table.round(2)
-        rsq     rss  adjr2     cp    bic
-    1  0.75  278.32   0.74  11.63 -37.79
-    2  0.83  191.17   0.82   1.22 -46.35
-    3  0.85  169.29   0.83   0.10 -46.77
-    4  0.86  160.07   0.84   0.79 -45.10
-    >>> found.best("bic").formula
-    'mpg ~ wt + qsec + am'
-    """
-    if isinstance(formula, str):
-        formula = lm(formula, data, subset=subset, weights=weights, env=env)
-    elif any(given is not None for given in (data, subset, weights)):
-        raise LinmodError("A fit has its own data, subset and weights. For others, pass a formula.")
-    return best_subsets(formula, nvmax, method, force_in)
 
 
 def feols(
