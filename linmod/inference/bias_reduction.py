@@ -19,7 +19,7 @@ import pandas as pd
 from linmod.arrays import Floats, Integers
 from linmod.errors import LinmodError
 from linmod.inference.clusters import Way, check_cluster_count, cluster_description
-from linmod.inference.covariance import Covariance
+from linmod.inference.covariance import Covariance, rounding_of
 from linmod.linalg import in_parallel
 from linmod.models import FittedRows, Generalized, Model
 
@@ -95,7 +95,7 @@ def bias_reduced(model: Model, ways: Sequence[Way]) -> Covariance:
     meat = np.sum([share for _, _, share in adjusted], axis=0)
     root, description = estimation.unscaled_root(), cluster_description(ways, [count], "CR2")
     rule = _Satterthwaite(root, coupling, [(basis, each) for basis, each, _ in adjusted])
-    return Covariance(root, meat, description, count - 1, rule)
+    return Covariance(root, meat, description, count - 1, rule, rounding_of(meat, estimation))
 
 
 def _of_partition(way: Way, is_weighted: bool, rows: FittedRows) -> tuple[_Grouped, pd.Index]:

@@ -84,7 +84,8 @@ class CoefficientReport(Report, HintsAtNames):
 
     def _matrix(self, covariance: Covariance) -> pd.DataFrame:
         estimation = self._first.estimation
-        root = np.where(estimation.has_error[:, None], covariance.root, np.nan)[estimation.kept]
+        known = estimation.has_error & ~covariance.vanished()
+        root = np.where(known[:, None], covariance.root, np.nan)[estimation.kept]
         names = labels(self._first.names)[estimation.kept]
         return pd.DataFrame(covariance._replace(source=root).of(), names, names.view())
 

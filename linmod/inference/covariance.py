@@ -7,9 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
+from linmod.arrays import Flags, Floats
+from linmod.errors import warn
 from linmod.models import Estimation
 from linmod.report import format_number
+
+_VANISHED = (
+    "A clustered variance is zero but for rounding, so its standard error and tests are NaN. "
+    "The model fits each cluster's mean exactly, as when the clusters are a factor of the model, "
+    "which leaves no variation between clusters. Cluster by smaller units, or not at all."
+)
 
 
 class Covariance(NamedTuple):
@@ -27,6 +34,8 @@ class Covariance(NamedTuple):
     df: float | None = None
     # The degrees of freedom of each L·β̂, where they differ. `df` then serves joint tests.
     satterthwaite: Callable[[Floats], Floats] | None = None
+    # A clustered `middle` is known only to this much, so a variance below it is none at all.
+    rounding: float | None = None
 
     @property
     def root(self) -> Floats:
@@ -69,8 +78,20 @@ class Covariance(NamedTuple):
     def standard_errors(self, projected: Floats) -> Floats:
         """The standard error of each L·β̂, from `(L @ root).T`."""
         other = projected if self.middle is None else self.middle @ projected
+        variances = np.einsum("ij,ij->j", projected, other)
+        if self.rounding is not None:
+            lengths = np.einsum("ij,ij->j", projected, projected)
+            if (vanished := (lengths > 0) & (variances <= self.rounding * lengths)).any():
+                warn(_VANISHED)
+                variances[vanished] = np.nan
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.sqrt(np.einsum("ij,ij->j", projected, other)))
+            return np.asarray(np.sqrt(variances))
+
+    def vanished(self) -> Flags:
+        """The coefficients whose clustered variance is zero but for rounding."""
+        if self.rounding is None or not np.isfinite(self.rounding):
+            return np.zeros(len(self.root), dtype=bool)
+        return np.isnan(self.standard_errors(self.root.T))
 
     def of(self, combinations: Floats | None = None) -> Floats:
         """The covariance matrix of L·β̂, or of β̂."""
@@ -90,15 +111,30 @@ class Covariance(NamedTuple):
             return math.nan
         basis, r = np.linalg.qr(projected.T)
         middle = np.eye(len(r)) if self.middle is None else basis.T @ self.middle @ basis
-        if not (np.isfinite(middle).all() and r.diagonal().all()) or self._is_singular(middle):
+        if not (np.isfinite(middle).all() and r.diagonal().all()):
+            return math.nan
+        if np.isnan(self.standard_errors(basis)).any() or self._is_singular(middle):
             return math.nan
         whitened = np.linalg.solve(r.T, departures)
         return float(whitened @ np.linalg.solve(middle, whitened))
 
     def _is_singular(self, part: Floats) -> bool:
+        if self.rounding is not None and np.linalg.eigvalsh(part)[0] <= self.rounding:
+            return True
         sizes = np.sqrt(np.abs(part.diagonal()))
         return not sizes.all() or np.linalg.eigvalsh(part / np.outer(sizes, sizes))[0] < 1e-12
 
 
 def classical(estimation: Estimation) -> Covariance:
     return Covariance(estimation)
+
+
+def rounding_of(meat: Floats, estimation: Estimation) -> float:
+    """How far from zero rounding can take a clustered variance, in the coordinates of Q.
+
+    It comes from the meat's own products, from what is left of the scores when a fit has
+    converged, and from the last digits of the fitted values.
+    """
+    solution, unit = estimation.solution, 16 * float(np.finfo(float).eps)
+    effects = solution.r @ estimation.coefficients(aliased=0)[solution.kept]
+    return float(unit * (abs(meat.trace()) + estimation.deviance + unit * (effects @ effects)))

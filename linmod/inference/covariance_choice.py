@@ -92,13 +92,17 @@ def _carried_df(covariance: Covariance, names: tuple[str, ...]) -> float | None:
 
 def _supplied(model: Model, given: object) -> Covariance:
     names, attributes = model.design.names, given.attrs if isinstance(given, pd.DataFrame) else {}
-    df = attributes.get("df")
+    df, matrix = attributes.get("df"), _own_matrix(model, given)
+    # `vcov` shows these as NaN, which would spread to every other variance.
+    vanished = model.design.index[model.estimation.kept].isin(attributes.get("zero_variance", ()))
+    matrix[vanished] = matrix[:, vanished] = 0
     return Covariance(
         np.eye(len(names))[:, model.estimation.kept],
-        _own_matrix(model, given),
+        matrix,
         str(attributes.get("covariance", "as supplied")),
         float(df) if isinstance(df, Real) else None,
         df.satterthwaite if isinstance(df, _CarriedDf) and df.names == names else None,
+        0.0 if vanished.any() else None,
     )
 
 
@@ -175,9 +179,12 @@ def vcov(
     model = model_of(fit)
     check_choice("type", type, (None, *get_args(VcovType)))
     covariance, has_error = read_covariance(fit, type, cluster, df, lag), model.estimation.has_error
-    matrix = covariance.of()
-    matrix[~has_error] = matrix[:, ~has_error] = np.nan
+    matrix, vanished = covariance.of(), covariance.vanished()
+    unknown = vanished | ~has_error
+    matrix[unknown] = matrix[:, unknown] = np.nan
     frame = pd.DataFrame(matrix, model.design.index, model.design.index, copy=False)
+    if vanished.any():
+        frame.attrs["zero_variance"] = model.design.index[vanished].tolist()
     if covariance.df is not None:
         frame.attrs["df"] = _carried_df(covariance, model.design.names)
     return covariance.noted(frame)

@@ -11,7 +11,7 @@ import scipy
 from linmod.arrays import Floats, Integers
 from linmod.errors import warn
 from linmod.inference.clusters import Way, check_cluster_count, cluster_description
-from linmod.inference.covariance import Covariance
+from linmod.inference.covariance import Covariance, rounding_of
 from linmod.models import Estimation, FittedRows, Model, block_leverage
 
 _LONG = 50_000
@@ -61,6 +61,7 @@ def clustered(model: Model, ways: Sequence[Way], kind: str) -> Covariance:
         meat *= _ratio(size - 1, size - model.parameters_under([way.codes for way in ways]))
     description = cluster_description(ways, counts, kind)
     found = Covariance(estimation.unscaled_root(), meat, description, min(counts) - 1)
+    found = found._replace(rounding=rounding_of(meat, estimation))
     return _repaired(found, estimation) if _is_indefinite(meat, estimation.dispersion) else found
 
 
@@ -123,4 +124,4 @@ def _repaired(covariance: Covariance, estimation: Estimation) -> Covariance:
     values, vectors = scipy.linalg.eigh(matrix[np.ix_(order, order)], driver="ev")
     root = vectors[np.argsort(order)] * np.sqrt(np.maximum(values, 0))
     selection = np.eye(len(covariance.root))[:, estimation.kept]
-    return covariance._replace(source=selection, middle=root @ root.T)
+    return covariance._replace(source=selection, middle=root @ root.T, rounding=0.0)

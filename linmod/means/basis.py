@@ -91,7 +91,11 @@ class Basis(NamedTuple):
         found = np.array([means[left] - means[right], np.sqrt(np.maximum(variance, 0))])
         # A pair needs its own row of L if its variance cancels, or neither mean has one.
         unknown = np.isnan(errors)
-        doubtful = np.flatnonzero((variance < 1e-4 * total) | (unknown[left] & unknown[right]))
+        # Under clusters, one mean's variance may vanish while the pair's does not.
+        lacking = np.logical_and if self.covariance.rounding is None else np.logical_or
+        doubtful = np.flatnonzero(
+            (variance < 1e-4 * total) | lacking(unknown[left], unknown[right])
+        )
         for span in spans(len(doubtful), matrix.shape[1]):
             rows = doubtful[span]
             found[:, rows] = self._written_out(_less(matrix[left[rows]], matrix[right[rows]]))
