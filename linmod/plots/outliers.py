@@ -6,13 +6,14 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats, Integers
+from linmod.distributions import Seed, generator
 from linmod.errors import LinmodError, check_level, some
 from linmod.models import Fit, Model, linear_model, model_of, refuse_absorbed
 from linmod.plots.canvas import BLUE, DOTTED, GUIDE, axes, caption, label
 from linmod.plots.cases import Cases, plotting_positions
 from linmod.plots.marks import TREND, band, check_id_n, curve, largest, name_extremes, points
 from linmod.report import format_number
-from linmod.sampling import Seed, batches, check_nsim, generator, orthonormal
+from linmod.sampling import batches, check_nsim, orthonormal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

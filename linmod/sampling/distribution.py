@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from linmod.arrays import Floats
 from linmod.data import Data, Variables, as_table
 from linmod.describe import Coefficients, read_coefficients
+from linmod.distributions import Seed, generator
 from linmod.errors import FormulaError, LinmodError, check_level, some
 from linmod.formula import DEFAULT_TOL, ContrastsFor
 from linmod.inference import Estimates, design_rows
@@ -23,14 +24,7 @@ from linmod.models import Fit, linear_model
 from linmod.report import NamedPanels, NumberTable, Report, Section, format_number
 from linmod.rows import Partition
 from linmod.sampling.limits import with_percentiles
-from linmod.sampling.runs import (
-    Seed,
-    batches,
-    check_nsim,
-    check_residual_df,
-    generator,
-    orthonormal,
-)
+from linmod.sampling.runs import batches, check_nsim, check_residual_df, orthonormal
 
 Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.diagnostics import Influence
+from linmod.distributions import Seed, generator
 from linmod.errors import LinmodError, check_choice, check_level, warn
 from linmod.inference import percentages
 from linmod.models import Fit, Linear, any_model, linear_model, refuse_absorbed
@@ -17,7 +18,7 @@ from linmod.progress import counted
 from linmod.report import NamedPanels, NumberTable, TableReport
 from linmod.sampling.limits import Correction, percentiles
 from linmod.sampling.refits import FitStatistic, Refits
-from linmod.sampling.runs import Seed, check_nsim, check_residual_df, generator
+from linmod.sampling.runs import check_nsim, check_residual_df
 from linmod.sampling.shifts import LinearShifts, residual_pool
 
 # A jackknife by refitting leaves out at most this many groups of rows, in turn.

@@ -9,10 +9,11 @@ import scipy
 
 from linmod.arrays import Floats, Integers
 from linmod.data import Factor
+from linmod.distributions import Seed, generator
 from linmod.errors import LinmodError, warn
 from linmod.models import Fit, FittedRows, Generalized, GeneralizedRows, linear_model, model_of
 from linmod.rows import Partition
-from linmod.sampling.runs import Seed, batches, check_nsim, check_residual_df, generator
+from linmod.sampling.runs import batches, check_nsim, check_residual_df
 
 # Draws of a shape whose last axis is the model's rows.
 _Sampler: TypeAlias = Callable[[tuple[int, int]], Floats]

@@ -1,7 +1,6 @@
-"""What every simulation shares: random numbers and batches."""
+"""What every simulation shares: its limits and batches."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,20 +11,9 @@ from linmod.models import Model
 from linmod.progress import tracked
 from linmod.rows import Partition
 
-Seed: TypeAlias = "int | np.random.Generator | None"
-
 MAX_NSIM = 1_000_000
 MAX_CELLS = 50_000_000
 BATCH_CELLS = 2**18
-
-
-def generator(seed: Seed) -> "np.random.Generator":
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise LinmodError(
-            f"seed must be a whole number, not negative, or a numpy Generator, not {seed!r}."
-        ) from None
 
 
 def check_nsim(nsim: float, least: int, cells: int) -> int:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from linmod.arrays import Floats, Integers
 from linmod.data import RowValues, caller_scope
+from linmod.distributions import Seed, generator
 from linmod.errors import DataError, LinmodError
 from linmod.inference import read_ways
 from linmod.models import (
@@ -55,7 +56,7 @@ def cross_validate(
     fit: Fit | Sequence[Fit] | Mapping[str, Fit],
     *others: Fit,
     folds: int | RowValues | None = None,
-    seed: "int | np.random.Generator | None" = None,
+    seed: Seed = None,
 ) -> CrossValidation:
     """The mean squared error of predicting each fold from the others, as ``cv.glm`` of R's boot.
 
@@ -120,16 +121,16 @@ def _validated(fit: Fit) -> Model:
     return model if isinstance(model, Generalized) else linear_model(fit, "cross_validate")
 
 
-def _read_folds(model: Model, given: object, seed: "int | np.random.Generator | None") -> Folds:
+def _read_folds(model: Model, given: object, seed: Seed) -> Folds:
     rows = model.rows.in_memory()
     if given is None:
-        return Folds(np.arange(rows.size), rows.frame.index, "row")
-    if isinstance(given, int | float | np.integer):
-        if isinstance(given, bool) or given != int(given) or not 2 <= given <= rows.size:
+        return Folds(np.arange(rows.size), rows.frame.index.to_flat_index(), "row")
+    if isinstance(given, int | float | np.integer | np.floating):
+        if not 2 <= given <= rows.size or given != int(given):
             raise LinmodError(f"folds must be a whole number from 2 to {rows.size}, not {given}.")
         count = int(given)
         codes = (np.arange(rows.size) % count).astype(np.min_scalar_type(count))
-        np.random.default_rng(seed).shuffle(codes)
+        generator(seed).shuffle(codes)
         return Folds(cast(Integers, codes), pd.RangeIndex(1, count + 1), "fold")
     try:
         model, (way, *more) = read_ways(model, given, caller_scope())

@@ -90,3 +90,17 @@ def test_a_row_that_the_others_cannot_predict_is_an_error(d, formula, folds):
 def test_bad_folds(d, folds):
     with pytest.raises(LinmodError, match="folds"):
         cross_validate(lm("y ~ x", d), folds=folds)
+
+
+def test_leaves_out_the_rows_of_a_multiindex(d):
+    found = cross_validate(lm("y ~ x", d.set_index(["g", "o"])))
+    assert found.mse == cross_validate(lm("y ~ x", d)).mse
+    assert found.folds.tolist() == found.folds.index.tolist()
+
+
+@pytest.mark.parametrize(
+    "options", [{"folds": np.nan}, {"folds": np.inf}, {"folds": np.float32(2.5)}, {"seed": -1}]
+)
+def test_a_bad_count_or_seed_is_named(d, options):
+    with pytest.raises(LinmodError, match=f"{next(iter(options))} must be a whole number"):
+        cross_validate(lm("y ~ x", d), **{"folds": 3, **options})
