@@ -196,3 +196,13 @@ def test_a_nearly_aliased_column_does_not_spoil_the_fits_own_rows(d):
     fit = lm("y ~ x + copy", d)
     assert fit.rank == 2
     np.testing.assert_allclose(predict(fit, d), fit.fitted_values)
+
+
+@pytest.mark.parametrize("term", ["interaction(g, x > 0)", "interaction(x > 0, g, drop = TRUE)"])
+def test_an_unseen_level_inside_an_interaction_gives_nan(d, term):
+    fit, new = lm(f"y ~ {term}", d), d[:4].astype({"g": object})
+    new.loc[new.index[1], "g"] = "other"
+    expected = fit.predict(d[:4]).where(new["g"] != "other")
+    np.testing.assert_allclose(fit.predict(new, unseen="nan"), expected)
+    with pytest.raises(LinmodError, match=r"never saw.*other"):
+        fit.predict(new)

@@ -1,7 +1,7 @@
 """R's functions that make and rearrange factors."""
 
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import compress, pairwise, product
 from math import prod
 from typing import Any
 
@@ -89,12 +89,18 @@ def interaction(recall: Recall, *values: Value, sep: str = ".", drop: bool = Fal
     if prod(len(each.levels) for each in factors) > _MAX_COMBINATIONS:
         raise DataError(f"the factors have more than {_MAX_COMBINATIONS:,} combinations")
     codes, absent = np.zeros(1, dtype=np.intp), np.zeros(1, dtype=bool)
+    seen = np.ones(1, dtype=bool)
     for each in reversed(factors):  # The first factor varies fastest.
-        each.check_seen()
         codes, absent = codes * len(each.levels) + each.codes, absent | (each.codes < 0)
+        is_seen = np.arange(len(each.levels)) < len(each.levels) - each.unseen
+        seen = np.outer(seen, is_seen).ravel()
     combinations = product(*(each.levels for each in reversed(factors)))
     names = [sep.join(reversed(levels)) for levels in combinations]
     result = Factor(np.where(absent, -1, codes), ()).renamed(names)
+    if not seen.all():  # The fit's combinations keep their codes, and the new ones come last.
+        known = dict.fromkeys(compress(names, seen))
+        new = [level for level in result.used_levels() if level not in known]
+        result = replace(result.with_levels((*known, *new)), unseen=len(new))
     return factor(recall, result) if drop else result
 
 
