@@ -87,6 +87,7 @@ def update(
     """
     model, scope = held_model(fit), caller_scope(env)
     old, terms, written = model.rows, model.rows.design.terms, model.spec.written
+    state = old.frame.state  # First, so that a loaded model says that it has no rows.
     arguments = read_arguments(
         scope,
         old.arguments,
@@ -115,7 +116,7 @@ def update(
             terms = terms.updated(change)
             written = terms.formula
     # Look up afresh the constants and functions that the change mentions, but not the data.
-    state = old.frame.state.forgetting(set(mentioned(changes, scope)))
+    state = state.forgetting(set(mentioned(changes, scope)))
     if data is None:
         rows = old.reread(terms, _with_own_results(arguments, new, old.frame), scope, state)
     else:
