@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from itertools import takewhile
-from numbers import Real
+from numbers import Integral, Real
 from operator import eq
 from types import FrameType
 from typing import TypeVar, cast
@@ -82,7 +82,8 @@ def some(values: Iterable[object], limit: int = 12) -> str:
 def check_choice(option: str, value: object, choices: Iterable[object]) -> None:
     """Refuse a value of an option that is not one of its choices."""
     choices = list(choices)
-    if isinstance(value, bool) or not isinstance(value, str | int | None) or value not in choices:
+    is_plain = isinstance(value, str | Integral | None) and not isinstance(value, bool)
+    if not is_plain or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise LinmodError(f"{option} must be one of {listed}, not {value!r}.")
 

@@ -1,10 +1,10 @@
 """The best subset of a linear model's columns, of each size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
-from typing import Generic, Literal, TypeAlias, get_args
+from typing import Generic, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,8 @@ class Subsets(TableReport, NamedPanels, Generic[AnyFit]):
         It has the same rows as the search. Its p-values take no account of the search.
         """
         table = self._numbers.frame()
+        if isinstance(criterion, str):  # leaps writes "Cp" in its plot.
+            criterion = cast(Criterion, criterion.lower())
         check_choice("criterion", criterion, [*get_args(Criterion), *table.index])
         if isinstance(criterion, str):
             values = table[criterion] * (-1 if criterion == "adjr2" else 1)
@@ -82,7 +84,7 @@ def best_subsets(
 ) -> Subsets[AnyFit]:
     model = linear_model(fit, "regsubsets")
     method = matched("method", method, get_args(SubsetMethod))
-    forced = _forced(model, [force_in] if isinstance(force_in, str) else force_in)
+    forced = _forced(model, force_in)
     free = [at for at in range(model.solution.width) if at not in forced]
     check_number("nvmax", nvmax, len(forced) - model.terms.intercept + 1)
     if not free:
@@ -90,6 +92,8 @@ def best_subsets(
     best = Best(len(free), min(int(nvmax) - len(forced) + model.terms.intercept, len(free)))
     _search(model, forced, free, method, best)
     found = np.isfinite(best.rss[1:])
+    if not found.any():
+        raise LinmodError("Every column that could be chosen is aliased. Add other predictors.")
     members = np.ones((found.sum(), model.solution.width), dtype=bool)
     members[:, free] = best.members[1:][found]
     sizes = pd.Index(members.sum(axis=1) - model.terms.intercept)
@@ -100,9 +104,11 @@ def best_subsets(
     )
 
 
-def _forced(model: Linear, wanted: Sequence[str]) -> list[int]:
+def _forced(model: Linear, given: object) -> list[int]:
     """The intercept, and the columns of these coefficients or terms."""
     design = model.design
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    wanted = [*cast(Iterable[str], given if is_several else [] if given is None else [given])]
     known = {name: range(at, at + 1) for at, name in enumerate(design.names)}
     known |= dict(zip(design.terms.labels, design.term_columns, strict=True))
     for name in set(wanted).difference(known):

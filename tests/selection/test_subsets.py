@@ -99,3 +99,16 @@ def test_the_plot_marks_the_best_size(d):
     np.testing.assert_array_equal(curve.get_ydata(), found["bic"])
     assert best.get_xdata() == [3]
     assert len(found.plot().axes) == 4
+
+
+def test_best_takes_a_size_from_the_table_and_the_spelling_of_leaps(d):
+    found = regsubsets("y ~ x + z + g", d, force_in=None)
+    size = found.table.index.to_numpy()[found["cp"].argmin()]
+    assert found.best(size).formula == found.best("Cp").formula == found.best("cp").formula
+
+
+def test_nothing_to_choose_and_a_position_to_force_are_named(d):
+    with pytest.raises(LinmodError, match="aliased"):
+        regsubsets("y ~ I(0 * x)", d, method="forward")
+    with pytest.raises(LinmodError, match="no term or column 1"):
+        regsubsets("y ~ x + z", d, force_in=1)
