@@ -1,5 +1,7 @@
 """R's lm() for Python: R's numbers, under R's names, printed as R prints them."""
 
+import typing as _typing
+
 from linmod import datasets
 from linmod.api import (
     AnovaModel,
@@ -100,6 +102,9 @@ from linmod.sampling import bootstrap, sampling_distribution, simulate
 from linmod.selection import CrossValidation, Subsets, add1, cross_validate, drop1, step, update
 from linmod.storage import load_model, save_model
 from linmod.tidiers import augment, glance, tidy
+
+if not _typing.TYPE_CHECKING:  # Or a type checker would let any name pass.
+    from linmod.models import no_such_function as __getattr__  # noqa: F401
 
 __all__ = [
     "Aliases",

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -107,6 +107,8 @@ def read_arguments(
     na_action = old.na_action if isinstance(na_action, Same) else na_action
     tol = old.tol if isinstance(tol, Same) else tol
     if na_action is not old.na_action:
+        if isinstance(na_action, str):  # R's own names are "na.omit" and so on.
+            na_action = cast(NaAction, na_action.removeprefix("na."))
         check_choice("na_action", na_action, get_args(NaAction))
         shown["na.action"] = None if na_action == "omit" else Name(f"na.{na_action}")
     if tol is not old.tol:

@@ -312,8 +312,10 @@ def picked(levels: list[str], rows: Integers) -> list[str]:
 
 def check_estimates(means: object) -> None:
     if not isinstance(means, EstimateReport):
+        plot = " For R's plot of pairs, use pandas.plotting.scatter_matrix."
         raise LinmodError(
             f"The result of emmeans() or emtrends() is needed, not a {type(means).__name__}."
+            + plot * isinstance(means, pd.DataFrame)
         )
 
 

@@ -40,7 +40,7 @@ from linmod.models.generalized.model import (
 from linmod.models.generalized.outcomes import Response, Survey
 from linmod.models.generalized.profile import profile_limits
 from linmod.models.generalized.scoring import Control, read_control
-from linmod.models.hints import HintsAtNames
+from linmod.models.hints import HintsAtNames, no_such_function
 from linmod.models.leverage import block_leverage, leverages
 from linmod.models.linear import (
     Linear,

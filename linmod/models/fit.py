@@ -12,7 +12,7 @@ from linmod.data import FitData, caller_scope, name_of
 from linmod.errors import LinmodError, did_you_mean
 from linmod.formula import Family, Shape, coding
 from linmod.language import deparse
-from linmod.models.hints import HintsAtNames
+from linmod.models.hints import HintsAtNames, not_a_fit
 from linmod.models.linear import Linear
 from linmod.models.model import Model, Multivariate
 from linmod.models.rotation import orthogonal_effects
@@ -133,6 +133,10 @@ class Fit(Report, HintsAtNames):
 
     def __getitem__(self, response: str) -> Self:
         """The fit of one response, by its name."""
+        if response not in self._model.names and (name := str(response).replace(".", "_")) in dir(
+            self
+        ):
+            raise LinmodError(f"Brackets pick a response. R's fit${response} is fit.{name}.")
         return type(self)(self._model.responses[response_position(self._model.names, response)])
 
     __iter__ = None  # Or Python would iterate by calling fit[0].
@@ -190,7 +194,7 @@ def response_position(names: Sequence[str], response: str) -> int:
 def held_model(fit: Fit) -> Model | Multivariate:
     """The model of any fit at all, for the few verbs that know of error strata."""
     if not isinstance(fit, Fit):
-        raise LinmodError(f"A fit from lm() is needed, not a {type(fit).__name__}.")
+        raise not_a_fit(fit)
     return fit._model
 
 

@@ -1,8 +1,10 @@
-"""What to type in place of a name from statsmodels, scikit-learn or another kind of result."""
+"""What to type in place of a name from R, statsmodels, scikit-learn or another kind of result."""
 
-from typing import TYPE_CHECKING, NoReturn
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
-from linmod.errors import did_you_mean
+from linmod.errors import LinmodError, did_you_mean
 
 _SUMMARY = "summary(fit).coefficients"
 _INSTEAD = {
@@ -46,6 +48,47 @@ _INSTEAD = {
     "terms": "fit.formula, or fit.assign",
     "qr": "model_matrix(fit), or summary(fit).cov_unscaled",
     "fit": "the result of lm() itself, which is already fitted",
+    "x": "model_matrix(fit)",
+    "y": "the first column of model_frame(fit)",
+    "converged": "fit.iter: a glm that does not converge is an error",
+}
+_FOR_FUNCTIONS = {
+    "abline": "plot_fit(fit)",
+    "boot": "bootstrap(fit)",
+    "contrasts": "fit.contrasts",
+    "cvglm": "cross_validate(fit, folds=10)",
+    "durbinwatsontest": "dwtest(fit)",
+    "effects": "fit.effects",
+    "influence": "influence_measures(fit)",
+    "lminfluence": "influence_measures(fit)",
+    "lmrobust": 'summary(lm(formula, data), vcov="HC2")',
+    "lrtest": 'anova(small, big, test="LRT")',
+    "manova": 'anova(lm("cbind(y, z) ~ g", data), test="Pillai")',
+    "modeltables": 'emmeans(fit, "~ g")',
+    "ncvtest": "bptest(fit, studentize=False), which tests against all the predictors",
+    "neweywest": 'vcov(fit, type="HAC")',
+    "pairwisettest": 'pairs(emmeans(fit, "~ g"), adjust="holm")',
+    "qqnorm": "qq_plot(fit)",
+    "readrds": "load_model(path)",
+    "saverds": "save_model(fit, path)",
+    "stepaic": "step(fit)",
+    "vcovcl": 'vcov(fit, cluster="firm")',
+    "vcovhc": 'vcov(fit, type="HC3")',
+    "waldtest": 'anova(small, big, vcov="HC3")',
+    "weights": "fit.weights",
+    **dict.fromkeys(["poly", "bs", "ns", "factor", "relevel"], "it inside a formula's string"),
+    **dict.fromkeys(["ttest", "cortest", "kruskaltest", "chisqtest"], "scipy.stats"),
+    **dict.fromkeys(["lmer", "gls", "gam", "glmnb", "multinom", "rlm"], "statsmodels"),
+    **dict.fromkeys(["glmnet", "lmridge"], "scikit-learn"),
+    "nls": "scipy.optimize.curve_fit",
+}
+_FOR_NON_FITS = {
+    "DataFrame": "Fit a model to it first, or describe it with data.describe().",
+    "Series": "For one variable there are favstats and shapiro_test.",
+    "Subsets": "Take one with .best(), or with .best(3) for a given size.",
+    "list": "Give fits one after another, as in anova(*fits).",
+    "int": "Give options by name, as in cross_validate(fit, folds=10).",
+    "str": "Fit the formula first, as in lm(formula, data).",
 }
 
 
@@ -53,17 +96,31 @@ class HintsAtNames:
     """An attribute that does not exist names the one that was meant."""
 
     __slots__ = ()
+    _instead: ClassVar[Mapping[str, str]] = _INSTEAD
 
     if not TYPE_CHECKING:  # Or a type checker would let any name pass.
 
         def __getattr__(self, name: str) -> NoReturn:
-            hint = "" if name.startswith("_") else _hint(name, dir(self))
+            hint = "" if name.startswith("_") else _hint(name, dir(self), self._instead, ".")
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}. {hint}".strip())
 
 
-def _hint(name: str, known: list[str]) -> str:
+def no_such_function(name: str) -> NoReturn:
+    """The package's own `__getattr__`, which answers R's spelling of a function with linmod's."""
+    known = [] if name.startswith("_") else vars(sys.modules["linmod"]).get("__all__", [])
+    hint = _hint(name, known, _FOR_FUNCTIONS, "linmod.") if known else ""
+    raise AttributeError(f"linmod has no attribute {name!r}. {hint}".strip())
+
+
+def not_a_fit(given: object) -> LinmodError:
+    kind = type(given).__name__
+    article, hint = "an" if kind[0] in "AEIOaeio" else "a", _FOR_NON_FITS.get(kind, "")
+    return LinmodError(f"A fit from lm() is needed, not {article} {kind}. {hint}".strip())
+
+
+def _hint(name: str, known: list[str], instead: Mapping[str, str], owner: str) -> str:
     plain = name.lower().replace("_", "").replace(".", "")
     own = {each.replace("_", ""): each for each in known if not each.startswith("_")}
     if plain in own:
-        return f"Use .{own[plain]}."
-    return f"Use {_INSTEAD[plain]}." if plain in _INSTEAD else did_you_mean(name, own.values())
+        return f"Use {owner}{own[plain]}."
+    return f"Use {instead[plain]}." if plain in instead else did_you_mean(name, own.values())

@@ -1,10 +1,10 @@
 """The best subset of a linear model's columns, of each size."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
-from typing import Generic, Literal, TypeAlias, cast, get_args
+from typing import ClassVar, Generic, Literal, Self, TypeAlias, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from linmod.arrays import Flags
 from linmod.errors import LinmodError, check_choice, check_number, did_you_mean, matched, some
 from linmod.linalg import Best, BranchAndBound, backward, forward, norms, one_blas_thread
-from linmod.models import AnyFit, Linear, linear_model
+from linmod.models import AnyFit, HintsAtNames, Linear, linear_model
 from linmod.progress import tracked
 from linmod.report import Column, NamedPanels, NumberTable, Role, Section, TableReport, matrix
 from linmod.selection.column_formulas import with_only_columns
@@ -26,7 +26,7 @@ _MAX_EXHAUSTIVE = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Subsets(TableReport, NamedPanels, Generic[AnyFit]):
+class Subsets(TableReport, NamedPanels, HintsAtNames, Generic[AnyFit]):
     """What `regsubsets` finds, with a row for each size.
 
     Attributes
@@ -39,6 +39,12 @@ class Subsets(TableReport, NamedPanels, Generic[AnyFit]):
 
     which: pd.DataFrame
     _full: AnyFit
+    _instead: ClassVar[Mapping[str, str]] = {
+        **{name: f'["{name}"]' for name in ("rsq", "rss", "adjr2", "cp", "bic")},
+        **dict.fromkeys(["coef", "coefficients"], ".best(size).coefficients"),
+        "outmat": ".which",
+        "predict": ".best(size).predict(newdata)",
+    }
 
     def best(self, criterion: Criterion | int = "bic") -> AnyFit:
         """The fit with the least "bic" or "cp", the greatest "adjr2", or a given size.
@@ -55,6 +61,10 @@ class Subsets(TableReport, NamedPanels, Generic[AnyFit]):
                 raise LinmodError(f"There is no {criterion}: the full model leaves no residuals.")
             criterion = int(table.index[int(values.argmin())])
         return with_only_columns(self._full, self.which.loc[criterion].to_numpy())
+
+    def _summary(self) -> Self:
+        """leaps shows the subsets only in a summary, and here they are in the result itself."""
+        return self
 
     def _layout(self) -> list[Section]:
         marks = self.which.drop(columns="(Intercept)", errors="ignore")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from linmod.inference import read_ways
 from linmod.models import (
     Fit,
     Generalized,
+    HintsAtNames,
     Model,
     PerResponse,
     check_comparable,
@@ -28,7 +29,7 @@ from linmod.selection.held_out import Folds, held_out_means
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CrossValidation(TableReport):
+class CrossValidation(TableReport, HintsAtNames):
     """What `cross_validate` finds. With several fits, each attribute has an entry for each.
 
     Attributes
@@ -50,6 +51,7 @@ class CrossValidation(TableReport):
     se: "float | Any"
     predictions: PerResponse
     folds: "pd.Series[Any]"
+    _instead: ClassVar[Mapping[str, str]] = {"delta": ".mse", "k": ".folds.nunique()"}
 
 
 def cross_validate(

@@ -119,3 +119,36 @@ def test_a_summary_hints_too_and_refuses_what_it_cannot_use(d):
 def test_perfect_fits_have_a_test_of_nan(d):
     flat = d.assign(y=0.0)
     assert repr(anova(lm("y ~ 1", flat), lm("y ~ x", flat))).split()[-2:] == ["NaN", "NaN"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("linmod.AIC", "Use linmod.aic"),
+        ("linmod.logLik", "Use linmod.log_lik"),
+        ("linmod.TukeyHSD", "Use linmod.tukey_hsd"),
+        ("linmod.vcovHC", 'type="HC3"'),
+        ("linmod.lmer", "statsmodels"),
+        ("linmod.sumary", "Did you mean 'summary'"),
+        ("fit['fitted.values']", "is fit.fitted_values"),
+        ("fit.y", "model_frame"),
+        ("linmod.summary(d)", "describe"),
+        ("linmod.pairs(d)", "scatter_matrix"),
+        ("linmod.anova([fit, fit])", r"\*fits"),
+        ("linmod.cross_validate(fit, 10)", "folds=10"),
+        ("fit.cross_validate().delta", r"Use \.mse"),
+        ("linmod.regsubsets(fit).adjr2", r'Use \["adjr2"\]'),
+        ("linmod.coef(linmod.regsubsets(fit))", r"\.best\(3\)"),
+    ],
+)
+def test_a_habit_from_r_is_told_what_to_type(d, typed, advice):
+    with pytest.raises((AttributeError, LinmodError), match=advice):
+        eval(typed, {"linmod": linmod, "d": d, "fit": lm("y ~ x + z", d)})
+
+
+def test_takes_rs_names_for_na_action_and_the_summary_of_subsets(d):
+    d.loc[d.index[0], "x"] = np.nan
+    fit = lm("y ~ x + z", d, na_action="na.exclude")
+    assert len(fit.residuals) == len(d) and "na.action = na.exclude" in " ".join(fit.call.split())
+    found = linmod.regsubsets(fit)
+    assert summary(found)["bic"].equals(found["bic"])
