@@ -113,7 +113,9 @@ class Covariance(NamedTuple):
         middle = np.eye(len(r)) if self.middle is None else basis.T @ self.middle @ basis
         if not (np.isfinite(middle).all() and r.diagonal().all()):
             return math.nan
-        if np.isnan(self.standard_errors(basis)).any() or self._is_singular(middle):
+        if self.rounding is not None and middle.diagonal().max() <= self.rounding:
+            warn(_VANISHED)
+        if self._is_singular(middle):
             return math.nan
         whitened = np.linalg.solve(r.T, departures)
         return float(whitened @ np.linalg.solve(middle, whitened))

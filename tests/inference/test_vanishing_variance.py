@@ -54,6 +54,11 @@ def test_only_the_variances_that_vanish_are_lost():
 
 
 @pytest.mark.filterwarnings("error")
+def test_a_slope_within_the_clusters_keeps_its_standard_error():
+    assert summary(lm("y ~ x + g", ROWS), cluster="g").coefficients.loc["x", "Std. Error"] > 1e-3
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("response", ["y", "I(y + 1e11)", "I(y * 1e-30)"])
 def test_smaller_units_give_standard_errors(response):
     errors = coeftest(lm(f"{response} ~ g", ROWS), cluster=np.arange(120) // 3).table["Std. Error"]
