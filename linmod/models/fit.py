@@ -133,9 +133,8 @@ class Fit(Report, HintsAtNames):
 
     def __getitem__(self, response: str) -> Self:
         """The fit of one response, by its name."""
-        if response not in self._model.names and (name := str(response).replace(".", "_")) in dir(
-            self
-        ):
+        name = str(response).replace(".", "_")
+        if response not in self._model.names and name in dir(self):
             raise LinmodError(f"Brackets pick a response. R's fit${response} is fit.{name}.")
         return type(self)(self._model.responses[response_position(self._model.names, response)])
 

@@ -120,7 +120,10 @@ def not_a_fit(given: object) -> LinmodError:
 
 def _hint(name: str, known: list[str], instead: Mapping[str, str], owner: str) -> str:
     plain = name.lower().replace("_", "").replace(".", "")
-    own = {each.replace("_", ""): each for each in known if not each.startswith("_")}
+    # Of `Summary` and `summary`, the function sorts last, and is the one kept.
+    own = {
+        each.replace("_", "").lower(): each for each in sorted(known) if not each.startswith("_")
+    }
     if plain in own:
         return f"Use {owner}{own[plain]}."
     return f"Use {instead[plain]}." if plain in instead else did_you_mean(name, own.values())
