@@ -32,9 +32,10 @@ def test_the_units_of_a_column_do_not_hide_a_negative_eigenvalue(unit):
     assert (np.diag(found) >= 0).all()
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:A clustered variance is zero")
 @pytest.mark.parametrize("formula", ["y ~ x + I(x^2) + I(x^3)", "y ~ factor(i)"])
 def test_a_matrix_that_is_only_singular_is_left_alone(formula):
     fit = lm(formula, PANEL.assign(row=range(9)))
     one, two = (vcov(fit, cluster=ways) for ways in ("i", "i + row"))
+    assert one.isna().all(axis=None) == ("factor" in formula)
     np.testing.assert_allclose(two, one, atol=1e-10)
