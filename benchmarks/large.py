@@ -42,12 +42,12 @@ def run(rows: int) -> None:
         read()  # So that the operating system's cache favours neither.
         report("Read the columns, and no more", read)
         fit = report("Fit", lambda: lm("y ~ " + " + ".join(PREDICTORS), data))
-        report("Print the summary (two more passes)", lambda: repr(summary(fit)))
+        report("Print the summary (one more pass)", lambda: repr(summary(fit)))
         np.testing.assert_allclose(fit.coefficients[1:], np.arange(1, 11) / 10, atol=0.01)
 
 
 def merging() -> None:
-    table(["Columns", "One factor", "One merge of 8 factors"])
+    table(["Columns", "One triangle", "One merge of 8 triangles"])
     for width in (12, 52, 302):
         blocks = np.random.default_rng(0).normal(size=(8, width, 2 * width))
         triangles = [triangle_of(block, None, intercept=False) for block in blocks]
