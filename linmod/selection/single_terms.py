@@ -206,7 +206,8 @@ def changes(current: Score, others: Sequence[Score], k: float, sign: int) -> lis
 def change_columns(model: Model, rows: Sequence[Change]) -> list[Column]:
     df, gain, deviance, aic = np.array(rows).T
     if isinstance(model, Generalized):
-        criteria = [] if model.family.is_quasi else [Column("AIC", aic)]
+        has_aic = not (model.family.is_quasi or math.isnan(model.scaled_change(1, 1)))
+        criteria = [Column("AIC", aic)] if has_aic else []
         return [Column("Df", df, Role.DF), Column("Deviance", deviance), *criteria]
     return [
         Column("Df", df, Role.DF),

@@ -2,7 +2,9 @@
 
 import contextlib
 import io
+import signal
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +22,8 @@ Flags = NDArray[np.bool_]
 MAX_ROWS = 2000
 # R's QR gathers the rounding of a long fit in its first rows, whichever those are.
 FIRST_ROW = 200
+# An answer that takes more processor time than this counts as a crash.
+_SECONDS = 30
 
 
 class Table(NamedTuple):
@@ -79,7 +83,7 @@ def _lines(lines: list[str]) -> list[str]:
 def _answer(code: str, scope: dict[str, Any]) -> Answer:
     printed = io.StringIO()
     try:
-        with warnings.catch_warnings(), contextlib.redirect_stdout(printed):
+        with warnings.catch_warnings(), contextlib.redirect_stdout(printed), _time_limit():
             warnings.simplefilter("ignore")
             value = eval(code, scope)
             if _is_report(value):
@@ -89,6 +93,22 @@ def _answer(code: str, scope: dict[str, Any]) -> Answer:
         crashed = not isinstance(error, linmod.LinmodError)
         return Answer(error=f"{type(error).__name__}: {error}", crashed=crashed)
     return Answer(_lines(printed.getvalue().split("\n")), tables)
+
+
+@contextlib.contextmanager
+def _time_limit() -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise TimeoutError(f"no answer in {_SECONDS} s")
+
+    if not hasattr(signal, "setitimer"):  # Windows
+        yield
+        return
+    signal.signal(signal.SIGPROF, expire)
+    signal.setitimer(signal.ITIMER_PROF, _SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 def _tables(x: Any, fit: linmod.LinearModel) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import threading
 import zlib
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +14,11 @@ from typing import Any, Self
 from tools.differential.wire import decode, encode
 
 _HERE = Path(__file__).parent
+_SECONDS = 120
+
+
+class RFailed(Exception):
+    """R crashed or gave no reply in time. The next request starts another."""
 
 
 class RProcess:
@@ -24,20 +30,14 @@ class RProcess:
         scripts = b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.R")))
         self.salt = hashlib.sha256(version + scripts).digest()
         self.cache, self.folder = cache, Path(tempfile.mkdtemp())
-        self.process = subprocess.Popen(
-            [program, "--vanilla", _HERE / "server.R", _HERE],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=self.folder,
-            env=os.environ | {"LC_ALL": "C.UTF-8", "TZ": "UTC", "OPENBLAS_NUM_THREADS": "1"},
-        )
+        self.command = [program, "--vanilla", str(_HERE / "server.R"), str(_HERE)]
+        self.process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.process.kill()
-        self.process.communicate()
+        self._stop()
         shutil.rmtree(self.folder)
 
     def ask(self, task: str, **fields: Any) -> dict[str, Any]:
@@ -55,11 +55,32 @@ class RProcess:
         return decode(io.BytesIO(reply))
 
     def _exchange(self, request: bytes) -> bytes:
-        assert self.process.stdin and self.process.stdout
+        process = self.process = self.process or self._start()
+        assert process.stdin and process.stdout
         question, reply = self.folder / "request", self.folder / "reply"
         question.write_bytes(request)
-        self.process.stdin.write(f"{question}\n{reply}\n".encode())
-        self.process.stdin.flush()
-        if b"replied\n" not in self.process.stdout:
-            raise SystemExit("R stopped.")
-        return reply.read_bytes()
+        process.stdin.write(f"{question}\n{reply}\n".encode())
+        process.stdin.flush()
+        (timer := threading.Timer(_SECONDS, process.kill)).start()
+        try:
+            if b"replied\n" in process.stdout:
+                return reply.read_bytes()
+        finally:
+            timer.cancel()
+        self._stop()
+        raise RFailed
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self.command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            cwd=self.folder,
+            env=os.environ | {"LC_ALL": "C.UTF-8", "TZ": "UTC", "OPENBLAS_NUM_THREADS": "1"},
+        )
+
+    def _stop(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.communicate()
+        self.process = None

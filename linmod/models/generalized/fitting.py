@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -81,6 +82,10 @@ def _deviance_of_offset(response: Response, rows: Partition) -> float:
 def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
     family, tally = scoring.response.family, scoring.survey.totals.tally
     solution = solve(found.triangle, scoring.rows.arguments.tol, tally.observations)
+    if solution.rank > found.rank:
+        pinned = scoring.without_aliased(found.triangle)
+        solution = solve(pinned, scoring.rows.arguments.tol, tally.observations)
+        solution = replace(solution, triangle=found.triangle)
     df = tally.observations - solution.rank
     known, estimated = family.known_dispersion, found.point.pearson / df if df else math.nan
     parameters = solution.rank + (not family.counts)
@@ -104,7 +109,7 @@ def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
 
 def _log_likelihood(scoring: Scoring, found: Estimate) -> float:
     family = scoring.response.family
-    if scoring.survey.fraction < 1e-10:
+    if scoring.survey.fraction < 1e-10 * min(1, scoring.survey.totals.tally.greatest_weight):
         return family.log_likelihood(found.point.deviance, scoring.survey.totals)
     if not isinstance(family, Binomial):
         return -math.inf

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.data import Variables
+from linmod.data import Matrix, Variables
 from linmod.errors import LinmodWarning, warn
 from linmod.formula import Terms
 from linmod.language import Formula, Node
@@ -25,7 +25,7 @@ from linmod.models.generalized.fitting import (
     null_deviance_of,
     separation_note,
 )
-from linmod.models.generalized.outcomes import Response, Survey, read_response
+from linmod.models.generalized.outcomes import Proportions, Response, Survey, read_response
 from linmod.models.generalized.scoring import Control, Scoring, linear_predictors
 from linmod.models.linear import check_rows
 from linmod.models.model import Chooser, Model, Score, Search
@@ -167,17 +167,19 @@ class Generalized(Model):
         return self.scores_within(self.scoring, kept)
 
     def scores_within(self, larger: Scoring, submodels: Sequence[Sequence[int]]) -> list[Score]:
-        """As in R, each misfit is this model's own, plus the change in scaled deviance."""
-        own, result = self.score, []
+        result = []
         for columns in counted(submodels, "fits"):
             design = larger.rows.design.keeping(set(columns))
-            if design.names == self.design.names:
-                result.append(own)
-                continue
-            found = larger.with_design(design).maximise()
-            change = self.scaled_change(own.deviance, found.point.deviance)
-            result.append(Score(found.rank, found.point.deviance, own.misfit + change))
+            is_own = design.names == self.design.names
+            result.append(self.score if is_own else self.score_of(larger.with_design(design)))
         return result
+
+    def score_of(self, other: Scoring) -> Score:
+        """As in R, the misfit is this model's own, plus the change in scaled deviance."""
+        own, response = self.score, Proportions(self.family, other.response.levels)
+        found = replace(other, response=response).maximise()
+        change = self.scaled_change(own.deviance, found.point.deviance)
+        return Score(found.rank, found.point.deviance, own.misfit + change)
 
     def scaled_change(self, old: float, new: float) -> float:
         """The likelihood-ratio statistic between two deviances."""
@@ -250,8 +252,12 @@ class _RefittingSearch(Search):
         removed = [variable for variable in here.terms.variables if variable.text not in used]
         rows = self.candidates.rows_of(terms.changed("-", removed))
         own, added = columns(rows.design)
-        submodels = [[*own, *more] for more in [(), *added]]
-        return here.scores_within(replace(here.scoring, rows=rows), submodels)
+        larger = replace(here.scoring, rows=rows)
+        scores = here.scores_within(larger, [[*own, *more] for more in [(), *added]])
+        if "weights" in rows.arguments.extras and isinstance(rows.frame.values[0], Matrix):
+            # The submodels start elsewhere than the fit did, so R fits it again as one of them.
+            scores[0] = here.score_of(larger.with_design(rows.design.keeping(set(own))))
+        return scores
 
     def finish(self, model: Model) -> Model:
         assert isinstance(model, Generalized)

@@ -56,6 +56,16 @@ class Response:
         return outcome
 
 
+class Proportions(Response):
+    """A response as R hands it to a submodel: its trials are left only in the weights.
+
+    That changes where the iterations start, and so their last digits.
+    """
+
+    def of(self, rows: Partition) -> Outcome:
+        return super().of(rows)._replace(trials=None)
+
+
 def _wanted(family: GlmFamily) -> str:
     if isinstance(family, Binomial):
         return (

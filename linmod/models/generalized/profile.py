@@ -1,6 +1,7 @@
 """Profile-likelihood limits: where the deviance, least over the other coefficients, has risen."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,12 +9,15 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats
+from linmod.lazy import lazy
 from linmod.linalg import Triangle
+from linmod.models.generalized.damping import descend
 from linmod.models.generalized.model import Generalized
 from linmod.models.generalized.scoring import NotConverged, Step
 
-# Under separation, how many times to double the search before calling a limit infinite.
-_DOUBLINGS = 40
+_STRIDES = 40
+# Under separation, a limit is infinite if far out the root is still below this.
+_FLAT = 0.1
 
 
 def profile_limits(model: Generalized, column: int, level: float) -> tuple[float, float]:
@@ -22,11 +26,15 @@ def profile_limits(model: Generalized, column: int, level: float) -> tuple[float
     if estimation.aliased[column] or not estimation.dispersion > 0:
         return math.nan, math.nan
     cutoff = -float(scipy.special.ndtri((1 - level) / 2))
-    return _Profile(model, column).limit(-cutoff), _Profile(model, column).limit(cutoff)
+    kind = _Profile if estimation.divergent is None else _SeparatedProfile
+    return kind(model, column).limit(-cutoff), kind(model, column).limit(cutoff)
 
 
 class _Profile:
     """The signed root of the rise in scaled deviance, as one coefficient moves."""
+
+    # How many fits may fail. Near the edge of the valid means, many do.
+    patience = _STRIDES
 
     def __init__(self, model: Generalized, column: int) -> None:
         estimation, root = model.estimation, model.estimation.unscaled_root()
@@ -44,21 +52,40 @@ class _Profile:
 
     def limit(self, cutoff: float) -> float:
         """Step out until the root passes the cut-off, then close in."""
-        near, stride = self.estimate, 1.1 * cutoff * self.error
-        if self.diverges:
-            stride = math.copysign(abs(self.estimate) / 4 or 1, cutoff)
-        for _ in range(_DOUBLINGS):
-            far = near + stride
+        near, stride, failures = self.estimate, self.first_stride(cutoff), 0
+        for _ in range(_STRIDES):
+            far = self.next_value(near, stride)
             try:
                 if (root := self.root(far)) >= abs(cutoff):
                     return self.crossing(near, far, abs(cutoff))
             except NotConverged:  # Past the valid means, or too far to start from the last fit.
-                stride /= 4
+                if (failures := failures + 1) > self.patience:
+                    break
+                stride = (far - near) / 4
                 continue
-            if self.diverges and abs(far) > 8 * abs(self.estimate) + 8 and root < 0.1:
+            if root < _FLAT and self.is_far_out(far):
                 return math.copysign(math.inf, cutoff)
-            near, stride = far, stride * (1.5 if self.diverges else 1.2)
+            near, stride = far, (far - near) * (2 if self.diverges else 1.2)
         return math.nan
+
+    @lazy
+    def unit(self) -> float:
+        """A change in the coefficient that moves its rows' linear predictors by about 1."""
+        squares = float(np.square(self.scoring.unweighted.about(0.0)[:, self.column]).sum())
+        return math.sqrt(self.estimation.tally.observations / squares)
+
+    def first_stride(self, cutoff: float) -> float:
+        if self.diverges:
+            return math.copysign(abs(self.estimate) / 2 + self.unit / 4, cutoff)
+        return 1.1 * cutoff * self.error
+
+    def next_value(self, near: float, stride: float) -> float:
+        """On the way back from infinity, a leap past zero would leave no fit to start from."""
+        leaps = self.diverges and abs(near) > self.unit and (near + stride) / near < 0.25
+        return near / 4 if leaps else near + stride
+
+    def is_far_out(self, value: float) -> bool:
+        return self.diverges and abs(value) > 8 * (abs(self.estimate) + self.unit)
 
     def crossing(self, near: float, far: float, cutoff: float) -> float:
         close = 1e-7 * abs(far - near)
@@ -66,16 +93,20 @@ class _Profile:
 
     def root(self, value: float) -> float:
         if value not in self.known:
-            found = self.scoring.maximise(self.start(value), step=partial(self.step, value))
-            rise = (found.point.deviance - self.estimation.deviance) / self.estimation.dispersion
-            self.known[value] = math.sqrt(max(rise, 0)), found.coefficients
+            coefficients, deviance = self.fit(value)
+            rise = (deviance - self.estimation.deviance) / self.estimation.dispersion
+            self.known[value] = math.sqrt(max(rise, 0)), coefficients
         return self.known[value][0]
 
-    def start(self, value: float) -> Floats | None:
-        """From the nearest fit so far. On the way back from infinity, its weights are too small."""
-        if self.diverges and value / (self.estimate or 1) < 1:
-            return None
-        nearest = min(self.known, key=lambda known: abs(known - value))
+    def fit(self, value: float) -> tuple[Floats, float]:
+        found = self.scoring.maximise(self.along_line(value), step=partial(self.step, value))
+        return found.coefficients, found.point.deviance
+
+    def nearest(self, value: float) -> list[float]:
+        return sorted(self.known, key=lambda known: abs(known - value))
+
+    def along_line(self, value: float) -> Floats:
+        nearest = self.nearest(value)[0]
         return np.asarray(self.known[nearest][1] + (value - nearest) * self.line)
 
     def step(self, value: float, triangle: Triangle) -> Step:
@@ -88,3 +119,24 @@ class _Profile:
         coefficients = np.zeros(len(r) - 1)
         coefficients[self.others], coefficients[self.column] = rest.coefficients, value
         return Step(coefficients, rest.rank)
+
+
+class _SeparatedProfile(_Profile):
+    """The standard errors are no guide here, and plain scoring can run wild."""
+
+    patience = 4
+
+    def fit(self, value: float) -> tuple[Floats, float]:
+        starts = ((start, self.scoring.at(start)) for start in self.starts(value))
+        here, point = min(starts, key=lambda each: np.nan_to_num(each[1].deviance, nan=np.inf))
+        flat = self.estimation.deviance + _FLAT**2 / 4 * self.estimation.dispersion
+        return descend(self.scoring, here, point, partial(self.step, value), flat)
+
+    def starts(self, value: float) -> Iterator[Floats]:
+        """Follow the line, or the last two fits, or move the linear predictors least."""
+        yield self.along_line(value)
+        near, *others = self.nearest(value)
+        here = self.known[near][1]
+        if others:
+            yield here + (value - near) / (others[0] - near) * (self.known[others[0]][1] - here)
+        yield here + self.step(value - near, self.scoring.unweighted).coefficients

@@ -16,7 +16,8 @@ from linmod.arrays import Flags, Floats
 from linmod.errors import DataError, check_number
 from linmod.formula import Design
 from linmod.language import Constant, Node
-from linmod.linalg import Triangle, coefficients_of, in_parallel, merge, spans
+from linmod.lazy import lazy
+from linmod.linalg import Triangle, coefficients_of, in_parallel, merge, solve, spans
 from linmod.models.generalized.families import Binomial, Gaussian, GlmFamily, Outcome
 from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
 from linmod.rows import Partition, Reweighted, Rows
@@ -121,6 +122,17 @@ class Scoring:
         size = self.survey.totals.tally.observations
         return Step(*coefficients_of(triangle, self.rows.arguments.tol, size))
 
+    @lazy
+    def unweighted(self) -> Triangle:
+        """The design in the rows that count, all with the same weight."""
+        return self.rows.total(partial(_unweighted, self.response), merge)
+
+    def without_aliased(self, triangle: Triangle) -> Triangle:
+        """Zero the design's aliased columns, which extreme weights can make look independent."""
+        size = self.survey.totals.tally.observations
+        free = np.append(~solve(self.unweighted, self.rows.arguments.tol, size).aliased, True)
+        return Triangle(triangle.about(0.0) * free).select(range(len(free)))
+
     def maximise(
         self,
         start: Floats | None = None,
@@ -149,11 +161,13 @@ class Scoring:
         """A step may raise the deviance by under `rise`."""
         if not math.isfinite(point.deviance):
             point = self.at(here := self._flat(step))
-        least, settled = math.inf, None
+        least, settled, first_rank = math.inf, None, 0
         for iteration in count(1):
             if (triangle := point.triangle) is None:
                 raise self._failure("no coefficients were found that give valid means")
             proposed, rank = step(triangle)
+            if rank > (first_rank := first_rank or rank):
+                proposed, rank = step(self.without_aliased(triangle))
             # Runaway rows can lose so much weight that a column which needs them looks aliased.
             if settled and rank < settled.rank:
                 last = self.closing(settled.coefficients, settled.before)
@@ -162,7 +176,7 @@ class Scoring:
             before, old = here, point.deviance
             here, point = self._advance(before, point, proposed, step, rise)
             least = min(least, point.deviance)
-            is_close = here is proposed and self._is_close(point.deviance, old)
+            is_close = here is proposed and self.is_close(point.deviance, old)
             # Least squares is solved by the first step, however rounding moves its deviance.
             is_close |= iteration > 1 and here is proposed and self.response.family.is_linear
             found = Estimate(here, before, triangle, rank, point, iteration, is_close)
@@ -186,7 +200,7 @@ class Scoring:
     def _exceeds(self, deviance: float, other: float) -> bool:
         return deviance - other > 100 * max(self.control.epsilon, 1e-8) * (abs(deviance) + 0.1)
 
-    def _is_close(self, new: float, old: float) -> bool:
+    def is_close(self, new: float, old: float) -> bool:
         """R adds 0.1 whatever the weights, so with tiny ones it stops at the first step."""
         floor = min(0.1, 1e3 * self.survey.totals.tally.greatest_weight)
         return abs(new - old) < self.control.epsilon * (abs(new) + floor)
@@ -196,13 +210,13 @@ class Scoring:
     ) -> tuple[Floats, Point]:
         """Halve a step that leaves the valid means, or that raises the deviance too far."""
         assert old.triangle is not None
-        gain = math.inf if here is None else _promised_gain(old.triangle, proposed - here)
+        gain = math.inf if here is None else promised_gain(old.triangle, proposed - here)
         # A step that will be the last needs no triangle.
-        is_last = self._is_close(old.deviance - gain, old.deviance)
+        is_last = self.is_close(old.deviance - gain, old.deviance)
         point = self.closing(proposed, here) if is_last else self.at(proposed)
         is_valid = math.isfinite(point.deviance)
         for _ in range(_HALVINGS):
-            is_close = self._is_close(point.deviance, old.deviance)
+            is_close = self.is_close(point.deviance, old.deviance)
             if is_close and not is_valid:
                 break
             if is_close or point.deviance < old.deviance + rise:
@@ -246,7 +260,7 @@ class Scoring:
         return NotConverged(f"The fit did not converge: {cause}. {advice}{other}.")
 
 
-def _promised_gain(triangle: Triangle, step: Floats) -> float:
+def promised_gain(triangle: Triangle, step: Floats) -> float:
     """How far the deviance would fall if it were quadratic."""
     effects = triangle.about(0.0)[:, :-1] @ step
     return float(effects @ effects)
@@ -301,6 +315,11 @@ def _constant_problem(level: float, rows: Partition) -> Triangle:
         return level * ones - (0 if offset is None else offset), ones
 
     return Reweighted(rows, None, working).triangle()
+
+
+def _unweighted(response: Response, rows: Partition) -> Triangle:
+    used = np.sign(response.of(rows).weighted(np.ones(rows.size)))
+    return Reweighted(rows, None, lambda span, _: (0 * used[span], used[span])).triangle()
 
 
 def _closing(response: Response, now: Floats, before: Floats | None, rows: Partition) -> Point:

@@ -1,0 +1,51 @@
+"""Damped scoring (Marquardt, 1963), for fits that lie near separation.
+
+There some weights are all but zero, and a plain step can be of any length. Damping adds to every
+row a little weight that holds its linear predictor where it is.
+"""
+
+import math
+
+import numpy as np
+
+from linmod.arrays import Floats
+from linmod.linalg import Triangle, merge
+from linmod.models.generalized.scoring import Point, Scoring, Solver, promised_gain
+
+# A stall is a pass that does not lower the deviance.
+_PASSES, _STALLS = 200, 25
+# The added weight, as a share of the mean prior weight.
+_FIRST, _LEAST, _MOST = 1e-4, 1e-13, 1e6
+
+
+def descend(
+    scoring: Scoring, here: Floats, point: Point, step: Solver, enough: float
+) -> tuple[Floats, float]:
+    """The coefficients and the deviance at its least, or as soon as it is under `enough`."""
+    damping, stalls = _FIRST, 0
+    for _ in range(_PASSES):
+        if point.triangle is None or damping > _MOST or stalls > _STALLS:
+            break
+        if point.deviance < enough:
+            return here, point.deviance
+        problem = merge([point.triangle, _anchor(scoring, here, damping)])
+        proposed = step(problem).coefficients
+        gain = promised_gain(problem, proposed - here)
+        if scoring.is_close(point.deviance + gain, point.deviance) and damping < 1e-8:
+            return here, point.deviance
+        found = scoring.at(proposed)
+        is_level = scoring.is_close(found.deviance, point.deviance)
+        stalls += is_level or not found.deviance < point.deviance
+        if is_level or found.deviance < point.deviance:
+            here, point, damping = proposed, found, max(damping / 10, _LEAST)
+        else:
+            damping *= 30
+    raise scoring.unfinished(_PASSES)
+
+
+def _anchor(scoring: Scoring, here: Floats, damping: float) -> Triangle:
+    """A least-squares problem that `here` solves exactly."""
+    (r, centre), totals = scoring.unweighted, scoring.survey.totals
+    r = r * math.sqrt(damping * totals.weight / totals.tally.observations)
+    r[:, -1] = r[:, :-1] @ here
+    return Triangle(r, None if centre is None else np.append(centre[:-1], centre[:-1] @ here))
