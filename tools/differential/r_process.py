@@ -14,7 +14,7 @@ from typing import Any, Self
 from tools.differential.wire import decode, encode
 
 _HERE = Path(__file__).parent
-_SECONDS = 120
+_SECONDS = 60
 
 
 class RFailed(Exception):

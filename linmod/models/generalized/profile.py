@@ -25,6 +25,10 @@ def profile_limits(model: Generalized, column: int, level: float) -> tuple[float
     estimation = model.estimation
     if estimation.aliased[column] or not estimation.dispersion > 0:
         return math.nan, math.nan
+    # If separation leaves no residuals, an estimated dispersion is only what the last step left.
+    is_perfect = model.family.is_quasi and model.scoring.is_close(estimation.deviance / 1e3, 0)
+    if is_perfect and not estimation.has_error[column]:
+        return math.nan, math.nan
     cutoff = -float(scipy.special.ndtri((1 - level) / 2))
     kind = _Profile if estimation.divergent is None else _SeparatedProfile
     return kind(model, column).limit(-cutoff), kind(model, column).limit(cutoff)
@@ -130,7 +134,14 @@ class _SeparatedProfile(_Profile):
         starts = ((start, self.scoring.at(start)) for start in self.starts(value))
         here, point = min(starts, key=lambda each: np.nan_to_num(each[1].deviance, nan=np.inf))
         flat = self.estimation.deviance + _FLAT**2 / 4 * self.estimation.dispersion
-        return descend(self.scoring, here, point, partial(self.step, value), flat)
+        step = partial(self.step, value)
+        try:
+            return descend(self.scoring, here, point, step, flat)
+        except NotConverged:  # Means that have rounded to the wrong limit give no slope to follow.
+            found = self.scoring.maximise(step=step)
+        if found.point.deviance > point.deviance:
+            raise self.scoring.unfinished(found.iterations)
+        return found.coefficients, found.point.deviance
 
     def starts(self, value: float) -> Iterator[Floats]:
         """Follow the line, or the last two fits, or move the linear predictors least."""
