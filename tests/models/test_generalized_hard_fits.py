@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import scipy
 
-from linmod import DataError, LinmodWarning, glm
+from linmod import DataError, LinmodWarning, glm, lm
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
@@ -116,3 +116,62 @@ def test_least_squares_converges_though_rounding_moves_its_deviance(d, shift):
 def test_a_row_with_no_trials_is_no_observation():
     fit = glm("cbind(s, f) ~ 1", {"s": [1, 0, 2], "f": [3, 0, 1]}, family="binomial")
     assert fit.nobs() == 2
+
+
+def _sparse_cells(seed, rows, levels):
+    """Three factors, with too few rows to fill their cells."""
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({name: rng.integers(levels, size=rows).astype(str) for name in "abc"})
+    return data.assign(x=rng.normal(10, 1, rows), y=rng.integers(2, size=rows))
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("seed", range(20))
+def test_tiny_weights_do_not_raise_the_rank(seed):
+    data, formula = _sparse_cells(seed, 60, 4), "y ~ 0 + a/b/x + x + c"
+    fit, linear = glm(formula, data, family="binomial"), lm(formula, data)
+    assert fit.coefficients.isna().tolist() == linear.coefficients.isna().tolist()
+    np.testing.assert_array_equal(fit.drop1()["Df"], linear.drop1()["Df"])
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("seed", range(3))
+def test_every_limit_is_found_when_many_cells_are_separated(seed):
+    fit = glm("y ~ a * b + x", _sparse_cells(seed, 60, 5), family="binomial")
+    limits = fit.confint()[fit.coefficients.notna()]
+    assert limits.notna().all(axis=None)
+    assert limits.index[np.isinf(limits).any(axis=1)].tolist() == fit.diverging
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("scale", [1e-8, 1, 1e8])
+def test_a_diverging_limit_is_exact_at_any_scale(scale):
+    """The six rows with x are all zero, so their deviance is 12 exp(βx)."""
+    fit = glm("y ~ 0 + x", {"x": [scale] * 6 + [0, 0], "y": [0] * 7 + [2]}, family="poisson")
+    upper = np.log(scipy.stats.chi2.ppf(0.95, 1) / 12)
+    np.testing.assert_allclose(fit.confint().iloc[0] * scale, [-np.inf, upper], rtol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+def test_a_quasi_fit_with_no_residuals_has_no_limits():
+    fit = glm("x > 3 ~ x", {"x": [1, 2, 3, 4, 5, 6]}, family="quasibinomial")
+    assert fit.confint().isna().all(axis=None)
+
+
+def test_the_submodels_of_weighted_counts_start_as_those_of_proportions(d):
+    """As in R, which hands them the fit's proportions and prior weights."""
+    data = d.assign(w=np.arange(len(d)) % 7 + 1)
+    options = {"family": "binomial", "link": "cloglog"}
+    counts = glm("cbind(i, 9 - i) ~ x + g", data, weights="w", **options)
+    shares = glm("i/9 ~ x + g", data, weights="9*w", **options)
+    for table in (lambda fit: fit.drop1().table[1:], lambda fit: fit.add1("~ . + z").table):
+        np.testing.assert_allclose(table(counts)["Deviance"], table(shares)["Deviance"], rtol=1e-14)
+
+
+def test_tiny_weights_round_to_no_trials_in_the_likelihood(d):
+    assert float(glm("l ~ x", d, family="binomial", weights="1e-11 + 0*x").log_lik()) == 0
+
+
+def test_a_saturated_fit_has_no_aic_to_compare():
+    fit = glm("y ~ x", {"x": [1, 2], "y": [3.0, 7.0]}, family="Gamma")
+    assert list(fit.drop1().table) == ["Df", "Deviance"]
