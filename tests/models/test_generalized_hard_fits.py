@@ -175,3 +175,9 @@ def test_tiny_weights_round_to_no_trials_in_the_likelihood(d):
 def test_a_saturated_fit_has_no_aic_to_compare():
     fit = glm("y ~ x", {"x": [1, 2], "y": [3.0, 7.0]}, family="Gamma")
     assert list(fit.drop1().table) == ["Df", "Deviance"]
+
+
+def test_separation_does_not_hide_a_maximum_on_the_edge():
+    data = {"g": list("aaabbbcccc"), "y": [0, 0, 0, 1, 1, 1, 0, 1, 0, 1]}
+    with pytest.raises(DataError, match=r'did not converge.*link="logit"'):
+        glm("y ~ g", data, family="binomial", link="log")

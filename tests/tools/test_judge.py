@@ -1,5 +1,6 @@
 """The differential tester excuses a right answer, and no wrong one."""
 
+import signal
 from dataclasses import replace
 from random import Random
 
@@ -8,11 +9,13 @@ import pytest
 
 from tests.tools.examples import CASES, EXCUSES, PERFECT
 from tests.tools.record import Replay, recorded, scripts_digest
+from tools.differential import answers as answers_module
 from tools.differential import trials as trials_module
 from tools.differential.answers import Answer, from_linmod
-from tools.differential.groups import DELIBERATE, NOISE, R_FAULT, UNCHECKED, UNEXPLAINED
+from tools.differential.groups import DELIBERATE, NOISE, R_FAULT, SKIPPED, UNCHECKED, UNEXPLAINED
 from tools.differential.inject import CAUGHT, CORRUPTIONS, MISSED, Injection, injected
 from tools.differential.judge import judge
+from tools.differential.r_process import RFailed
 from tools.differential.trials import trials
 
 VOUCHED = [name for group in (DELIBERATE, R_FAULT, NOISE) for name in EXCUSES[group]]
@@ -141,3 +144,20 @@ def test_what_cannot_be_checked_is_never_vouched_for(name):
 def test_an_excused_corruption_counts_as_missed(group):
     _, verdict = last_verdict("contr.poly loses")
     assert Injection("any", verdict._replace(group=group), group).outcome == MISSED
+
+
+def test_a_case_that_r_does_not_survive_is_not_run():
+    class Crashing:
+        def ask(self, task, **fields):
+            raise RFailed
+
+    ((_, verdicts),) = trials(Crashing(), CASES["profile limits"])
+    assert [each.group for each in verdicts] == [SKIPPED]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer of processor time")
+def test_an_answer_that_never_comes_is_a_crash(monkeypatch):
+    monkeypatch.setattr(answers_module, "_SECONDS", 0.05)
+    answer = answers_module._answer("[0 for _ in iter(int, 1) if False]", {})
+    assert answer.crashed
+    assert answer.error.startswith("TimeoutError")

@@ -57,6 +57,10 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
         return "R parses a term such as (x <= 1) again, without its parentheses"
     if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:
         return "R's Anova fails on a fit with no terms"
-    if truth.error and facts and not facts["rank"][0]:
+    if facts and not facts["rank"][0] and (truth.error or _has_other_rows(case, check, truth)):
         return "R fails on a fit of rank zero"
     return ""
+
+
+def _has_other_rows(case: Case, check: Check, truth: Answer) -> bool:
+    return check.on_new_rows and any(each.height > len(case.new) for each in truth.tables.values())

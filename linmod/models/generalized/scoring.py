@@ -184,6 +184,9 @@ class Scoring:
             if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
                 if self._exceeds(point.deviance, least):
                     raise self._failure("the iterations left a better fit behind")
+                # Some rows may run off while others press on the edge of the valid means.
+                if here is not proposed and not math.isfinite(self.at(proposed).deviance):
+                    raise self.on_edge()
                 return found
             point = point if point.triangle else self.at(here)
         raise AssertionError
