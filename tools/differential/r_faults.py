@@ -57,6 +57,13 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
         return "R parses a term such as (x <= 1) again, without its parentheses"
     if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:
         return "R's Anova fails on a fit with no terms"
+    if (
+        "TRUE/FALSE needed" in truth.error
+        and "Chisq" in check.r
+        and facts
+        and facts["saturated"][0]
+    ):
+        return "R's chi-squared test fails on a saturated fit, whose dispersion is NaN"
     if facts and not facts["rank"][0] and (truth.error or _has_other_rows(case, check, truth)):
         return "R fails on a fit of rank zero"
     return ""
