@@ -181,3 +181,26 @@ def test_separation_does_not_hide_a_maximum_on_the_edge():
     data = {"g": list("aaabbbcccc"), "y": [0, 0, 0, 1, 1, 1, 0, 1, 0, 1]}
     with pytest.raises(DataError, match=r'did not converge.*link="logit"'):
         glm("y ~ g", data, family="binomial", link="log")
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("level", [0.01, 0.95])
+def test_separated_limits_are_those_of_a_general_optimiser(level):
+    data = _sparse_cells(1, 24, 3)
+    fit = glm("y ~ a * b", data, family="binomial")
+    limits = fit.confint(level=level)[fit.coefficients.notna()]
+    x = fit.model_matrix()[limits.index].mul(1 - 2 * data["y"], axis=0)
+
+    def least_deviance(name, value):
+        others, held = x.drop(columns=name).to_numpy(), value * x[name].to_numpy()
+        return scipy.optimize.minimize(
+            lambda b: 2 * np.logaddexp(0, held + others @ b).sum(),
+            np.zeros(others.shape[1]),
+            jac=lambda b: 2 * scipy.special.expit(held + others @ b) @ others,
+            tol=1e-9,
+        ).fun
+
+    finite = [(name, end) for name in fit.diverging for end in limits.loc[name] if np.isfinite(end)]
+    assert finite
+    rises = [least_deviance(*each) - fit.deviance() for each in finite]
+    np.testing.assert_allclose(rises, scipy.stats.chi2.ppf(level, 1), atol=1e-5)

@@ -31,7 +31,7 @@ def profile_limits(model: Generalized, column: int, level: float) -> tuple[float
         return math.nan, math.nan
     cutoff = -float(scipy.special.ndtri((1 - level) / 2))
     kind = _Profile if estimation.divergent is None else _SeparatedProfile
-    return kind(model, column).limit(-cutoff), kind(model, column).limit(cutoff)
+    return kind(model, column, -cutoff).limit(), kind(model, column, cutoff).limit()
 
 
 class _Profile:
@@ -40,9 +40,9 @@ class _Profile:
     # How many fits may fail. Near the edge of the valid means, many do.
     patience = _STRIDES
 
-    def __init__(self, model: Generalized, column: int) -> None:
+    def __init__(self, model: Generalized, column: int, cutoff: float) -> None:
         estimation, root = model.estimation, model.estimation.unscaled_root()
-        self.estimation, self.column = estimation, column
+        self.estimation, self.column, self.cutoff = estimation, column, cutoff
         # Far from the maximum, scoring with a link that is not canonical is slow.
         control = model.history.control
         self.scoring = replace(model.scoring, control=control._replace(maxit=4 * control.maxit))
@@ -54,9 +54,10 @@ class _Profile:
         self.error = float(estimation.standard_errors()[column])
         self.known = {self.estimate: (0.0, best)}
 
-    def limit(self, cutoff: float) -> float:
+    def limit(self) -> float:
         """Step out until the root passes the cut-off, then close in."""
-        near, stride, failures = self.estimate, self.first_stride(cutoff), 0
+        cutoff = self.cutoff
+        near, stride, failures = self.estimate, self.first_stride(), 0
         for _ in range(_STRIDES):
             far = self.next_value(near, stride)
             try:
@@ -78,10 +79,10 @@ class _Profile:
         squares = float(np.square(self.scoring.unweighted.about(0.0)[:, self.column]).sum())
         return math.sqrt(self.estimation.tally.observations / squares)
 
-    def first_stride(self, cutoff: float) -> float:
+    def first_stride(self) -> float:
         if self.diverges:
-            return math.copysign(abs(self.estimate) / 2 + self.unit / 4, cutoff)
-        return 1.1 * cutoff * self.error
+            return math.copysign(abs(self.estimate) / 2 + self.unit / 4, self.cutoff)
+        return 1.1 * self.cutoff * self.error
 
     def next_value(self, near: float, stride: float) -> float:
         """On the way back from infinity, a leap past zero would leave no fit to start from."""
@@ -133,7 +134,9 @@ class _SeparatedProfile(_Profile):
     def fit(self, value: float) -> tuple[Floats, float]:
         starts = ((start, self.scoring.at(start)) for start in self.starts(value))
         here, point = min(starts, key=lambda each: np.nan_to_num(each[1].deviance, nan=np.inf))
-        flat = self.estimation.deviance + _FLAT**2 / 4 * self.estimation.dispersion
+        # A root this far below the cut-off need not be known exactly.
+        rise = min(_FLAT, abs(self.cutoff)) ** 2 / 4
+        flat = self.estimation.deviance + rise * self.estimation.dispersion
         step = partial(self.step, value)
         try:
             return descend(self.scoring, here, point, step, flat)
