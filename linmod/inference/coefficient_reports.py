@@ -92,9 +92,12 @@ class CoefficientReport(Report, HintsAtNames):
     @property
     def correlation(self) -> pd.DataFrame:
         """The correlations of the coefficients that are not aliased."""
-        covariance = self._matrix(self._first.covariance)
+        covariance = self._to_correlate()
         scales = np.sqrt(np.diag(covariance))
         return covariance.div(scales, axis=0).div(scales, axis=1)
+
+    def _to_correlate(self) -> pd.DataFrame:
+        return self._matrix(self._first.covariance)
 
     def _correlations(self, wanted: bool) -> list[Section]:
         if not (wanted and self._first.estimation.rank > 1):

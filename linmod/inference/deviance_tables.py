@@ -104,7 +104,7 @@ def _pearson_f(model: Generalized, explained: Floats, df: Floats) -> TestTable:
     residual_df = model.estimation.df_residual
     pearson = sum(model.collect(lambda rows: float(np.square(rows.pearson_residuals).sum())))
     with np.errstate(all="ignore"):
-        ratios = np.append(explained / df * residual_df / pearson, np.nan)
+        ratios = np.append(explained / df * (residual_df or np.nan) / pearson, np.nan)
     df = np.append(df, residual_df)
     columns = [
         Column("Sum Sq", np.append(explained, pearson), Role.SUM_OF_SQUARES),

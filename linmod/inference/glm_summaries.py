@@ -47,6 +47,11 @@ class GlmSummary(CoefficientReport):
     _diverging: tuple[str, ...]
     _shows_correlation: bool
 
+    def _to_correlate(self) -> pd.DataFrame:
+        """As in R, the correlations are known even if the dispersion is not."""
+        is_unknown = math.isnan(self._first.estimation.dispersion)
+        return self.cov_unscaled if is_unknown else super()._to_correlate()
+
     @property
     def dispersion(self) -> float:
         """1 for the binomial and Poisson families, or else Pearson's statistic over its df."""

@@ -74,7 +74,9 @@ class Estimation:
         """Whether each L·β has no finite estimate."""
         if self.divergent is None:
             return np.zeros(len(combinations), dtype=bool)
-        return ~_is_orthogonal(combinations, self.divergent, 0.0)
+        # A direction's entries are known only next to the largest for the same coefficient.
+        slack = 1e-9 * np.abs(combinations) @ np.abs(self.divergent).max(axis=1, keepdims=True)
+        return ~_is_orthogonal(combinations, self.divergent, slack)
 
     def unscaled_root(self) -> Floats:
         """A root of (XᵀWX)⁻¹, with a row for every coefficient: zeros if it is aliased."""

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import scipy
 
-from linmod import DataError, LinmodWarning, glm, lm
+from linmod import Anova, DataError, LinmodWarning, glm, lm
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
@@ -204,3 +204,25 @@ def test_separated_limits_are_those_of_a_general_optimiser(level):
     assert finite
     rises = [least_deviance(*each) - fit.deviance() for each in finite]
     np.testing.assert_allclose(rises, scipy.stats.chi2.ppf(level, 1), atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+@pytest.mark.parametrize("levels", [10, 40, 60])
+def test_every_polynomial_contrast_shares_in_a_diverging_level(levels):
+    rows = np.arange(8 * levels)
+    data = pd.DataFrame({"g": rows // 8, "x": np.sin(rows)})
+    data["y"] = (rows % 3 == 0) & (data["g"] > levels // 4)
+    fit = glm("y ~ ordered(g) + x", data, family="binomial")
+    assert fit.diverging[: levels // 2] == list(fit.coefficients.index[: levels // 2])
+    assert "x" not in fit.diverging
+    errors = fit.predict(se_fit=True)["se.fit"]
+    assert errors.isna().tolist() == (data["g"] <= levels // 4).tolist()
+
+
+def test_a_saturated_fit_has_correlations_but_no_f():
+    data = {"x": [0, 1], "y": [4, 4]}
+    summary = glm("y ~ x", data, family="quasipoisson").summary()
+    assert summary.correlation.iloc[0, 1] == pytest.approx(-(0.5**0.5))
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("x ~ I(x)", data, family="quasibinomial")
+    assert Anova(fit, test_statistic="F").table["F value"].isna().all()

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg import Triangle, merge, solve
+from linmod.linalg import Solution, Triangle, merge, solve
 from linmod.models.generalized.families import Gaussian
 from linmod.models.generalized.outcomes import Response
 from linmod.models.generalized.scoring import (
@@ -30,6 +30,9 @@ def divergent_directions(scoring: Scoring, estimate: Estimate, kept: Integers) -
     if not estimate.point.runaways:
         return None
     steps, aside, width = [estimate.coefficients], -1, len(estimate.coefficients)
+    # The work is done where the design is orthonormal. Elimination, column by column, would lose
+    # the directions among polynomial contrasts of high degree.
+    whole = solve(scoring.unweighted.select([*kept, width]), 0, len(kept))
     while True:
         remaining = partial(_remaining, scoring.response, estimate.before, np.array(steps).T)
         point = scoring.rows.total(remaining, Point.total)
@@ -37,14 +40,33 @@ def divergent_directions(scoring: Scoring, estimate: Estimate, kept: Integers) -
         if point.runaways == aside:
             break
         aside = point.runaways
-        steps.append(scoring.least_squares(point.triangle).coefficients)
-    size = scoring.survey.totals.tally.observations - aside
-    solution = solve(point.triangle.select([*kept, width]), scoring.rows.arguments.tol, size)
-    if solution.rank == len(kept):
+        steps.append(np.zeros(width))
+        steps[-1][kept] = _shortest_solution(point.triangle.select([*kept, width]), whole)
+    left = scoring.rows.total(partial(remaining, weighted=False), Point.total).triangle
+    assert left is not None
+    free = _undetermined(left.select([*kept, width]), whole)
+    if not free.size:
         return None
-    directions = np.zeros((width, len(kept) - solution.rank))
-    directions[kept] = solution.null_space
+    directions = np.zeros((width, free.shape[1]))
+    directions[kept] = free
     return directions
+
+
+def _shortest_solution(part: Triangle, whole: Solution) -> Floats:
+    """Of the least-squares solutions, the one whose linear predictors are least in the `whole`."""
+    r, noise = part.about(whole.centre), min(1e-13 * whole.condition, 1e-6)
+    effects = np.linalg.lstsq(r[:, :-1] @ whole.centred_inverse, r[:, -1], rcond=noise)[0]
+    return whole.with_aliased(whole.inverse @ effects)
+
+
+def _undetermined(part: Triangle, whole: Solution) -> Floats:
+    """The directions that the `whole` design determines, and `part` does not."""
+    noise = min(max(1e-9, 1e-14 * whole.condition), 1e-4)
+    shares = part.about(whole.centre)[:, :-1] @ whole.centred_inverse
+    _, sizes, axes = np.linalg.svd(shares, full_matrices=False)
+    free = whole.inverse @ axes[sizes <= noise].T
+    free[np.linalg.norm(free, axis=1) <= noise * whole.unscaled_errors] = 0
+    return whole.with_aliased(free)
 
 
 def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
@@ -63,7 +85,9 @@ def _afloat(coefficients: Floats, rows: Partition) -> Triangle:
     return Reweighted(rows, None, lambda span, _: (eta[span], weights[span])).triangle()
 
 
-def _remaining(response: Response, before: Floats | None, steps: Floats, rows: Partition) -> Point:
+def _remaining(
+    response: Response, before: Floats | None, steps: Floats, rows: Partition, weighted: bool = True
+) -> Point:
     """The last iteration's problem, without the rows that ran off under any of the steps."""
     family, outcome, origin = response.family, response.of(rows), np.zeros(len(steps))
     offset = 0.0 if rows.offset is None else rows.offset
@@ -76,6 +100,9 @@ def _remaining(response: Response, before: Floats | None, steps: Floats, rows: P
         for coefficients in steps.T:
             step = rows.times(coefficients, origin) + offset - eta
             aside |= running_off(family, outcome, step, aims)
-    working, weights = eta - offset + aims, np.where(aside, 0, weights)
+    working, weights = (
+        eta - offset + aims,
+        np.where(aside, 0, weights if weighted else np.sign(weights)),
+    )
     problem = Reweighted(rows, None, lambda span, _: (working[span], weights[span]))
     return Point(0.0, problem.triangle(), runaways=int(aside.sum()))
