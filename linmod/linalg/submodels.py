@@ -15,7 +15,9 @@ def lost_effects(solution: Solution, columns: Sequence[int]) -> Floats:
 
     The rows of R⁻¹ span what is lost with their columns, so a narrow QR is enough.
     """
-    return upper(np.vstack([solution.inverse[columns], solution.effects]))[:-1, -1]
+    # The earlier effects have no part in it, and a large mean's would only add its rounding.
+    first = min(columns, default=0)
+    return upper(np.vstack([solution.inverse[columns, first:], solution.effects[first:]]))[:-1, -1]
 
 
 def without_columns(

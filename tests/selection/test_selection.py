@@ -109,3 +109,14 @@ def test_an_addition_that_recodes_a_term_is_compared_with_the_fit_itself(d, fitt
     wanted = [fit.deviance(), fit.deviance(), fit.update("~ . + z").deviance()]
     np.testing.assert_allclose(table["RSS" if fitter is lm else "Deviance"], wanted)
     assert table["Df"].tolist()[1:] == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_large_mean_does_not_spoil_a_nearly_collinear_term(seed):
+    rng, level = np.random.default_rng(seed), np.arange(18) % 3
+    z, y = 0.6 * level + rng.normal(0, 3e-7, 18), rng.normal(1e8, 1, 18)
+    data = {"g": level.astype(str), "z": z, "y": y}
+    fit = lm("y ~ g + z", data)
+    explained = lm("y ~ z", data).deviance() - fit.deviance()
+    assert fit.drop1().table.loc["g", "Sum of Sq"] == pytest.approx(explained, rel=1e-5)
+    assert fit.anova(type=2).table.loc["g", "Sum Sq"] == pytest.approx(explained, rel=1e-5)
