@@ -112,6 +112,7 @@ def test_an_addition_that_recodes_a_term_is_compared_with_the_fit_itself(d, fitt
 
 
 @pytest.mark.parametrize("seed", range(5))
+@pytest.mark.filterwarnings("ignore:.*essentially perfect")
 def test_a_large_mean_does_not_spoil_a_nearly_collinear_term(seed):
     rng, level = np.random.default_rng(seed), np.arange(18) % 3
     z, y = 0.6 * level + rng.normal(0, 3e-7, 18), rng.normal(1e8, 1, 18)
