@@ -41,6 +41,7 @@ from linmod.models import (
     FittedRows,
     Generalized,
     GeneralizedRows,
+    HintsAtNames,
     Linear,
     Specification,
     VcovOption,
@@ -95,7 +96,8 @@ def tidy(
     0  (Intercept)   -17.579      6.758     -2.601    0.012   -31.168     -3.990
     1        speed     3.932      0.416      9.464    0.000     3.097      4.768
     """
-    conf_level = getattr(x, "level", 0.95) if conf_level is None else conf_level
+    if conf_level is None:  # A fit would answer the missing name with a slow search for a hint.
+        conf_level = 0.95 if isinstance(x, HintsAtNames) else getattr(x, "level", 0.95)
     check_level(conf_level, "conf_level")
     level = conf_level if conf_int else None
     options = CovarianceOptions(vcov, cluster, df, lag)

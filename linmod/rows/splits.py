@@ -57,7 +57,8 @@ def triangles_by_group(rows: Partition, groups: Integers, count: int) -> list[Tr
     """Each group's triangle. Within a block, the rows that each group picks are still in cache."""
 
     def of_block(span: slice) -> list[Triangle]:
-        order = np.argsort(groups[span], kind="stable")
+        # numpy sorts short integers by counting.
+        order = np.argsort(groups[span].astype(np.min_scalar_type(count)), kind="stable")
         ends = np.bincount(groups[span], minlength=count).cumsum()[:-1]
         parts = np.split(_places(rows.frame, order + span.start), ends)
         frames = [replace(rows.frame, chosen=part, complete=None) for part in parts]

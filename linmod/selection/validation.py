@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats, Integers
+from linmod.arrays import Floats
 from linmod.data import RowValues, caller_scope
 from linmod.distributions import Seed, generator
 from linmod.errors import DataError, LinmodError
@@ -131,9 +131,9 @@ def _read_folds(model: Model, given: object, seed: Seed) -> Folds:
         if not 2 <= given <= rows.size or given != int(given):
             raise LinmodError(f"folds must be a whole number from 2 to {rows.size}, not {given}.")
         count = int(given)
-        codes = (np.arange(rows.size) % count).astype(np.min_scalar_type(count))
+        codes = np.tile(np.arange(count), rows.size // count + 1)[: rows.size]
         generator(seed).shuffle(codes)
-        return Folds(cast(Integers, codes), pd.RangeIndex(1, count + 1), "fold")
+        return Folds(codes, pd.RangeIndex(1, count + 1), "fold")
     try:
         model, (way, *more) = read_ways(model, given, caller_scope())
         codes, names = way.codes(model.rows.in_memory())
@@ -143,7 +143,7 @@ def _read_folds(model: Model, given: object, seed: Seed) -> Folds:
         raise LinmodError('folds must be one column, or a combination such as "a:b".')
     if len(names) < 2:
         raise LinmodError("folds puts every row in one fold, which leaves none to fit.")
-    return Folds(codes.astype(np.min_scalar_type(len(names))), names.to_flat_index(), "fold")
+    return Folds(codes, names.to_flat_index(), "fold")
 
 
 def _errors(rows: Partition, means: Floats, folds: Folds) -> list[Column]:

@@ -200,3 +200,29 @@ def test_many_rows_in_cells_and_blocks_solve_the_score_equations():
 def test_a_fit_pickles(d):
     fit = glm("factor(h) ~ x + g", d, family="binomial", link="cloglog")
     assert repr(pickle.loads(pickle.dumps(fit)).summary()) == repr(fit.summary())
+
+
+def test_means_that_an_inverse_link_sends_to_zero_are_an_error():
+    data = {
+        "y": [18.8, 19.3, 20.5, 15.6, 12.7, 13.7, 16.4, 29.1, 18.1, 23.0, 4.7, 49.2, 11.1],
+        "g": list("cabacaaaababb"),
+        "t": [
+            1.477,
+            1.862,
+            1.099,
+            0.787,
+            1.187,
+            0.507,
+            1.237,
+            1.117,
+            1.608,
+            0.825,
+            0.951,
+            1.438,
+            0.729,
+        ],
+    }
+    with pytest.raises(DataError, match="did not converge"):
+        glm("y ~ g + offset(log(t))", data, link="inverse")
+    small = glm("I(y * 1e-15) ~ g", data, link="inverse")
+    np.testing.assert_allclose(small.fitted_values * 1e15, lm("y ~ g", data).fitted_values, 1e-3)

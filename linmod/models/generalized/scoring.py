@@ -204,8 +204,11 @@ class Scoring:
         return deviance - other > 100 * max(self.control.epsilon, 1e-8) * (abs(deviance) + 0.1)
 
     def is_close(self, new: float, old: float) -> bool:
-        """R adds 0.1 whatever the weights, so with tiny ones it stops at the first step."""
+        """R adds 0.1 whatever the units, so with tiny weights or responses it stops at once."""
         floor = min(0.1, 1e3 * self.survey.totals.tally.greatest_weight)
+        family = self.response.family
+        if not (family.counts or family.is_linear) and self.survey.deviance > 0:
+            floor = min(floor, 1e3 * self.survey.deviance)
         return abs(new - old) < self.control.epsilon * (abs(new) + floor)
 
     def _advance(

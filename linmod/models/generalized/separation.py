@@ -4,13 +4,14 @@ The rows that the last step sent towards infinity are set aside, and the step is
 without them, until none runs off. Whatever the remaining rows cannot determine diverges.
 """
 
+import math
 from functools import partial
 
 import numpy as np
 
 from linmod.arrays import Floats, Integers
 from linmod.linalg import Solution, Triangle, merge, solve
-from linmod.models.generalized.families import Gaussian
+from linmod.models.generalized.families import Gaussian, GlmFamily
 from linmod.models.generalized.outcomes import Response
 from linmod.models.generalized.scoring import (
     Estimate,
@@ -70,18 +71,23 @@ def _undetermined(part: Triangle, whole: Solution) -> Floats:
 
 
 def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
-    """Whether a log link has chased negative responses so far that only they fix a coefficient."""
-    family = scoring.response.family
-    if not (isinstance(family, Gaussian) and family.link.name == "log" and estimate.rank):
+    """Whether gaussian means have run so near to zero that only such rows fix a coefficient."""
+    family, found, least = scoring.response.family, scoring.survey, float(np.finfo(float).eps)
+    is_reciprocal = family.link.name in ("inverse", "1/mu^2")
+    can_sink = isinstance(family, Gaussian) and (is_reciprocal or family.link.name == "log")
+    if not (can_sink and estimate.rank):
         return False
-    triangle = scoring.rows.total(partial(_afloat, estimate.coefficients), merge)
-    return scoring.least_squares(triangle).rank < estimate.rank
+    if is_reciprocal:
+        least = _REACHED * math.sqrt(found.mean**2 + found.deviance / found.totals.weight)
+    afloat = partial(_afloat, family, least, estimate.coefficients)
+    return scoring.least_squares(scoring.rows.total(afloat, merge)).rank < estimate.rank
 
 
-def _afloat(coefficients: Floats, rows: Partition) -> Triangle:
+def _afloat(family: GlmFamily, least: float, coefficients: Floats, rows: Partition) -> Triangle:
     """The design, without the rows whose mean has rounded to zero."""
     eta = rows.times(coefficients, 0 * coefficients) + (0 if rows.offset is None else rows.offset)
-    weights = (eta > np.log(np.finfo(float).eps)) * (1.0 if rows.weights is None else rows.weights)
+    is_afloat = np.abs(family.link.inverse(eta)) > least
+    weights = is_afloat * (1.0 if rows.weights is None else rows.weights)
     return Reweighted(rows, None, lambda span, _: (eta[span], weights[span])).triangle()
 
 
