@@ -131,7 +131,7 @@ def _read_folds(model: Model, given: object, seed: Seed) -> Folds:
         if not 2 <= given <= rows.size or given != int(given):
             raise LinmodError(f"folds must be a whole number from 2 to {rows.size}, not {given}.")
         count = int(given)
-        codes = np.tile(np.arange(count), rows.size // count + 1)[: rows.size]
+        codes: Integers = np.tile(np.arange(count), rows.size // count + 1)[: rows.size]
         generator(seed).shuffle(codes)
         return Folds(codes, pd.RangeIndex(1, count + 1), "fold")
     try:
