@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.data import RowValues, caller_scope
 from linmod.distributions import Seed, generator
 from linmod.errors import DataError, LinmodError
