@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from linmod.arrays import Floats, Integers
-from linmod.distributions import Seed, generator
+from linmod.distributions import Seed, generator, t_critical
 from linmod.errors import LinmodError, check_level, some
 from linmod.models import Fit, Model, linear_model, model_of, refuse_absorbed
 from linmod.plots.canvas import BLUE, DOTTED, GUIDE, axes, caption, label
@@ -72,7 +72,7 @@ def qq_plot(
     df = model.estimation.df_residual - 1
     order, probabilities = plotting_positions(y)
     x = np.full(len(y), np.nan)
-    x[order] = scipy.special.stdtrit(df, probabilities)
+    x[order] = -t_critical(probabilities, df)
     ranks = _ranks(probabilities)
     limits = _envelope(cases, ranks, level, nsim, seed) if envelope else None
 

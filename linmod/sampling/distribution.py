@@ -7,13 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import scipy
 from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
 from linmod.data import Data, Variables, as_table
 from linmod.describe import Coefficients, read_coefficients
-from linmod.distributions import Seed, generator
+from linmod.distributions import Seed, generator, t_critical
 from linmod.errors import FormulaError, LinmodError, check_level, some
 from linmod.formula import DEFAULT_TOL, ContrastsFor
 from linmod.inference import Estimates, design_rows
@@ -278,7 +277,7 @@ def _measured(sigma: float | None, size: int, effects: Floats, rss: Floats) -> f
 def _contradicts(ratios: Floats, size: int) -> bool:
     """Whether the samples' mean squares, over σ², are further from 1 than chance explains."""
     count, ratio = len(ratios), float(ratios.mean())
-    margin = -scipy.special.stdtrit(count - 1, 1e-9) * ratios.std(ddof=1) / math.sqrt(count)
+    margin = float(t_critical(1e-9, count - 1)) * ratios.std(ddof=1) / math.sqrt(count)
     # A rounded sigma may be 1% out. A few long samples have a wide margin, but leave no doubt.
     is_gross = count * size >= 1000 and not 0.8 < math.sqrt(ratio) < 1.25
     return is_gross or bool(abs(ratio - 1) > margin + 0.02)

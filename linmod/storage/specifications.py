@@ -70,7 +70,8 @@ def read_specification(saved: Json, env: Variables) -> Specification:
 def _write_state(spec: Specification) -> Json:
     """Only what new rows need. The columns behind a mean or a knot are not among that."""
     state, needed, constants = spec.state, set[str](), set[str]()
-    for node in _evaluated(spec.for_new_rows, state):
+    nodes = list(_evaluated(spec.for_new_rows, state))
+    for node in nodes:
         (constants if state.is_constant(node) else needed).update([node.text, node.shown])
         if isinstance(node, Call) and (node.text, "sample", 0) in state.learnt:
             # Its sample is of rows, so the check that would come at prediction is made now.
@@ -81,7 +82,7 @@ def _write_state(spec: Specification) -> Json:
         for key, value in state.learnt.items()
         if key[1] != "sample" and (key[0] in needed or (key[0] in constants and key[1] == "value"))
     ]
-    called = {x.function for x in _evaluated(spec.for_new_rows, state) if isinstance(x, Call)}
+    called = {x.function for x in nodes if isinstance(x, Call)}
     return {
         "inputs": {
             name: encode(x) for name, x in state.inputs.items() if name in needed | constants

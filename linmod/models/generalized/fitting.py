@@ -16,7 +16,7 @@ from linmod.linalg import solve
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.generalized.families import Binomial
 from linmod.models.generalized.outcomes import Response, rounded, survey
-from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, linear_predictors
+from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, predictors_of
 from linmod.models.generalized.separation import divergent_directions, has_sunk
 from linmod.rows import Partition
 
@@ -118,9 +118,7 @@ def _log_likelihood(scoring: Scoring, found: Estimate) -> float:
 
 def _of_rounded(response: Response, coefficients: Floats, rows: Partition) -> float:
     family, outcome = response.family, rounded(response.of(rows))
-    eta = linear_predictors(
-        family, outcome, rows.times(coefficients, 0 * coefficients), rows.offset
-    )
+    eta = predictors_of(family, outcome, rows, coefficients)
     deviance = outcome.total(family.unit_deviance(outcome.y, family.link.inverse(eta)))
     return family.log_likelihood(deviance, survey(family, outcome).totals)
 

@@ -26,7 +26,7 @@ from linmod.models.generalized.fitting import (
     separation_note,
 )
 from linmod.models.generalized.outcomes import Proportions, Response, Survey, read_response
-from linmod.models.generalized.scoring import Control, Scoring, linear_predictors
+from linmod.models.generalized.scoring import Control, Scoring, predictors_of
 from linmod.models.linear import check_rows
 from linmod.models.model import Chooser, Model, Score, Search
 from linmod.models.specification import Specification
@@ -68,9 +68,8 @@ class GeneralizedRows(FittedRows):
     @lazy
     def weights(self) -> Floats:
         rows, family = self.partition, self.family
-        products = None if self.before is None else rows.times(self.before, 0 * self.before)
         with np.errstate(all="ignore"):
-            eta = linear_predictors(family, self.outcome, products, rows.offset)
+            eta = predictors_of(family, self.outcome, rows, self.before)
             return _frozen(family.working(self.outcome, eta, family.link.inverse(eta))[1])
 
     @property

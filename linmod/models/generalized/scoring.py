@@ -281,6 +281,14 @@ def linear_predictors(
     return products if offset is None else products + offset
 
 
+def predictors_of(
+    family: GlmFamily, outcome: Outcome, rows: Partition, coefficients: Floats | None
+) -> Floats:
+    """The same for a whole partition."""
+    products = None if coefficients is None else rows.times(coefficients, 0 * coefficients)
+    return linear_predictors(family, outcome, products, rows.offset)
+
+
 def _first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
     family, outcome = response.family, response.checked(rows)
 

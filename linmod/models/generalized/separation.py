@@ -13,13 +13,7 @@ from linmod.arrays import Floats, Integers
 from linmod.linalg import Solution, Triangle, merge, solve
 from linmod.models.generalized.families import Gaussian, GlmFamily
 from linmod.models.generalized.outcomes import Response
-from linmod.models.generalized.scoring import (
-    Estimate,
-    Point,
-    Scoring,
-    linear_predictors,
-    running_off,
-)
+from linmod.models.generalized.scoring import Estimate, Point, Scoring, predictors_of, running_off
 from linmod.rows import Partition, Reweighted
 
 # A fitted mean this close to its limit has too little weight for a step to say where it is going.
@@ -95,16 +89,15 @@ def _remaining(
     response: Response, before: Floats | None, steps: Floats, rows: Partition, weighted: bool = True
 ) -> Point:
     """The last iteration's problem, without the rows that ran off under any of the steps."""
-    family, outcome, origin = response.family, response.of(rows), np.zeros(len(steps))
+    family, outcome = response.family, response.of(rows)
     offset = 0.0 if rows.offset is None else rows.offset
     with np.errstate(all="ignore"):
-        products = None if before is None else rows.times(before, origin)
-        eta = linear_predictors(family, outcome, products, rows.offset)
+        eta = predictors_of(family, outcome, rows, before)
         mean = family.link.inverse(eta)
         aims, weights = family.working(outcome, eta, mean)
         aside = running_off(family, outcome, aims * (np.abs(outcome.y - mean) < _REACHED), aims)
         for coefficients in steps.T:
-            step = rows.times(coefficients, origin) + offset - eta
+            step = predictors_of(family, outcome, rows, coefficients) - eta
             aside |= running_off(family, outcome, step, aims)
     working, weights = (
         eta - offset + aims,
