@@ -1,5 +1,6 @@
 """A cache for the small results that tiny fits ask for again and again."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
@@ -7,7 +8,7 @@ from typing import Any, TypeVar, TypeVarTuple
 _Key = TypeVarTuple("_Key")
 Result = TypeVar("Result")
 
-_ENTRIES = 256
+_ENTRIES = 64
 
 
 def cache_if(
@@ -16,16 +17,16 @@ def cache_if(
     """Like `functools.cache`, but a large result is not kept: it would outlive its fit."""
 
     def decorate(function: Callable[[*_Key], Result]) -> Callable[[*_Key], Result]:
-        known: dict[tuple[*_Key], Result] = {}
+        known: OrderedDict[tuple[*_Key], Result] = OrderedDict()
 
         @wraps(function)
         def cached(*key: *_Key) -> Result:
             if (found := known.get(key)) is not None:
                 return found
             if is_small(result := function(*key)):
-                if len(known) >= _ENTRIES:
-                    known.clear()
                 known[key] = result
+                if len(known) > _ENTRIES:
+                    known.popitem(last=False)
             return result
 
         return cached

@@ -18,6 +18,7 @@ from linmod.data.values import (
     Factor,
     Logical,
     Matrix,
+    Origin,
     Times,
     Value,
     has_long_numbers,
@@ -29,8 +30,8 @@ from linmod.data.values import (
 from linmod.errors import DataError
 
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
-# Past this many rows, Polars finds the distinct strings faster than pandas does.
-_LONG = 5000
+# Up to this many strings, Python finds the distinct ones before a library has got started.
+_SHORT = 400
 _EPOCH = np.datetime64(0, "s")
 
 
@@ -38,6 +39,8 @@ def read_column(column: object, copy: bool = True) -> Value:
     """Read a column or a scalar. With `copy`, the value shares no memory with it."""
     if isinstance(column, np.ndarray):
         return _from_array(column, copy)
+    if type(column).__module__.startswith("polars.series"):
+        return _from_polars(column)
     if isinstance(column, pd.Series | pd.Index):
         if isinstance(column.dtype, np.dtype):
             return _from_array(column.values, copy)  # type: ignore[arg-type]
@@ -107,6 +110,8 @@ def _from_table(array: NDArray[Any]) -> Value:
 
 def _from_objects(array: NDArray[Any]) -> Value:
     """Python objects: the kind is that of the values which are not missing."""
+    if 0 < len(array) <= _SHORT and set(map(type, items := array.tolist())) == {str}:
+        return text(items)
     try:
         codes, distinct = pd.factorize(array)
     except TypeError as error:
@@ -157,20 +162,9 @@ def _with_missing(whole: NDArray[Any], absent: Flags) -> Value:
 def _from_extension(array: Any) -> Value:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        numeric = dtype.categories.dtype.kind in "iuf"
-        # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
-        ordered = bool(dtype.ordered) and not isinstance(dtype.categories, pd.IntervalIndex)
-        factor = Factor(array.codes.copy(), (), "numbers" if numeric else "factor", ordered)
-        if dtype.categories.inferred_type in ("integer", "string"):  # No two share a label.
-            return replace(factor, levels=tuple(map(str, index_items(dtype.categories))))
-        categories = dtype.categories.to_numpy() if numeric else dtype.categories.tolist()
-        return factor.renamed(list(map(label, categories)))
+        return _from_categorical(array)
     if _is_arrow_text(dtype):
-        if not len(array):  # Arrow cannot combine no chunks.
-            return text([])
-        encoded = array.__arrow_array__().dictionary_encode().combine_chunks()
-        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
-        return text_column(encoded.dictionary.to_pylist(), np.array(codes.to_numpy()))
+        return _from_arrow_text(array.__arrow_array__())
     if isinstance(dtype, pd.PeriodDtype):  # Even with no rows, by which Dask tells a column's kind.
         codes, periods = array.factorize()
         return replace(text(list(map(label, periods)), codes), origin="periods")
@@ -190,6 +184,26 @@ def _from_extension(array: Any) -> Value:
         codes, distinct = array.factorize()
         return text_column(distinct.tolist(), codes)
     return _from_array(np.asarray(array), True)
+
+
+def _from_categorical(array: pd.Categorical) -> Factor:
+    categories, codes = array.categories, array.codes.copy()
+    is_numeric = categories.dtype.kind in "iuf"
+    origin: Origin = "numbers" if is_numeric else "factor"
+    # pandas marks the bins of cut and qcut as ordered, and R's cut does not.
+    ordered = bool(array.ordered) and not isinstance(categories, pd.IntervalIndex)
+    if categories.inferred_type in ("integer", "string"):  # No two share a label.
+        return Factor(codes, tuple(map(str, index_items(categories))), origin, ordered)
+    items = categories.to_numpy() if is_numeric else categories.tolist()
+    return Factor(codes, (), origin, ordered).renamed(list(map(label, items)))
+
+
+def _from_arrow_text(strings: Any) -> Factor:
+    if len(strings) <= _SHORT:
+        return text(strings.to_pylist())
+    encoded = strings.dictionary_encode().combine_chunks()
+    codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return text_column(encoded.dictionary.to_pylist(), np.array(codes.to_numpy()))
 
 
 def index_items(index: pd.Index) -> list[Any]:
@@ -220,12 +234,9 @@ def _from_arrow(array: Any) -> Value:
 
 
 def _from_other_library(column: Any) -> Value:
-    """An Arrow array, a Polars series, or anything else that numpy can read."""
-    library = type(column).__module__.partition(".")[0]
-    if library == "pyarrow" and hasattr(column, "type"):
+    """An Arrow array, or anything else that numpy can read."""
+    if type(column).__module__.startswith("pyarrow") and hasattr(column, "type"):
         return _from_arrow(column)
-    if library == "polars" and hasattr(column, "dtype"):
-        return _from_polars(column)
     if not (hasattr(column, "__array__") or hasattr(column, "__buffer__")):
         raise DataError(f"it is a {type(column).__name__}, not a column of values")
     return _from_array(np.asarray(column), True)
@@ -235,15 +246,17 @@ def _from_polars(series: Any) -> Value:
     import polars as pl
 
     dtype = series.dtype
+    if dtype.is_float():
+        return _from_array(series.to_numpy(), copy=True)
     if isinstance(dtype, pl.Enum):
         return Factor(_enum_codes(series), tuple(dtype.categories.to_list()))
-    if isinstance(dtype, pl.String | pl.Categorical) and len(series) > _LONG:
+    if isinstance(dtype, pl.String | pl.Categorical):
         return _from_polars_text(series)
     if isinstance(dtype, pl.Boolean):
         return Logical(series.cast(pl.Float64).to_numpy())
     if dtype.is_nested() and not isinstance(dtype, pl.Array):
         raise DataError(f"its cells must hold single values, not {dtype}")
-    if isinstance(dtype, pl.String | pl.Categorical) or str(dtype).endswith("Int128"):
+    if type(dtype).__name__.endswith("Int128"):
         return _from_objects(np.array(series.to_list(), dtype=object))
     if dtype.is_integer() and series.has_nulls():
         return _with_missing(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
@@ -256,6 +269,8 @@ def _from_polars(series: Any) -> Value:
 def _from_polars_text(series: Any) -> Factor:
     import polars as pl
 
+    if len(series) <= 10 * _SHORT:
+        return text(series.to_list())
     distinct = series.unique().drop_nulls()
     if isinstance(series.dtype, pl.String):
         return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))

@@ -72,11 +72,16 @@ class Scope(Variables):
         yield self.own
         yield from self.layers
 
-    def __getitem__(self, name: str) -> object:
-        for layer in self.search_order():
+    def get(self, name: str, default: object = None) -> object:
+        for layer in (self.own,) if name in self.own else self.layers:
             if name in layer:
                 return layer[name]
-        raise KeyError(name)
+        return default
+
+    def __getitem__(self, name: str) -> object:
+        if (found := self.get(name, self)) is self:
+            raise KeyError(name)
+        return found
 
     def __iter__(self) -> Iterator[str]:
         return iter({name: None for layer in self.search_order() for name in list(layer)})

@@ -22,7 +22,7 @@ _COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 # Below this many rows, copying a column costs nothing worth saving.
 _SHORT = 10_000
-_NARROW = 8
+_NARROW = 20
 _LANES = 1021
 
 
@@ -232,7 +232,7 @@ def _snapshot(frame: Any, width: int) -> Any:
 
     Columns are read as bare arrays: making a Series of each would double a small fit's time.
     """
-    if width <= _NARROW and len(frame.index) < _SHORT // _NARROW:
+    if width <= _NARROW and width * len(frame.index) < _SHORT:
         return [column.copy() for column in frame._iter_column_arrays()]
     # pandas 3 copies a shared column when someone writes to it; pandas 2 does not.
     return frame.copy(deep=not _COPY_ON_WRITE)

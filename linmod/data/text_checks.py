@@ -43,8 +43,8 @@ def check_text(name: str, origin: Origin, levels: Sequence[str], counts: Integer
     if len(levels) > _SAMPLE:  # Too many for a model: enough are read to say what they are.
         every = slice(None, None, len(levels) // _SAMPLE + 1)
         levels, counts = levels[every], counts[every]
-    plain = all(level.isascii() and level.isalnum() and not level[0].isdigit() for level in levels)
-    if plain and len({level.lower() for level in levels}) == len(levels):
+    are_words = _are_plain(levels) and min(levels)[:1].isalpha()
+    if are_words and len(set(map(str.lower, levels))) == len(levels):
         return
     bare = [level.strip() for level in levels]
     _refuse(name, _as_dates(name, bare, counts) or _as_numbers(origin, bare, counts))
@@ -54,11 +54,19 @@ def check_text(name: str, origin: Origin, levels: Sequence[str], counts: Integer
 
 def check_spaces(name: str, levels: Sequence[str]) -> None:
     """Refuse levels that differ only by surrounding spaces."""
+    if _are_plain(levels):
+        return
     for first, other, *_ in _alike(levels, lambda level: normalize("NFC", level.strip())):
         problem = f"has the levels {first!r} and {other!r}, which differ only by"
         if first.strip() == other.strip():
             _refuse(name, f"{problem} spaces. Remove them with .str.strip()")
         _refuse(name, f"{problem} how accents are stored. Use .str.normalize('NFC')")
+
+
+def _are_plain(levels: Sequence[str]) -> bool:
+    """Whether there are only English letters and digits."""
+    joined = "".join(levels)
+    return joined.isascii() and joined.isalnum()
 
 
 def is_formatted_number(text: str) -> bool:

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from itertools import compress
+from itertools import compress, count, repeat
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -85,13 +85,7 @@ class Factor:
 
     def recoded(self, labels: Iterable[str | None], levels: Sequence[str]) -> "Factor":
         """The factor whose old levels are now called `labels`; those not in `levels` go missing."""
-        position = {level: at for at, level in enumerate(levels)}
-        lookup = [-1 if label is None else position.get(label, -1) for label in labels]
-        codes: NDArray[Any] = self.codes
-        if lookup != list(range(len(lookup))):
-            codes = np.array([*lookup, -1], np.int16 if len(levels) < 2**15 else np.intp).take(
-                codes
-            )
+        codes = _recoded(self.codes, labels, levels)
         return Factor(codes, tuple(levels), self.origin, self.ordered, self.contrasts)
 
     def renamed(self, labels: Sequence[str]) -> "Factor":
@@ -168,15 +162,16 @@ def missing(value: Value) -> Flags:
 def surely_finite(value: Value) -> bool:
     """A sum is finite only if every term is, and needs no array of flags."""
     if isinstance(value, Factor):
-        return bool(value.codes.min(initial=0) >= 0)
+        return not value.codes.size or bool(value.codes[value.codes.argmin()] >= 0)
     if isinstance(value, np.ma.MaskedArray):
         return False
     array = value if isinstance(value, np.ndarray) else value.values
     if array.dtype.kind != "f":
         return True
     # On a long column, einsum's plain sum takes half the time of the pairwise one.
-    is_long = array.ndim == 1 and len(array) > 10_000
-    return math.isfinite(np.einsum("i->", array) if is_long else np.add.reduce(array, None))
+    if array.size > 10_000:
+        return math.isfinite(np.einsum("i->", array) if array.ndim == 1 else array.sum())
+    return math.isfinite(np.vdot(array, array))
 
 
 @overload
@@ -249,10 +244,24 @@ def label(value: object) -> str:
     return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else str(value)
 
 
-def text(strings: Sequence[str], codes: Integers | None = None) -> Factor:
+def text(strings: Sequence[str | None], codes: Integers | None = None) -> Factor:
     """Text, with its levels in R's order. With `codes`, `strings` holds what each stands for."""
-    codes = np.arange(len(strings)) if codes is None else codes
-    return Factor(codes, (), "text").recoded(strings, sorted(set(strings), key=sort_key))
+    levels = tuple(sorted([x for x in set(strings) if x is not None], key=sort_key))
+    return Factor(_recoded(codes, strings, levels), levels, "text")
+
+
+def _recoded(
+    codes: Integers | None, labels: Iterable[str | None], levels: Sequence[str]
+) -> Integers:
+    """The place of each code's label among the levels, or -1. With no codes, of each label."""
+    places: dict[str | None, int] = dict(zip(levels, count()))
+    lookup = list(map(places.get, labels, repeat(-1)))
+    if codes is None:
+        return np.fromiter(lookup, np.intp, len(lookup))
+    if lookup == list(range(len(lookup))):
+        return codes
+    table: Integers = np.array([*lookup, -1], np.int16 if len(levels) < 2**15 else np.intp)
+    return table.take(codes)
 
 
 def text_column(distinct: Sequence[str], codes: Integers) -> Factor:

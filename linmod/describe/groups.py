@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import prod
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,11 +95,11 @@ class Groups:
         """The minimum, quartiles and maximum: a row for each group."""
         result = np.full((len(self.labels), 5), np.nan)
         filled = self.counts > 0
-        sizes: Any = self.counts[filled, None]
-        starts = np.cumsum(sizes)[:, None] - sizes
-        below, above = neighbours = self._sorted(x)[starts + quartile_ranks(sizes)]
+        sizes = self.counts[filled]
+        neighbours = self._sorted(x)[np.cumsum(sizes) - sizes + np.array(quartile_ranks(sizes))]
+        below, above = neighbours[:, 0], neighbours[:, 1]
         # Interpolating between equal values could round them, or make NaN of infinite ones.
-        result[filled] = np.where(below == above, below, interpolate(neighbours, sizes))
+        result[filled] = np.where(below == above, below, interpolate(neighbours, sizes)).T
         result[np.isnan(result[:, 4])] = np.nan  # A missing value sorts last.
         return result
 

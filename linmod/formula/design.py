@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import prod
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,6 +38,7 @@ class Shape(NamedTuple):
 
 
 _NUMBER = Shape(("",))
+_TREATMENT, _POLY = Family("treatment"), Family("poly")
 
 
 class Part(NamedTuple):
@@ -143,8 +143,8 @@ def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, ou
             continue
         product = _columns(parts[0], values, rows)
         for part in parts[1:]:  # The first variable varies fastest.
-            later = np.atleast_2d(_columns(part, values, rows)).astype(np.float64, copy=False)
-            product = (later[:, None] * product).reshape(-1, out.shape[1] or 1)
+            later = _columns(part, values, rows)[..., None, :]
+            product = np.multiply(later, product, dtype=np.float64).reshape(-1, out.shape[1] or 1)
         target[...] = product if out.shape[1] else 0
 
 
@@ -163,7 +163,7 @@ def _columns(part: Part, values: Mapping[int, Value], rows: Span) -> Floats:
 def learn_design(frame: Frame, contrasts: Mapping[str, Family | Custom]) -> Design:
     """The design for a frame whose unused levels are gone."""
     variables, values = frame.terms.variables, frame.values
-    shapes = tuple(_shape(variables[at], values[at], contrasts) for at in frame.terms.predictors)
+    shapes = tuple([_shape(variables[at], values[at], contrasts) for at in frame.terms.predictors])
     return _remembered_design(frame.terms, shapes, False)
 
 
@@ -175,8 +175,9 @@ def _shape(node: Node, value: Value, contrasts: Mapping[str, Family | Custom]) -
                 "factor needs two or more. Remove it from the formula."
             )
         chosen = contrasts.get(node.shown, value.contrasts)
-        default = Family("poly" if value.ordered else "treatment")
-        return Shape(value.levels, chosen if isinstance(chosen, Family | Custom) else default)
+        if isinstance(chosen, Family | Custom):
+            return Shape(value.levels, chosen)
+        return Shape(value.levels, _POLY if value.ordered else _TREATMENT)
     if isinstance(value, Matrix) and len(value.values) != 1:
         return Shape(value.names or tuple(map(str, range(1, len(value.values) + 1))))
     return _NUMBER
@@ -190,16 +191,12 @@ def build_design(terms: Terms, shapes: tuple[Shape, ...], indicators: bool = Fal
     _check_width(terms, by_variable, contrasted)
     names = ["(Intercept)"] * terms.intercept
     blocks = [Columns((), 0, 1)] * terms.intercept
+    columns: Sequence[str] = ()
     for term, reduced in zip(terms.terms, contrasted, strict=True):
         parts: list[Part] = []
-        columns = [""]
         for at in term:
-            name = terms.variables[at].text
-            table, suffixes = _coded(name, by_variable[at], at in reduced)
-            prefixes = [label + ":" for label in columns] if parts else columns
-            columns = [prefix + name + suffix for suffix in suffixes for prefix in prefixes]
-            if table is not None:
-                table.flags.writeable = False  # A cache shares the design between fits.
+            table, own = _coded(terms.variables[at].text, by_variable[at], at in reduced)
+            columns = [f"{first}:{last}" for last in own for first in columns] if parts else own
             parts.append(Part(at, table))
         blocks.append(Columns(tuple(parts), len(names), len(names) + len(columns)))
         names += columns
@@ -211,12 +208,15 @@ _remembered_design = cache_if(lambda design: len(design.names) <= 64)(build_desi
 
 def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
     """In each term, the factors that are coded by contrasts. The rest get all their indicators."""
+    if not factors:
+        return [set()] * len(terms.terms)
     result: list[set[int]] = []
     earlier: dict[frozenset[int], None] = {frozenset(): None}
     for term in map(frozenset, terms.terms):
-        rests = {at: term - {at} for at in term & factors}
-        spanned = [at for at, x in rests.items() if x in earlier or any(map(x.issubset, earlier))]
-        result.append(set(spanned))
+        result.append(set())
+        for at in term & factors:
+            if (rest := term - {at}) in earlier or any(map(rest.issubset, earlier)):
+                result[-1].add(at)
         earlier[term] = None
     # With no intercept, the first factor gets all its indicators, which span one.
     if not (terms.intercept or terms.absorbed):
@@ -229,22 +229,25 @@ def _by_contrasts(terms: Terms, factors: set[int]) -> list[set[int]]:
 
 @cache_if(lambda coded: len(coded[1]) <= 64)
 def _coded(name: str, shape: Shape, reduced: bool) -> tuple[Floats | None, Sequence[str]]:
-    if shape.contrasts is None:
-        return None, shape.names
-    if not reduced and isinstance(shape.contrasts, Family):
-        return indicator_table(len(shape.names)), shape.names
-    try:  # A matrix that does not suit the factor is a mistake, even where no term needs it.
-        coded = coding(shape.contrasts, shape.names)
-    except DataError as error:
-        raise DataError(f"Cannot code {name}: {error}.") from None
-    return coded if reduced else (indicator_table(len(shape.names)), shape.names)
+    """A variable's table, if it is a factor, and the names of its columns."""
+    table, suffixes = None, list(shape.names)
+    if shape.contrasts is not None:
+        if reduced or isinstance(shape.contrasts, Custom):
+            try:  # A matrix that does not suit the factor is a mistake, even if no term needs it.
+                table, suffixes = coding(shape.contrasts, shape.names)
+            except DataError as error:
+                raise DataError(f"Cannot code {name}: {error}.") from None
+        if table is None or not reduced:
+            table, suffixes = indicator_table(len(shape.names)), list(shape.names)
+        table.flags.writeable = False  # A cache shares it between fits.
+    return table, tuple([name + suffix for suffix in suffixes])
 
 
 def _check_width(terms: Terms, shapes: Mapping[int, Shape], contrasted: list[set[int]]) -> None:
-    widths = [
-        prod(shapes[at].width(at in reduced) for at in term)
-        for term, reduced in zip(terms.terms, contrasted, strict=True)
-    ]
+    widths = [1] * len(terms.terms)
+    for place, term in enumerate(terms.terms):
+        for at in term:
+            widths[place] *= shapes[at].width(at in contrasted[place])
     if sum(widths) > MAX_COLUMNS:
         widest = widths.index(max(widths))
         at = max(terms.terms[widest], key=lambda at: len(shapes[at].names))

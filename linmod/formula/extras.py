@@ -93,8 +93,7 @@ def extra_value(name: str, given: Extra, evaluator: Evaluator) -> Value:
     """An argument of `lm` that is an expression on the data, or an array."""
     if not isinstance(given, Node):
         return given.read(name, evaluator.table)
-    with np.errstate(all="ignore"):
-        return evaluator.value(given)
+    return evaluator.quiet_value(given)
 
 
 def choose_rows(subset: object, value: Value, table: Table) -> tuple[Integers, Flags | None]:

@@ -1,6 +1,6 @@
 """Making the model frame, as R's `model.frame`: variables, weights, subset and missing values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,14 +24,12 @@ def evaluate_frame(
 
     Transforms see every row. Then the subset applies, and then incomplete rows go.
     """
-    wanted = (
-        {*terms.predictors, *terms.offsets, *terms.grouping}
-        if predicting
-        else range(len(terms.variables))
-    )
+    wanted: Sequence[int] = range(len(terms.variables))
+    if predicting:
+        wanted = sorted({*terms.predictors, *terms.offsets, *terms.grouping})
     table = evaluator.table
     with np.errstate(all="ignore"):
-        values = {at: _variable(terms, at, evaluator) for at in sorted(wanted)}
+        values = {at: _variable(terms, at, evaluator) for at in wanted}
         weights = _numeric_extra("weights", extras.get("weights"), evaluator)
         offset = _numeric_extra("offset", extras.get("offset"), evaluator)
         chosen = undecided = None
@@ -56,14 +54,10 @@ def evaluate_frame(
 
 
 def _variable(terms: Terms, at: int, evaluator: Evaluator) -> Value:
-    node = terms.variables[at]
-    return (
-        evaluator.identifier(node) if at in terms.identifiers else _plain(evaluator.variable(node))
-    )
-
-
-def _plain(value: Value) -> Value:
-    """As a variable of the model, a duration or a long integer is just a number."""
+    if terms.absorbed and at in terms.identifiers:
+        return evaluator.identifier(terms.variables[at])
+    value = evaluator.variable(terms.variables[at])
+    # As a variable of the model, a duration or a long integer is just a number.
     return numbers(value) if isinstance(value, Duration | np.ma.MaskedArray) else value
 
 

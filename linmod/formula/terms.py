@@ -1,7 +1,7 @@
 """The algebra of model terms, as R's `terms.formula` and `update.formula`."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
@@ -59,12 +59,12 @@ class Terms:
     @lazy
     def predictors(self) -> tuple[int, ...]:
         """The variables that some term uses."""
-        return tuple(sorted({at for term in self.terms for at in term}))
+        return tuple(sorted(set().union(*self.terms)))
 
     @lazy
     def grouping(self) -> frozenset[int]:
         """The variables that some absorbed factor uses."""
-        return frozenset(at for variables in self.absorbed.values() for at in variables)
+        return frozenset().union(*self.absorbed.values())
 
     @lazy
     def identifiers(self) -> frozenset[int]:
@@ -75,7 +75,7 @@ class Terms:
     def removed(self) -> frozenset[str]:
         """The names of the variables that the formula mentions, but the model does not use."""
         used = {*range(self.has_response), *self.predictors, *self.offsets, *self.grouping}
-        return frozenset(self.names) - {self.names[at] for at in used}
+        return frozenset(self.names).difference(map(self.names.__getitem__, used))
 
     def node(self, term: tuple[int, ...]) -> Node:
         """One term as an expression."""
@@ -152,15 +152,17 @@ def expand(formula: Formula) -> Terms:
     found = expansion.expand(slopes, True)
     absorbed = {} if effects is None else expansion.absorb(effects)
     variables = tuple(expansion.variables)
-    functions = [node.function if isinstance(node, Call) else None for node in variables]
-    offsets = tuple(at for at, name in enumerate(functions) if name == "offset")
+    offsets = [
+        at for at, x in enumerate(variables) if isinstance(x, Call) and x.function == "offset"
+    ]
     had_response = formula.left is not None and 1 in found
     if had_response:
         del found[1]
-    unwanted = sum(1 << at for at in offsets)
-    terms = sorted((tuple(_positions(term)) for term in found if not term & unwanted), key=len)
+    terms = sorted(filter(set(offsets).isdisjoint, map(_positions, found)), key=len)
     intercept = expansion.intercept and not absorbed
-    return Terms(formula, variables, tuple(terms), offsets, intercept, had_response, absorbed)
+    return Terms(
+        formula, variables, tuple(terms), tuple(offsets), intercept, had_response, absorbed
+    )
 
 
 class _Expansion:
@@ -186,6 +188,8 @@ class _Expansion:
 
     def expand(self, node: Node, adding: bool) -> _Sum:
         """The terms of `node`. After a minus, `adding` is false and 0 and 1 swap their sense."""
+        if isinstance(node, Name) and node.name != ".":
+            return self.variable(node)
         if isinstance(node, Group):
             _check_not_random(node)
             return self.expand(node.inner, adding)
@@ -291,11 +295,13 @@ def _check_variable(node: Node) -> None:
         raise FormulaError("A dot stands for the other columns of `data`, but no data was given.")
 
 
-def _positions(term: int) -> Iterator[int]:
+def _positions(term: int) -> tuple[int, ...]:
+    positions = []
     while term:
         lowest = term & -term
-        yield lowest.bit_length() - 1
+        positions.append(lowest.bit_length() - 1)
         term ^= lowest
+    return tuple(positions)
 
 
 def _protected(node: Node) -> Node:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from linmod.formula import Arguments
 from linmod.inference.covariance import Covariance
 from linmod.inference.estimates import Estimates, coefficient_estimates, tidy_estimates
 from linmod.labels import labels
+from linmod.language import Formula
 from linmod.models import Estimation, HintsAtNames, Model, call_section
 from linmod.report import Correlations, NumberTable, Prose, Report, Section
 
@@ -18,7 +20,9 @@ SUMMARY_DIGITS = 4
 class Coefficients(NamedTuple):
     """The coefficients of one response, with no rows behind them."""
 
-    call: Prose
+    function: str
+    formula: Formula
+    arguments: Arguments
     names: tuple[str, ...]
     estimates: Estimates
     estimation: Estimation
@@ -27,15 +31,22 @@ class Coefficients(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, covariance: Covariance) -> "Coefficients":
-        estimation, call = model.estimation, call_section(model.spec)
+        estimation, spec = model.estimation, model.spec
         estimates = coefficient_estimates(estimation, covariance)
         # Satterthwaite's rule holds a share of the rows, and a summary keeps none.
-        bare = covariance._replace(satterthwaite=None)
-        return cls(call, model.design.names, estimates, estimation, bare, covariance.note)
+        bare = covariance._replace(satterthwaite=None) if covariance.satterthwaite else covariance
+        call = spec.function, spec.written, spec.arguments
+        return cls(*call, spec.design.names, estimates, estimation, bare, covariance.note)
+
+    @property
+    def call(self) -> Prose:
+        return call_section(self.arguments.call(self.function, self.formula.node))
 
     def frame(self) -> pd.DataFrame:
         table = NumberTable(self.names, self.estimates.columns()).frame()
-        return table if self.estimation.rank == len(table) else table.iloc[self.estimation.kept]
+        return (
+            table if self.estimation.rank == len(self.names) else table.iloc[self.estimation.kept]
+        )
 
     def tidy(self, level: float | None) -> pd.DataFrame:
         limits = None if level is None else self.estimates.interval(level)

@@ -27,6 +27,7 @@ from linmod.models import (
     model_of,
 )
 
+_TYPES = (None, *get_args(VcovType))
 _NEEDS_LEVERAGE = ("HC2", "HC3", "HC4", "CR2")
 
 
@@ -39,9 +40,10 @@ def read_covariance(
 ) -> Covariance:
     """The covariance that a verb's options ask for, or else the model's default."""
     model = model_of(fit)
-    vcov, cluster, df, lag = CovarianceOptions(vcov, cluster, df, lag).over(
-        model.default_covariance
-    )
+    options = CovarianceOptions(vcov, cluster, df, lag).over(model.default_covariance)
+    if not options.is_given:
+        return classical(model.estimation)
+    vcov, cluster, df, lag = options
     if df is not None and (isinstance(df, bool) or not (isinstance(df, Real) and df > 0)):
         raise LinmodError(f'df must be a positive number, or float("inf") for z tests, not {df!r}.')
     if lag is not None and not (isinstance(vcov, str) and vcov == "HAC"):
@@ -56,7 +58,7 @@ def read_covariance(
 
 
 def _named(model: Model, kind: str | None, cluster: Clusters, lag: int | None) -> Covariance:
-    check_choice("vcov", kind, (None, *get_args(VcovType)))
+    check_choice("vcov", kind, _TYPES)
     if kind in _NEEDS_LEVERAGE and not model.has_leverages:
         raise LinmodError(f'{kind} needs leverages, which a {model.kind} lacks. Use "HC1".')
     if cluster is not None:
@@ -177,7 +179,7 @@ def vcov(
     if isinstance(several, Multivariate) and type in (None, "const") and cluster is None:
         return several.covariance()
     model = model_of(fit)
-    check_choice("type", type, (None, *get_args(VcovType)))
+    check_choice("type", type, _TYPES)
     covariance, has_error = read_covariance(fit, type, cluster, df, lag), model.estimation.has_error
     matrix, vanished = covariance.of(), covariance.vanished()
     unknown = vanished | ~has_error

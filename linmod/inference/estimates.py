@@ -26,14 +26,14 @@ class Estimates(NamedTuple):
     df: float | Floats
 
     @property
+    @np.errstate(all="ignore")
     def t(self) -> Floats:
-        with np.errstate(all="ignore"):
-            return self.value / self.standard_error
+        return self.value / self.standard_error
 
     @property
     def letter(self) -> str:
         """The name of the statistic."""
-        return "z" if np.ndim(self.df) == 0 and self.df == math.inf else "t"
+        return "z" if not isinstance(self.df, np.ndarray) and self.df == math.inf else "t"
 
     def take(self, rows: Integers) -> "Estimates":
         df = self.df[rows] if isinstance(self.df, np.ndarray) else self.df

@@ -166,8 +166,8 @@ def summary(
     if isinstance(model, Absorbed):
         return absorbed_summary(model, read_covariance(fit, *options), correlation)
     models = linear_responses(fit, "summary")
-    covariances = [read_covariance(replace(fit, _model=each), *options) for each in models]
-    return linear_summary(models, covariances, correlation)
+    fits = [fit] if models[0] is model else [replace(fit, _model=each) for each in models]
+    return linear_summary(models, [read_covariance(each, *options) for each in fits], correlation)
 
 
 def _refuse(given: object, options: Mapping[str, object]) -> None:

@@ -91,10 +91,14 @@ class Evaluator:
             value = self.name(node)
             self.state.inputs.setdefault(node.name, _NO_NUMBERS)  # Even if there is one row.
         else:
-            with np.errstate(all="ignore"):
-                value = self.value(node)
+            value = self.quiet_value(node)
         self.table.check_length(node.text, value)
         return value
+
+    @np.errstate(all="ignore")
+    def quiet_value(self, node: Node) -> Value:
+        """As in R, an undefined result is just a missing value."""
+        return self.value(node)
 
     def identifier(self, node: Node) -> Value:
         """A variable that only groups rows. A column's levels, often millions, are not learnt."""

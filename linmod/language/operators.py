@@ -92,7 +92,7 @@ def elementwise(function: Callable[..., Any], *values: Value) -> Value:
 
 def check_lengths(*values: Value) -> None:
     """R would recycle a short vector, which is nearly always a slip."""
-    lengths = {length(value) for value in values} - {1}
+    lengths = set(map(length, values)) - {1}
     if len(lengths) > 1:
         raise DataError(f"variable lengths differ ({' and '.join(map(str, sorted(lengths)))})")
 

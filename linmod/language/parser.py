@@ -17,19 +17,19 @@ from linmod.language.syntax import (
     Name,
     Node,
     Unary,
-    strength,
 )
 
 MAX_DEPTH = 100
 
 _WORD = r"(?:[^\W\d]|\.)[\w.]*"
 _TOKEN = re.compile(
-    rf"""(?P<number>(?:0[xX][0-9a-fA-F]{{1,16}}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?)
+    rf"""(?=\S)(?:(?P<number>(?:0[xX][0-9a-fA-F]{{1,16}}
+        |(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?)
     |(?P<name>{_WORD}(?:::{_WORD})?)
     |(?P<quoted>`(?:[^`\\]|\\.)*`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     |(?P<mark>%[^%\s]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~!&|<>$=(),\[\]])
-    |(?P<stray>\S)""",
+    |(?P<stray>\S))""",
     re.VERBOSE | re.DOTALL,
 )
 _UNESCAPED = {"n": "\n", "t": "\t", "r": "\r"}
@@ -80,30 +80,32 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens = [(m.lastgroup, m.group(), m.start()) for m in _TOKEN.finditer(text)]
-        self.tokens.append(("end", "", len(text.rstrip())))
-        self.words = ["^" if word == "**" else word for _, word, _ in self.tokens]
+        self.tokens = list(_TOKEN.finditer(text))
+        self.words = [*["^" if (word := token[0]) == "**" else word for token in self.tokens], ""]
+        self.strengths = list(map(_strength, self.words))
         self.at = 0
         self.depth = 0
 
     def peek(self, ahead: int = 0) -> str:
         return self.words[self.at + ahead]
 
+    def token(self) -> tuple[str | None, str]:
+        """The next token's kind and text."""
+        if self.at == len(self.tokens):
+            return "end", ""
+        token = self.tokens[self.at]
+        return token.lastgroup, token[0]
+
     def expression(self, weakest: int) -> Node:
         """Operands joined by operators that bind more tightly than `weakest`."""
         outer = self.depth
         self.deeper()
         node = self.operand()
-        while (level := self.strength()) > weakest:
+        while (level := self.strengths[self.at]) > weakest:
             node = self.index(node) if self.peek() == "[" else self.chain(node, level)
             self.deeper()
         self.depth = outer
         return node
-
-    def strength(self) -> int:
-        """How tightly the next token binds to what came before it. `[` binds as `$` does."""
-        word = self.peek()
-        return 0 if word == "%" else strength("$" if word == "[" else word)
 
     def index(self, target: Node) -> Node:
         bracket = "[[" if self.peek(1) == "[" else "["
@@ -128,7 +130,7 @@ class _Parser:
 
     def chain(self, first: Node, level: int) -> Node:
         rest: list[tuple[str, Node]] = []
-        while strength(operator := self.peek()) == level and operator != "%":
+        while self.strengths[self.at] == level and (operator := self.words[self.at]) != "[":
             if rest and level == BINARY["<"]:
                 raise self.error("Comparisons cannot be chained. Write a < x & x < b.")
             self.at += 1
@@ -137,10 +139,12 @@ class _Parser:
         return Chain(first, rest)
 
     def operand(self) -> Node:
-        kind, word, _ = self.tokens[self.at]
+        kind, word = self.token()
         if kind in ("mark", "stray", "end") and word not in UNARY and word not in ("(", "["):
             raise self.unexpected("a variable")
         self.at += 1
+        if kind == "name" and self.words[self.at] != "(":
+            return Constant(None, word) if word in LITERALS else Name(word)
         if word in UNARY:
             return Unary(word, self.expression(UNARY[word]))
         if word == "(":
@@ -149,7 +153,7 @@ class _Parser:
             return Group(inner)
         if word == "[":
             return Call("c", self.arguments("]"))
-        if kind == "name" and self.peek() == "(":
+        if kind == "name":
             self.at += 1
             return _call(word, self.arguments(")"))
         return _atom(kind, word)
@@ -159,7 +163,7 @@ class _Parser:
         while self.peek() != closer:
             if arguments:
                 self.expect(",", f"a comma or a closing {closer}")
-            kind, word, _ = self.tokens[self.at]
+            kind, word = self.token()
             name = ""
             if kind in ("name", "quoted", "string") and self.peek(1) == "=":
                 name = word if kind == "name" else _unquote(word)
@@ -174,7 +178,7 @@ class _Parser:
         self.at += 1
 
     def unexpected(self, wanted: str) -> FormulaError:
-        kind, word, _ = self.tokens[self.at]
+        kind, word = self.token()
         if word in ("'", '"', "`"):
             return self.error(f"This {word} is never closed.")
         found = "the end" if kind == "end" else repr(word)
@@ -185,10 +189,18 @@ class _Parser:
 
     def error(self, problem: str) -> FormulaError:
         """The problem, over the stretch of text around it and a caret."""
-        position = self.tokens[self.at][2]
+        is_end = self.at == len(self.tokens)
+        position = len(self.text.rstrip()) if is_end else self.tokens[self.at].start()
         start = max(0, position - 60)
         line = re.sub(r"\s", " ", self.text[start : position + 30])
         return FormulaError(f"{problem}\n    {line}\n    {' ' * (position - start)}^")
+
+
+def _strength(word: str) -> int:
+    """How tightly a token binds to what came before it. `[` binds as `$` does."""
+    if word[:1] == "%":
+        return BINARY["%"] if word[1:] else 0
+    return BINARY.get("$" if word == "[" else word, 0)
 
 
 def _call(function: str, arguments: list[tuple[str, Node]]) -> Call:
@@ -206,11 +218,7 @@ def _atom(kind: str | None, word: str) -> Node:
         value = float(int(digits, 16)) if digits[:2].lower() == "0x" else float(digits)
         whole = word.endswith("L") and value.is_integer() and value < 2**31
         return Constant(value, f"{value:.0f}L" if whole else "")
-    if kind == "string":
-        return Constant(_unquote(word))
-    if word in LITERALS:
-        return Constant(None, word)
-    return Name(word if kind == "name" else _unquote(word))
+    return Constant(_unquote(word)) if kind == "string" else Name(_unquote(word))
 
 
 def _unquote(word: str) -> str:

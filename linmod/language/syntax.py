@@ -38,7 +38,7 @@ class Node:
     @property
     def shown(self) -> str:
         """The expression as a label, or as a key: a column's name needs no backticks there."""
-        return self.name if isinstance(self, Name) else self.text
+        return self.text
 
     def is_chain(self, *operators: str) -> bool:
         return isinstance(self, Chain) and self.rest[0][0] in operators
@@ -77,6 +77,10 @@ class Name(Node):
         self.name = name
         self.text = text or quote_name(name)
 
+    @property
+    def shown(self) -> str:
+        return self.name
+
 
 class Constant(Node):
     """A number, a string, or a word such as TRUE (whose value is None: its text says all)."""
@@ -113,10 +117,12 @@ class Chain(Node):
     """
 
     def __init__(self, first: Node, rest: Sequence[tuple[str, Node]]) -> None:
-        self.first = first
-        self.rest = tuple(rest)
-        self.children = (first, *[node for _, node in rest])
-        self.text = first.text + "".join([_spaced(op) + node.text for op, node in rest])
+        self.first, self.rest = first, tuple(rest)
+        children, words = [first], [first.text]
+        for operator, node in rest:
+            children.append(node)
+            words += _spaced(operator), node.text
+        self.children, self.text = tuple(children), "".join(words)
 
 
 class Call(Node):

@@ -1,35 +1,42 @@
 """R's default quartiles (type 7), from order statistics."""
 
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
 import numpy as np
 
 from linmod.arrays import Floats, Integers
 
-_SHARES = np.arange(5) / 4
+# Of one sample, or of each of many.
+Size = TypeVar("Size", int, Integers)
 
 
-def quartile_ranks(size: int | Integers) -> Integers:
-    """Which order statistics, from 0, lie just below and just above each quartile."""
-    places = _SHARES * (size - 1)
-    return np.array([np.floor(places), np.ceil(places)], dtype=np.intp)
+def quartile_ranks(size: Size) -> list[tuple[Size, Size]]:
+    """Which order statistics, from 0, lie just below and above the extremes and each quartile."""
+    return [(at * (size - 1) // 4, (at * (size - 1) + 3) // 4) for at in range(5)]
 
 
-def interpolate(neighbours: Floats, size: int | Integers) -> Floats:
+def interpolate(neighbours: Iterable[Iterable[Any]], size: Size) -> Floats:
     """The minimum, quartiles and maximum, from the order statistics at `quartile_ranks`."""
-    share = _SHARES * (size - 1) % 1
-    return np.asarray((1 - share) * neighbours[0] + share * neighbours[1])
+    found = []
+    for at, (below, above) in enumerate(neighbours):
+        share = at * (size - 1) % 4 / 4
+        found.append((1 - share) * below + share * above)
+    return np.array(found)
 
 
 def quartiles_of(values: Floats) -> Floats:
     """The minimum, quartiles and maximum of numbers that are not missing."""
     ranks = quartile_ranks(size := len(values))
     if size < 5000:
-        return interpolate(np.sort(values)[ranks], size)
+        ranked = np.sort(values).item
+        return interpolate([(ranked(below), ranked(above)) for below, above in ranks], size)
     # numpy selects one rank at a time much faster than it sorts, or selects several at once.
-    _, first, median, third, _ = ranks[0]
+    first, median, third = inner = [below for below, _ in ranks[1:4]]
     parted = np.partition(values, median)
     parted[:median].partition(first)
     parted[median + 1 :].partition(third - median - 1)
-    quarters = np.split(parted, ranks[0, 1:4] + 1)
-    below = [quarters[0].min(), *parted[ranks[0, 1:4]], quarters[3].max()]
+    quarters = np.split(parted, np.add(inner, 1))
+    below = [quarters[0].min(), *parted[inner], quarters[3].max()]
     above = [below[0], *(quarter.min() for quarter in quarters[1:]), below[4]]
-    return interpolate(np.array([below, above]), size)
+    return interpolate(zip(below, above, strict=True), size)

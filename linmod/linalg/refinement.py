@@ -28,15 +28,14 @@ def error_estimate(solution: Solution) -> float:
 
     A coefficient near zero is judged against one that would explain as much as the noise.
     """
-    lengths = norms(solution.triangle.r).tolist()  # Of the centred columns, which the QR saw.
-    signal, noise = lengths[-1], math.sqrt(solution.rss)
-    collinearity, worst = 1.0, 0.0
-    columns = solution.kept.tolist(), solution.unscaled_errors.tolist(), solution.estimates.tolist()
-    for at, unit, estimate in zip(*columns, strict=True):
-        worst = max(worst, unit / (max(abs(estimate), noise / lengths[at]) or 1e-300))
-        if at or solution.triangle.centre is None:
-            signal = math.hypot(signal, estimate * lengths[at])
-            collinearity = max(collinearity, unit * lengths[at])
+    lengths = norms(solution.triangle.r)  # Of the centred columns, which the QR saw.
+    kept, noise = lengths[solution.kept], math.sqrt(solution.rss)
+    # The errors and the estimates, if each column had length 1.
+    errors, sizes = (solution.unscaled_errors * kept).tolist(), (solution.estimates * kept).tolist()
+    least, first = noise or 1e-300, int(solution.triangle.centre is not None)
+    pairs = zip(errors, map(abs, sizes), strict=True)
+    worst = max([error / (size if size > least else least) for error, size in pairs], default=0)
+    signal, collinearity = math.hypot(lengths[-1], *sizes[first:]), max([1, *errors[first:]])
     return float(_EPSILON * (signal + noise * collinearity) * worst)
 
 

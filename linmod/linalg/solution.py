@@ -3,6 +3,7 @@
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from operator import le
 
 import numpy as np
 import scipy
@@ -141,8 +142,8 @@ def solve(triangle: Triangle, tol: float, rows: int, lengths: Floats | None = No
 def _first_aliased(full: Floats, least: Floats, rows: int) -> int:
     """The first column of X of which those before leave no more than its `least`, or the width."""
     count = min(len(full) - 1, rows)
-    pairs = zip(full.diagonal()[:count].tolist(), least.tolist(), strict=False)
-    return next((at for at, (left, bound) in enumerate(pairs) if abs(left) <= bound), count)
+    left = map(abs, full.diagonal()[:count].tolist())
+    return [*map(le, left, least.tolist()), True].index(True)
 
 
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:

@@ -39,12 +39,16 @@ def spans(rows: int, width: int, at_least: int = MIN_BLOCK_ROWS) -> list[slice]:
 
 def long_spans(rows: int, width: int) -> list[slice]:
     """Row blocks for light work, with columns long enough to be worth a turn at Python's lock."""
+    if rows <= MIN_BLOCK_ROWS:
+        return [slice(0, rows)]
     affordable = 5 * BLOCK_CELLS // max(width, 1)
     return spans(rows, width, min(max(affordable, MIN_BLOCK_ROWS), 4 * MIN_BLOCK_ROWS))
 
 
 def tall_spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
     """Row blocks to factor, which must be tall enough to dwarf their own triangles."""
+    if rows <= MIN_BLOCK_ROWS:
+        return [slice(0, rows)]
     height = min(max(rows // 8, 8 * width), 24 * width, 2 * width + 8000)
     return spans(rows, width, max(MIN_BLOCK_ROWS, height, at_least))
 

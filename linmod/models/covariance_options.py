@@ -1,6 +1,8 @@
 """How a covariance of the coefficients is asked for, by a verb or as a model's default."""
 
 from collections.abc import Callable
+from itertools import repeat
+from operator import is_not
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -28,7 +30,7 @@ class CovarianceOptions(NamedTuple):
 
     @property
     def is_given(self) -> bool:
-        return any(option is not None for option in self)
+        return any(map(is_not, self, repeat(None)))
 
     @property
     def is_matrix(self) -> bool:
@@ -37,7 +39,7 @@ class CovarianceOptions(NamedTuple):
 
     def over(self, default: "CovarianceOptions") -> "CovarianceOptions":
         """These options, or if they name no covariance the default's, under any `df` and `lag`."""
-        if self.vcov is not None or self.cluster is not None:
+        if self.vcov is not None or self.cluster is not None or not default.is_given:
             return self
         return default._replace(
             df=default.df if self.df is None else self.df,

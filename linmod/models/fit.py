@@ -11,12 +11,11 @@ from linmod.arrays import Floats
 from linmod.data import FitData, caller_scope, name_of
 from linmod.errors import LinmodError, did_you_mean
 from linmod.formula import Family, Shape, coding
-from linmod.language import deparse
+from linmod.language import Call, deparse
 from linmod.models.hints import HintsAtNames, not_a_fit
 from linmod.models.linear import Linear
 from linmod.models.model import Model, Multivariate
 from linmod.models.rotation import orthogonal_effects
-from linmod.models.specification import Specification
 from linmod.models.stratified.model import Stratified, needs_one_error
 from linmod.report import (
     CoefficientMatrix,
@@ -148,7 +147,7 @@ class Fit(Report, HintsAtNames):
     def _layout(self) -> list[Section]:
         has_any = self._model.spec.design.names
         body = self._coefficient_sections() if has_any else ["", "No coefficients"]
-        return ["", call_section(self._model.spec), *body, ""]
+        return ["", call_section(self._model.spec.call), *body, ""]
 
     def _coefficient_sections(self) -> list[Section]:
         model, names = self._model, self._model.spec.design.names
@@ -179,8 +178,7 @@ def omitted_note(tally: Tally) -> list[str]:
     return [f"  ({count} observation{'s' * (count > 1)} deleted due to missingness)"] * bool(count)
 
 
-def call_section(spec: Specification) -> Prose:
-    call = spec.call
+def call_section(call: Call) -> Prose:
     return Prose(f"Call:\n{deparse(call)}", f"Call: {call.text}")
 
 

@@ -84,7 +84,7 @@ class NumberTable:
     def frame(self) -> pd.DataFrame:
         """A copy for the user."""
         arrays = [column.values for column in self.columns]
-        if arrays and all(array.dtype == np.float64 for array in arrays):
+        if {array.dtype.char for array in arrays} == {"d"}:
             return pd.DataFrame(np.array(arrays).T, self.index, labels(self.names), copy=False)
         return pd.DataFrame(dict(enumerate(arrays)), self.index).set_axis(self.names, axis=1)
 

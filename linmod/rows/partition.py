@@ -11,6 +11,7 @@ from linmod.arrays import Flags, Floats, Integers
 from linmod.data import Matrix, Value, Variables, numbers, take
 from linmod.formula import Columns, Design, Frame, write
 from linmod.language import Evaluator, Node
+from linmod.lazy import lazy
 from linmod.linalg import (
     CellMeans,
     Solution,
@@ -33,6 +34,9 @@ from linmod.linalg import (
 from linmod.rows.cells import Cells, find_cells
 
 Result = TypeVar("Result")
+
+# The most entries in a model matrix that is kept.
+_SMALL = 5000
 
 
 class Tally(NamedTuple):
@@ -65,7 +69,7 @@ def tally_weights(size: int, weights: Floats | None, omitted: int) -> Tally:
 
 @dataclass(eq=False)
 class Partition:
-    """Rows in memory, whose model matrix is never built whole. Spans count the model's rows."""
+    """Rows in memory, whose model matrix is written in blocks. Spans count the model's rows."""
 
     design: Design
     frame: Frame
@@ -103,16 +107,30 @@ class Partition:
         width = (
             len(self.design.names) if terms is self.design.blocks else sum(t.width for t in terms)
         )
-        rows = span if self.frame.rows is None else self.frame.rows[span]
         block = np.empty((width + y * self.responses, span.stop - span.start))
-        write(terms, self.frame.values, rows, block)
-        if y and len(block) > width:
+        if terms is self.design.blocks and self.small_matrix is not None:
+            block[:width] = self.small_matrix[:, span]
+        else:
+            write(terms, self.frame.values, self.rows_in(span), block)
+        if len(block) > width:
             self.write_response(span, block[width:])
         return block
 
+    @lazy
+    def small_matrix(self) -> Floats | None:
+        """The whole of a small X, which takes longer to write again than to use."""
+        if self.size * len(self.design.names) > _SMALL:
+            return None
+        matrix = np.empty((len(self.design.names), self.size))
+        write(self.design.blocks, self.frame.values, self.rows_in(slice(0, self.size)), matrix)
+        return matrix
+
+    def rows_in(self, span: slice) -> slice | Integers:
+        """The rows of the data that some of the model's are."""
+        return span if self.frame.rows is None else self.frame.rows[span]
+
     def write_response(self, span: slice, out: Floats) -> None:
-        rows = span if self.frame.rows is None else self.frame.rows[span]
-        out[:] = numbers(take(self.frame.values[0], rows))
+        out[:] = numbers(take(self.frame.values[0], self.rows_in(span)))
         if self.offset is not None:
             out -= self.offset[span]
 

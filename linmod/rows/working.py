@@ -17,7 +17,7 @@ class Reweighted(Partition):
     """One iteration's problem. Each block of X is written once, for X·β and for the triangle."""
 
     def __init__(self, rows: Partition, coefficients: Floats | None, working: Working) -> None:
-        vars(self).update(vars(rows), responses=1)
+        vars(self).update(vars(rows), responses=1, small_matrix=rows.small_matrix)
         self.coefficients, self.working = coefficients, working
         if self.cells is not None and coefficients is not None:
             self.by_cell = self.cells.products(coefficients[:, None], 0 * coefficients)[0]

@@ -60,7 +60,8 @@ def _orthogonal(recall: Recall, x: Floats, degree: int) -> Floats:
         np.multiply(x - alpha[order], basis[order], out=basis[order + 1])
         if order:
             basis[order + 1] -= norms[order] / norms[order - 1] * basis[order - 1]
-    return basis[1:] / np.sqrt([[norms[order + 1]] for order in range(degree)])
+    basis[1:] /= np.sqrt([norms[order + 1] for order in range(degree)])[:, None]
+    return basis[1:]
 
 
 def recurrence(
@@ -88,14 +89,16 @@ def three_terms(x: Floats, degree: int, weights: Floats | None) -> tuple[list[fl
     """Stieltjes' procedure: the shifts and squared norms of the monic orthogonal polynomials."""
     alpha: list[float] = []
     norms: list[float] = []
-    before, current = np.zeros(1), np.ones_like(x)
+    before = current = np.ones(len(x))
     for order in range(degree + 1):
         squares = current * current if weights is None else current * current * weights
-        norms.append(squares.sum())
-        alpha.append((squares * x).sum() / norms[-1])
+        norms.append(np.add.reduce(squares))
+        alpha.append(np.add.reduce(squares * x) / norms[-1])
         if order < degree:
-            step = norms[-1] / norms[-2] if order else 0
-            before, current = current, (x - alpha[-1]) * current - step * before
+            following = (x - alpha[-1]) * current
+            if order:
+                following -= norms[-1] / norms[-2] * before
+            before, current = current, following
     return alpha, norms
 
 

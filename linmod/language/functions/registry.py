@@ -31,6 +31,10 @@ class Function:
     def parameters(self) -> dict[str, object]:
         return {name: p.kind for name, p in inspect.signature(self.run).parameters.items()}
 
+    @lazy
+    def has_dots(self) -> bool:
+        return inspect.Parameter.VAR_POSITIONAL in self.parameters.values()
+
     @property
     def learns(self) -> bool:
         return "recall" in self.parameters
@@ -48,7 +52,7 @@ class Function:
 
     def match(self, arguments: Sequence[tuple[str, Node]]) -> list[tuple[str, Node]]:
         """Give each argument its parameter's name, or none if it falls into R's `...`."""
-        names, dots = self.named, inspect.Parameter.VAR_POSITIONAL in self.parameters.values()
+        names, dots = self.named, self.has_dots
         given = [(name and _full_name(name, names, dots), node) for name, node in arguments]
         taken = [name for name, _ in given if name]
         if len(set(taken)) < len(taken):

@@ -66,7 +66,7 @@ class StratifiedFit(AovFit):
     def _layout(self) -> list[Section]:
         model = self._model
         mean = format_number(model.centre[-1])
-        sections: list[Section] = ["", call_section(model.spec), "", f"Grand Mean: {mean}"]
+        sections: list[Section] = ["", call_section(model.spec.call), "", f"Grand Mean: {mean}"]
         for number, stratum in enumerate(model.strata, 1):
             sections += ["", f"Stratum {number}: {stratum.name}", ""]
             sections += _stratum_sections(model.design, [stratum], model.names)

@@ -68,14 +68,14 @@ def exact_quartiles(
     while True:
         parts = collect(partial(_find, brackets))
         size = sum(part.size for part in parts)
-        ranks = quartile_ranks(size)
-        inner = [_neighbours(parts, at, ranks[:, at + 1]) for at in range(3)]
+        ranks = np.array(quartile_ranks(size))
+        inner = [_neighbours(parts, at, ranks[at + 1]) for at in range(3)]
         if not any(each is None for each in inner):
             break
         # About once in a million times, a quartile lies outside its bracket.
         brackets[[each is None for each in inner]] = -np.inf, np.inf
     least, greatest = min(x.least for x in parts), max(x.greatest for x in parts)
-    return interpolate(np.array([[least] * 2, *inner, [greatest] * 2]).T, size)
+    return interpolate(np.array([[least] * 2, *inner, [greatest] * 2]), size)
 
 
 def _brackets(ordered: Floats) -> Floats:
