@@ -46,8 +46,8 @@ class Influence:
         """σ̂ without each row."""
         rss, df = self.estimation.deviance, self.estimation.df_residual - 1
         left = rss - _zero_if_nan(self.rows.weighted_residuals**2 / self.spare)
-        # For a glm that is an approximation, which can be below zero by more than rounding.
-        left[left < -_ROUNDING * rss] = np.nan
+        if isinstance(self.rows, GeneralizedRows):  # Then it is approximate, and may be negative.
+            left[left < -_ROUNDING * rss] = np.nan
         # With one degree of freedom nothing is left, and R's 0/0 is only rounding noise.
         return np.sqrt(np.maximum(left, 0) / df) if df > 0 else np.full(len(left), np.nan)
 

@@ -60,6 +60,12 @@ def differences(values: Floats) -> Floats:
     return -np.diff(values, prepend=np.nan) + 0
 
 
+def explained_by(df: Floats, deviance: Floats) -> Floats:
+    """The same for the deviance, which is zero between two spellings of one model."""
+    falls = differences(deviance)
+    return np.where((differences(df) == 0) & (np.abs(falls) < 1e-14 * deviance), 0.0, falls)
+
+
 def nested_test(
     test: str, explained: Floats, gained: Floats, dispersion: float, df: float
 ) -> list[Column]:

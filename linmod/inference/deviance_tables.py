@@ -10,6 +10,7 @@ from linmod.inference.anova_tables import (
     AnovaTable,
     anova_table,
     differences,
+    explained_by,
     nested_table,
     nested_test,
 )
@@ -31,7 +32,7 @@ def _sequential(model: Generalized, test: str | None) -> AnovaTable:
     size, family = model.estimation.tally.observations, model.family
     df = np.array([model.df_null, *(size - each.rank for each in scores)], dtype=float)
     deviance = np.array([model.history.null_deviance, *(each.deviance for each in scores)])
-    columns = _columns(model, df, deviance, np.maximum(differences(deviance), 0), test)
+    columns = _columns(model, df, deviance, np.maximum(explained_by(df, deviance), 0), test)
     heading = (
         f"{_TITLE}\n\nModel: {family.name}, link: {family.link.name}\n\n"
         f"Response: {model.terms.names[0]}\n\nTerms added sequentially (first to last)\n\n"
@@ -54,7 +55,7 @@ def nested_deviance(models: Sequence[Generalized], test: str | None) -> AnovaTab
     df, deviance = np.array([(x.estimation.df_residual, x.estimation.deviance) for x in models]).T
     largest = models[int(df.argmin())]
     return nested_table(
-        _TITLE, models, _columns(largest, df, deviance, differences(deviance), test)
+        _TITLE, models, _columns(largest, df, deviance, explained_by(df, deviance), test)
     )
 
 

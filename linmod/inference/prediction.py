@@ -228,8 +228,7 @@ class TermPrediction(Prediction):
                 if roots:
                     errors[at, span] = covariance.standard_errors(roots[at] @ block[columns])
                 if roots and self.estimation.divergent is not None:
-                    share = block.T * np.isin(range(len(block)), columns)
-                    errors[at, span][self.estimation.diverges(share)] = np.nan
+                    errors[at, span][self.estimation.diverges(_only(columns, block.T))] = np.nan
 
         in_parallel(store, spans(rows.size, len(self.means)))
         for at, term in enumerate(self.chosen):
@@ -245,7 +244,12 @@ class TermPrediction(Prediction):
     def combinations(self, rows: Partition, terms: list[list[int]]) -> Floats:
         """L, with the rows of one term after those of another."""
         centred = rows.block(slice(0, rows.size)).T - self.means
-        return np.vstack([centred * np.isin(range(len(self.means)), each) for each in terms])
+        return np.vstack([_only(columns, centred) for columns in terms])
+
+
+def _only(columns: list[int], rows: Floats) -> Floats:
+    """Zero in the other columns, even where their values are missing."""
+    return np.where(np.isin(range(rows.shape[1]), columns), rows, 0.0)
 
 
 def plain_means(

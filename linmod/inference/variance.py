@@ -10,6 +10,7 @@ from linmod.inference.anova_tables import (
     AnovaTable,
     anova_table,
     differences,
+    explained_by,
     nested_table,
     nested_test,
 )
@@ -76,7 +77,7 @@ def comparison_columns(df: Floats, rss: Floats, gained: Floats, explained: Float
 
 def nested_variance(models: Sequence[Model], test: str) -> AnovaTable:
     df, rss = np.array([(x.estimation.df_residual, x.estimation.deviance) for x in models]).T
-    gained, explained = differences(df), differences(rss)
+    gained, explained = differences(df), explained_by(df, rss)
     largest = models[int(df.argmin())].estimation
     columns = comparison_columns(df, rss, gained, explained)
     columns += nested_test(test, explained, gained, largest.dispersion, largest.df_residual)

@@ -15,6 +15,9 @@ from linmod.arrays import Floats, Integers
 from linmod.linalg.staircase import with_rows
 from linmod.linalg.triangle import Triangle, column_means, merge, triangle_of
 
+# About how many of a cell's rows are summed in one go.
+_RUN = 64
+
 
 class CellMeans(NamedTuple):
     """Some rows, reduced: each occupied cell's weight and means, and the deviations' triangle."""
@@ -51,9 +54,14 @@ def _totals_by_cell(
     """A column's weighted sum in each cell. `bincount` is slower, and holds Python's lock."""
     assert 0 <= cell.min(initial=0) <= cell.max(initial=0) < count  # scipy does not check.
     rows = len(cell)
+    # Long sums of equal numbers round the same way each time, so each is split among lanes.
+    lanes = min(max(rows // (_RUN * count), 1), _RUN)
+    lane = np.repeat(np.arange(0, lanes * count, count), -(-rows // lanes))[:rows]
     entries = np.ones(rows) if weights is None else weights
-    membership = scipy.sparse.csc_array((entries, cell, np.arange(rows + 1)), shape=(count, rows))
-    return lambda column: np.asarray(membership @ column)
+    membership = scipy.sparse.csc_array(
+        (entries, cell + lane, np.arange(rows + 1)), shape=(lanes * count, rows)
+    )
+    return lambda column: np.asarray((membership @ column).reshape(lanes, count).sum(axis=0))
 
 
 def combine(parts: Sequence[CellMeans], count: int) -> CellMeans:

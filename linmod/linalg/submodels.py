@@ -9,6 +9,9 @@ from linmod.arrays import Floats
 from linmod.linalg.solution import Solution, norms, reveal_rank
 from linmod.linalg.triangle import Triangle, upper
 
+# The least sine of the angle between a row of R⁻¹ and the span of others that keeps 12 digits.
+_DISTINCT = 1e-4
+
 
 def lost_effects(solution: Solution, columns: Sequence[int]) -> Floats:
     """The effects that go with some of the kept columns, each after those before it has gone.
@@ -17,7 +20,13 @@ def lost_effects(solution: Solution, columns: Sequence[int]) -> Floats:
     """
     # The earlier effects have no part in it, and a large mean's would only add its rounding.
     first = min(columns, default=0)
-    return upper(np.vstack([solution.inverse[columns, first:], solution.effects[first:]]))[:-1, -1]
+    r = upper(np.vstack([solution.inverse[columns, first:], solution.effects[first:]]))
+    if (np.abs(r.diagonal()[:-1]) > _DISTINCT * solution.unscaled_errors[columns]).all():
+        return r[:-1, -1]
+    # Nearly parallel rows lose digits that the smaller model may well have. So factor it again.
+    order = [*np.setdiff1d(range(solution.rank), columns), *reversed(columns)]
+    r = solution.triangle.select([*solution.kept[order], solution.width]).about(0.0)
+    return r[-2::-1, -1][: len(columns)]
 
 
 def without_columns(

@@ -5,6 +5,8 @@ import numpy as np
 from linmod.arrays import Floats, Integers
 from linmod.models.fitted_rows import FittedRows
 
+_EPSILON = np.finfo(float).eps
+
 
 def leverages(rows: FittedRows) -> Floats:
     """The leverage of each of the model's rows."""
@@ -17,7 +19,9 @@ def leverages(rows: FittedRows) -> Floats:
     if is_whole and len(high := np.flatnonzero(result > 0.999)):
         product = _off_diagonal_squares(rows, high)
         spare = 2 * product / (1 + np.sqrt(np.maximum(1 - 4 * product, 0)))
-        result[high] = np.where(spare < 10 * np.finfo(float).eps, 1, 1 - spare)
+        # The squares of Q's own rounding errors are all that a row of leverage 1 has there.
+        least = max(10 * _EPSILON, (4 * _EPSILON * estimation.solution.condition) ** 2)
+        result[high] = np.where(spare < least, 1, 1 - spare)
     return result
 
 

@@ -27,7 +27,7 @@ from linmod.linalg import (
 from linmod.models.candidates import Candidates
 from linmod.models.estimation import Estimation, Likelihood, normal_log_likelihood
 from linmod.models.fitted_rows import FittedRows
-from linmod.models.model import Chooser, Model, Multivariate, Score, Search
+from linmod.models.model import Model, Multivariate, Score, Search
 from linmod.models.responses import only_response, response_nodes
 from linmod.models.specification import Specification
 from linmod.rows import Rows, Tally
@@ -188,10 +188,14 @@ class _TriangleSearch(Search):
         spec = replace(self.start.spec, written=terms.formula, design=design)
         return Linear(spec, least_squares_estimation(solution, tally), self.start.rows)
 
-    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
-        design, tally = self.candidates.design(terms), self.start.estimation.tally
-        tol = self.start.spec.arguments.tol
-        found = with_columns(self.coded_as(design), *columns(design), tol, tally.observations)
+    def design(self, terms: Terms) -> Design:
+        return self.candidates.design(terms)
+
+    def scores(
+        self, here: Model, design: Design, own: Sequence[int], added: Sequence[Sequence[int]]
+    ) -> list[Score]:
+        tally, tol = self.start.estimation.tally, self.start.spec.arguments.tol
+        found = with_columns(self.coded_as(design), own, added, tol, tally.observations)
         return [least_squares_score(rank, rss, tally) for rank, rss in found]
 
     def coded_as(self, design: Design) -> Triangle:

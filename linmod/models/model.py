@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,6 @@ from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows
 
 Result = TypeVar("Result")
-# From a design, the columns of a model within it, and some sets of columns to add to those.
-Chooser: TypeAlias = Callable[[Design], tuple[Sequence[int], Sequence[Sequence[int]]]]
 
 
 class Score(NamedTuple):
@@ -162,8 +160,14 @@ class Search(ABC):
         """A model to score. Its rows are not its own until it is passed to `finish`."""
 
     @abstractmethod
-    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
-        """How well a model within `terms` fits, and then that model with each addition."""
+    def design(self, terms: Terms) -> Design:
+        """The columns of a model with these terms."""
+
+    @abstractmethod
+    def scores(
+        self, here: Model, design: Design, own: Sequence[int], added: Sequence[Sequence[int]]
+    ) -> list[Score]:
+        """How well its `own` columns of a design fit, and then those with each set of others."""
 
     @abstractmethod
     def finish(self, model: Model) -> Model:

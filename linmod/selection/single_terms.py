@@ -155,26 +155,35 @@ def without_each(model: Model, tried: list[int]) -> list[Score]:
 
 
 def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> list[Score]:
-    """The model, and then the model with each term. As in R, all are coded as one model."""
-    terms = here.terms
+    """The model, and then the model with each term. Where it is the same, all are coded as one."""
+    terms, own = here.terms, here.score
+    largest = search.design(moved(terms, "+", [upper.node(upper.terms[at]) for at in tried]))
+    columns = dict(zip(largest.terms.sets, largest.term_columns, strict=True))
+    present = sorted([*range(terms.intercept), *(at for x in terms.sets for at in columns[x])])
+    first, *others = search.scores(here, largest, present, [columns[upper.sets[x]] for x in tried])
+    recoded = _coded_by_others(terms, largest) if len(tried) > 1 else ()
 
-    def submodels(largest: Design) -> tuple[list[int], list[range]]:
-        columns = dict(zip(largest.terms.sets, largest.term_columns, strict=True))
-        own = [*range(terms.intercept), *(at for term in terms.sets for at in columns[term])]
-        return sorted(own), [columns[upper.sets[at]] for at in tried]
+    def alone(at: int) -> Score:
+        design = search.design(moved(terms, "+", [upper.node(upper.terms[at])]))
+        return search.scores(here, design, range(len(design.names)), [])[0]
 
-    added = [upper.node(upper.terms[at]) for at in tried]
-    scores, own = search.scores(here, moved(terms, "+", added), submodels), here.score
-    is_same = math.isclose(scores[0].deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
-    if scores[0].rank == own.rank and (is_same or _is_exact(here)):
-        return scores
-    # A new term changed the coding of an old one, as x does that of g:x. So code each model alone.
-    alone = (search.scores(here, moved(terms, "+", [node]), _every_column) for node in added)
-    return [own, *(score for (score,) in alone)]
+    def checked(at: int, score: Score) -> Score:
+        # Of columns that are only nearly aliased, it matters which go, and so what their order is.
+        is_tangled = 0 < score.rank - own.rank < len(columns[upper.sets[at]])
+        return alone(at) if is_tangled or upper.sets[at] in recoded else score
+
+    is_same = math.isclose(first.deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
+    if first.rank == own.rank and (is_same or _is_exact(here)):
+        return [first, *map(checked, tried, others)]
+    # A new term changed the coding of an old one, as x does that of g:x.
+    return [own, *map(alone, tried)]
 
 
-def _every_column(design: Design) -> tuple[range, list[range]]:
-    return range(len(design.names)), []
+def _coded_by_others(terms: Terms, largest: Design) -> list[frozenset[str]]:
+    """Terms in which a factor may have contrasts only because another new term is there."""
+    factors = {largest.terms.variables[at].text for at, x in largest.shapes.items() if x.is_factor}
+    margins = {*terms.sets, *[frozenset[str]()] * terms.intercept}
+    return [x for x in largest.terms.sets if any(x - {name} not in margins for name in x & factors)]
 
 
 def _is_exact(model: Model) -> bool:
@@ -196,10 +205,12 @@ def changes(current: Score, others: Sequence[Score], k: float, sign: int) -> lis
     result = [Change(np.nan, np.nan, current.deviance, current.criterion(k))]
     for other in others:
         df, difference = other.rank - current.rank, current.deviance - other.deviance
-        if not df and abs(difference) <= 1e-11 * current.deviance:
+        if not df and abs(difference) <= 1e-9 * current.deviance:
             other, difference = current, 0.0  # It is the same model, but for rounding.
-        gain = difference if (df or sign) > 0 else 0.0 - difference
-        result.append(Change(abs(df), gain, other.deviance, other.criterion(k)))
+        # Both are negative if a new term makes nearly collinear columns count as aliased.
+        result.append(
+            Change(sign * df, sign * difference + 0.0, other.deviance, other.criterion(k))
+        )
     return result
 
 

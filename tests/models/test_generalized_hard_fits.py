@@ -226,3 +226,32 @@ def test_a_saturated_fit_has_correlations_but_no_f():
     with pytest.warns(LinmodWarning, match="Separation"):
         fit = glm("x ~ I(x)", data, family="quasibinomial")
     assert Anova(fit, test_statistic="F").table["F value"].isna().all()
+
+
+def test_a_diverging_term_has_no_error_though_another_variable_is_missing():
+    data = {
+        "g": list("aaaaaabbb"),
+        "x": [1, 2, 3, 4, 5, 6, 1, 2, 3],
+        "y": [0, 1, 0, 1, 1, 0, 1, 1, 1],
+    }
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ g + x", data, family="binomial")
+    found = fit.predict({"g": ["b", "b"], "x": [2, np.nan]}, type="terms", se_fit=True)
+    assert found["se.fit"]["g"].isna().all()
+    assert found["se.fit"]["x"].notna().tolist() == [True, False]
+
+
+def test_profile_limits_are_found_where_plain_scoring_swings():
+    rng = np.random.default_rng(30)
+    data = pd.DataFrame({"x": rng.uniform(size=25), "y": rng.gamma(0.25, 10, 25)})
+    fit = glm("y ~ x", data, family="Gamma", link="identity")
+    for limit in fit.confint().loc["x"]:
+
+        def deviance(intercept, slope=limit):
+            mean = intercept + slope * data.x
+            return 2 * ((data.y - mean) / mean - np.log(data.y / mean)).sum()
+
+        lowest = -(limit * data.x).min()
+        least = min(map(deviance, lowest + np.geomspace(1e-3, 100, 500)))
+        rise = (least - fit.deviance()) / fit.summary().dispersion
+        assert rise == pytest.approx(scipy.stats.chi2.ppf(0.95, 1), rel=1e-3)

@@ -121,3 +121,37 @@ def test_a_large_mean_does_not_spoil_a_nearly_collinear_term(seed):
     explained = lm("y ~ z", data).deviance() - fit.deviance()
     assert fit.drop1().table.loc["g", "Sum of Sq"] == pytest.approx(explained, rel=1e-5)
     assert fit.anova(type=2).table.loc["g", "Sum Sq"] == pytest.approx(explained, rel=1e-5)
+
+
+@pytest.mark.parametrize("fitter", [lm, linmod.glm])
+@pytest.mark.parametrize(
+    ("start", "terms"),
+    [("y ~ 0", ["g", "h"]), ("y ~ 0 + x", ["g", "h"]), ("y ~ 1", ["x", "x:g", "g:h"])],
+)
+def test_each_row_of_add1_is_the_fit_with_that_term_alone(fitter, start, terms):
+    rng = np.random.default_rng(5)
+    data = {"y": rng.normal(9, 1, 60), "x": rng.normal(size=60)}
+    data |= {"g": rng.choice(list("abc"), 60), "h": rng.choice(list("uvwz"), 60)}
+    fit = fitter(start, data)
+    table = add1(fit, terms).table
+    deviances = table["RSS" if fitter is lm else "Deviance"]
+    for term in terms:
+        larger = fitter(f"{start} + {term}", data)
+        assert table["Df"][term] == fit.df_residual - larger.df_residual
+        assert deviances[term] == pytest.approx(linmod.deviance(larger), rel=1e-10)
+
+
+def test_dropping_nearly_collinear_columns_keeps_the_digits_of_what_is_left():
+    rng = np.random.default_rng(6)
+    g = rng.integers(3, size=80)
+    data = {"g": g, "x": g + 1e-6 * rng.normal(size=80), "y": g**2 + rng.normal(size=80)}
+    table = drop1(lm("y ~ factor(g) + x", data)).table
+    gain = linmod.deviance(lm("y ~ x", data)) - table["RSS"].iloc[0]
+    assert table["Sum of Sq"].iloc[1] == pytest.approx(gain, rel=2e-11)
+
+
+def test_two_spellings_of_one_model_differ_by_exactly_nothing():
+    data = linmod.datasets.load("mtcars")
+    for fitter, column in [(lm, "Sum of Sq"), (linmod.glm, "Deviance")]:
+        fits = fitter("mpg ~ wt + hp", data), fitter("mpg ~ I(wt + hp) + I(hp / 3)", data)
+        assert linmod.anova(*fits).table[column].iloc[1] == 0

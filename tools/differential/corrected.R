@@ -20,16 +20,17 @@ corrected_in_stats <- list(
   predict.lm = trusting_predict,
   contr.poly = accurate_contr_poly,
   lm.influence = accurate_influence,
-  model.matrix.default = function(object, data, ...) {
+  model.matrix.default = function(object, data, contrasts.arg = NULL, ...) {
     if (missing(data) || is.null(attr(data, "terms"))) {
-      return(plain$model.matrix.default(object, data, ...))
+      return(plain$model.matrix.default(object, data, contrasts.arg, ...))
     }
     # A fit in place of terms asks for its own design again, which is nothing new to inspect.
     if (inherits(object, "terms") && attr(object, "response")) {
       inspect_frame(data, object)
       data <- with_chosen_contrasts(data, object)
     }
-    plain$model.matrix.default(object, with_two_levels(data, terms(object)), ...)
+    data <- with_two_levels(data, terms(object))
+    plain$model.matrix.default(object, data, of_used_factors(contrasts.arg, data, terms(object)), ...)
   }
 )
 

@@ -72,6 +72,16 @@ with_two_levels <- function(frame, terms) {
   frame
 }
 
+of_used_factors <- function(contrasts, frame, terms) {
+  for (name in intersect(names(contrasts), removed_variables(terms))) {
+    if (!is.matrix(contrasts[[name]])) next
+    if (nrow(contrasts[[name]]) == nlevels(as.factor(frame[[name]]))) next
+    note_removed()
+    contrasts[[name]] <- "contr.treatment"
+  }
+  contrasts
+}
+
 # When a level has no rows, R drops it and forgets the contrasts that C chose.
 with_chosen_contrasts <- function(frame, terms) {
   for (call in as.list(attr(terms, "variables"))[-1]) {

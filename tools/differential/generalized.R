@@ -14,9 +14,22 @@ corrected_glm <- function(...) {
     note_fault("the null deviance squares a negative offset, which the link does not allow")
     fit$null.deviance <- NaN
   }
+  fit <- with_null_of_used_rows(fit)
   scope <- environment(fit$terms)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
   with_row_names(with_own_response(with_finite_aic(fit)), scope)
+}
+
+with_null_of_used_rows <- function(fit) {
+  used <- fit$prior.weights > 0
+  eta <- problem_of_fit(fit)$offset
+  intercept <- attr(fit$terms, "intercept")
+  if (all(used) || !is.na(fit$null.deviance) || intercept && any(eta != 0)) return(fit)
+  if (fit$family$link == "sqrt" && any(eta < 0)) return(fit)
+  mean <- if (intercept) eta + weighted.mean(fit$y, fit$prior.weights) else fit$family$linkinv(eta)
+  shares <- fit$family$dev.resids(fit$y, mean, fit$prior.weights)[used]
+  if (!anyNA(shares)) note_fault("a row of weight zero makes the null deviance NaN")
+  replace(fit, "null.deviance", sum(shares))
 }
 
 inspect_response <- function(frame, family) {
@@ -154,7 +167,9 @@ without_errors <- function(found, fit, rows) {
   x <- model.matrix(fit)
   if (attr(fit$terms, "intercept")) rows <- sweep(rows, 2, colMeans(x))
   for (term in seq_len(ncol(found$se.fit))) {
-    found$se.fit[diverges(fit, sweep(rows, 2, attr(x, "assign") == term, "*")), term] <- NaN
+    own <- rows
+    own[, attr(x, "assign") != term] <- 0
+    found$se.fit[diverges(fit, own), term] <- NaN
   }
   found
 }

@@ -5,7 +5,10 @@
 shaken <- function(x, w = 1) {
   if (!length(x) || !all(is.finite(x)) || !any(w > 0)) return(x)
   size <- sqrt(colMeans(w * as.matrix(x)^2))
-  noise <- 2 * .Machine$double.eps * rnorm(length(x)) * rep(size, each = NROW(x))
+  # A random move leaves a long column's mean alone, whereas R's sum of n rows drifts as sqrt(n).
+  drift <- rep(rnorm(length(size)), each = NROW(x)) * sqrt(NROW(x) * w / mean(w)) / 8
+  moves <- 2 * rnorm(length(x)) + drift
+  noise <- .Machine$double.eps * moves * rep(size, each = NROW(x))
   x + noise * ifelse(w > 0, 1 / sqrt(w), 0)
 }
 
@@ -79,9 +82,10 @@ run_jittered <- function(request) {
   fit <- try(with_corrections(request, eval(str2lang(request$call), scope)), silent = TRUE)
   aliased <- if (inherits(fit, "lm")) is.na(as.matrix(coef(fit))[, 1])
   seen$shaking <- TRUE
-  on.exit(seen$aliased <- seen$shaking <- NULL)
+  on.exit(seen$aliased <- seen$shaking <- seen$wandering <- NULL)
   lapply(setNames(request$seeds, request$seeds), function(seed) {
     set.seed(seed)
+    seen$wandering <- seed >= 16
     seen$aliased <- if (seed %% 2 == 0 && any(aliased)) aliased
     with_corrections(request, with_replaced(shaken_solvers, {
       answers(request, scope_of(request, nudged_bases))

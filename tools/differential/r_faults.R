@@ -61,7 +61,7 @@ accurate_influence <- function(model, ...) {
   used <- !is.na(found$wt.res)
   if (model$df.residual <= 1) {
     note_fault("σ without a row is a number, though no degrees of freedom remain")
-    found$sigma[used] <- NaN
+    found$sigma[used | !model$df.residual] <- NaN
   } else if (!model$rank) {
     others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
     found$sigma[used] <- sqrt(others / (model$df.residual - 1))
@@ -69,6 +69,9 @@ accurate_influence <- function(model, ...) {
     own <- plain$lm.influence(complete(model), do.coef = FALSE)$sigma
     if (anyNA(own)) note_fault("missing rows fill in a σ without a row that is undefined")
     found$sigma[used] <- own
+  } else if (!inherits(model, "glm") && anyNA(found$sigma[used])) {
+    note_fault("σ without a row is the root of a negative rounding error")
+    found$sigma[used & is.na(found$sigma)] <- 0
   }
   found
 }

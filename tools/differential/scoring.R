@@ -31,12 +31,17 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   # Extreme weights can hide a relation between columns from R, or feign one.
   parts <- qr(x[problem$w > 0, , drop = FALSE], tol = 1e-11)
   proper <- proper && !(own$rank < parts$rank && any(separated_rows(problem)))
-  # With tiny weights, the 0.1 in R's test of convergence swamps the deviance.
-  proper <- proper && (max(problem$w) >= 1e-4 || !any(problem$w > 0))
+  # With tiny weights or units, the 0.1 in R's test of convergence swamps the deviance.
+  proper <- proper && (problem$floor == 0.1 || !any(problem$w > 0))
+  if (isTRUE(seen$wandering) && any(separated_rows(problem))) {
+    proper <- FALSE
+    problem$settled <- 10^runif(1, -11, -4)
+  }
   if (proper) return(if (is_on_edge(own)) no_maximum(own) else own)
   x[, parts$pivot[seq_len(ncol(x)) > parts$rank]] <- 0
   problem$x <- x
-  found <- try(halving_fit(problem, solve, rise = Inf), silent = TRUE)
+  rise <- if (length(problem$settled)) sample(c(0, Inf), 1) else Inf
+  found <- try(halving_fit(problem, solve, rise), silent = TRUE)
   if (inherits(found, "try-error")) found <- try(halving_fit(problem, solve, 0), silent = TRUE)
   if (inherits(found, "try-error") || !is_greatest(found, problem, solve)) {
     if (is.null(mustart)) return(no_maximum(own))
@@ -58,7 +63,7 @@ no_maximum <- function(own) {
 }
 
 is_close <- function(new, old, problem) {
-  isTRUE(abs(new - old) < 1e-8 * (abs(new) + min(0.1, 1e3 * max(problem$w))))
+  isTRUE(abs(new - old) < 1e-8 * (abs(new) + problem$floor))
 }
 
 # Whether the iterations ended above a point that they had passed, or above the flat start.
@@ -72,7 +77,9 @@ is_on_edge <- function(fit) {
   family <- fit$family
   mean <- fit$fitted.values
   if (grepl("binomial", family$family)) return(family$link == "log" && max(mean) > 1 - 1e-6)
-  if (family$family == "gaussian") return(family$link == "log" && min(mean) < 1e-10 * max(mean))
+  if (family$family == "gaussian") {
+    return(family$link != "identity" && min(abs(mean)) < 1e-10 * max(abs(c(mean, fit$y))))
+  }
   grepl("poisson", family$family) && family$link != "log" && min(mean) < 1e-6 * max(mean, 1)
 }
 
@@ -84,7 +91,17 @@ problem_of <- function(x, y, weights, offset, family) {
   mustart <- y
   etastart <- start <- NULL
   if (family$family != "gaussian") eval(family$initialize)
-  list(x = x, y = as.double(y), w = weights, offset = offset, family = family, means = mustart)
+  list(x = x, y = as.double(y), w = weights, offset = offset, family = family, means = mustart,
+       floor = deviance_floor(as.double(y), weights, family))
+}
+
+deviance_floor <- function(y, w, family) {
+  linear <- family$family == "gaussian" && family$link == "identity"
+  continuous <- !linear && !grepl("binomial|poisson", family$family) && any(w > 0)
+  spread <- if (continuous && diff(range(y[w > 0])) > 0) {
+    sum(family$dev.resids(y, rep(weighted.mean(y, w), length(y)), w))
+  }
+  min(0.1, 1e3 * c(max(w), spread))
 }
 
 eta_at <- function(problem, b) {
@@ -126,7 +143,10 @@ halving_fit <- function(problem, solve, rise) {
   for (iteration in 1:100) {
     step <- halved_step(problem, here, old, rise)
     done <- step$whole && is_close(step$deviance, old, problem)
-    if (!done && iteration >= MAXIT) {
+    if (length(problem$settled)) {
+      # On the way to infinity, one place to stop is as good as another.
+      done <- step$whole && abs(old - step$deviance) < problem$settled
+    } else if (!done && iteration >= MAXIT) {
       stopifnot(any(separated_rows(problem)), iteration < 100)
       done <- old - step$deviance < 1e-4
     }

@@ -1,5 +1,7 @@
 # add1 and drop1 with their faults put right. step calls them too.
 
+RECODED <- "add1 codes the fit's factors as the larger model does, and so changes the fit"
+
 accurate_add1 <- function(object, scope, ...) {
   if (!is.character(scope)) scope <- add.scope(object, update(formula(object), scope))
   if (!length(scope)) return(plain$add1(object, scope, ...))
@@ -8,7 +10,7 @@ accurate_add1 <- function(object, scope, ...) {
   mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
   table <- plain$add1(mended, scope, ...)
   if (inherits(object, "glm")) return(with_own_deviance(table, object, scope, ...))
-  if (length(fault <- add1_fault(object, table, ...))) {
+  if (length(fault <- c(add1_fault(object, table, ...), recoding_fault(object, scope))[1])) {
     note_fault(fault)
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
   }
@@ -26,14 +28,31 @@ add1_fault <- function(object, table, k = 2, ...) {
     return("a model with no columns loses its offset")
   }
   other <- isTRUE(abs(table$AIC[1] - criterion(object, k)) > 1e-3)
-  if (other && exactness(object, weights_of(object)) > 1e-10) {
-    "add1 codes the fit's factors as the larger model does, and so changes the fit"
+  if (other && exactness(object, weights_of(object)) > 1e-10) RECODED
+}
+
+# Each row must have the columns of the model with that term alone added, or span the same.
+recoding_fault <- function(object, scope) {
+  design <- function(added) {
+    frame <- refit(object, paste("+", paste(added, collapse = " + ")), method = "model.frame")
+    x <- model.matrix(terms(frame), frame, object$contrasts)
+    structure(x, sets = c("", variables_by_term(terms(frame)))[attr(x, "assign") + 1])
   }
+  joint <- design(scope)
+  for (alone in lapply(scope, design)) {
+    share <- joint[, attr(joint, "sets") %in% attr(alone, "sets"), drop = FALSE]
+    if (ncol(share) < ncol(alone) && qr(share)$rank < qr(alone)$rank) {
+      return("add1 codes each new term as if the others were there")
+    }
+  }
+  own <- joint[, attr(joint, "sets") %in% c("", variables_by_term(terms(object))), drop = FALSE]
+  if (ncol(own) < length(coef(object)) && qr(own)$rank < qr(model.matrix(object))$rank) RECODED
 }
 
 with_own_deviance <- function(table, object, scope, k = 2, ...) {
-  if (abs(table$Deviance[1] - object$deviance) <= 1e-6 * object$deviance + 1e-9) return(table)
-  note_fault("add1 codes the fit's factors as the larger model does, and so changes the fit")
+  other <- abs(table$Deviance[1] - object$deviance) > 1e-6 * object$deviance + 1e-9
+  if (!length(fault <- if (other) RECODED else recoding_fault(object, scope))) return(table)
+  note_fault(fault)
   fits <- c(list(object), lapply(paste("+", scope), refit, object = object))
   deviances <- table$Deviance <- vapply(fits, deviance, 0)
   df <- vapply(fits, function(fit) fit$rank, 0) - object$rank
@@ -70,6 +89,7 @@ with_labels_of <- function(object, added) {
 
 variables_by_term <- function(terms) {
   factors <- attr(terms, "factors")
+  if (!length(factors)) return(character())
   apply(factors > 0, 2, function(used) paste(sort(rownames(factors)[used]), collapse = "\n"))
 }
 

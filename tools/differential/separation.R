@@ -76,7 +76,10 @@ diverges <- function(fit, combinations = diag(length(coef(fit)))) {
   free <- null_space(qr.Q(parts)[!fit$separated[used], , drop = FALSE])
   kept <- combinations[, !is.na(coef(fit)), drop = FALSE]
   rows <- t(backsolve(qr.R(parts), t(kept), transpose = TRUE))
-  found <- (rowSums((rows %*% free)^2) > 1e-18 * rowSums(rows^2)) %in% TRUE
+  # The directions are known only as well as the orthonormal basis is.
+  lengths <- sqrt(colSums(qr.R(parts)^2))
+  noise <- max(1e-9, 1e-15 * kappa(sweep(qr.R(parts), 2, lengths, "/"), exact = TRUE))
+  found <- (rowSums((rows %*% free)^2) > noise^2 * rowSums(rows^2)) %in% TRUE
   if (any(found)) note_deliberate("under separation, what diverges has no Wald test")
   found
 }

@@ -12,7 +12,7 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.data import Matrix, Variables
 from linmod.errors import LinmodWarning, warn
-from linmod.formula import Terms
+from linmod.formula import Design, Terms
 from linmod.language import Formula, Node
 from linmod.lazy import lazy
 from linmod.models.candidates import Candidates
@@ -28,7 +28,7 @@ from linmod.models.generalized.fitting import (
 from linmod.models.generalized.outcomes import Proportions, Response, Survey, read_response
 from linmod.models.generalized.scoring import Control, Scoring, predictors_of
 from linmod.models.linear import check_rows
-from linmod.models.model import Chooser, Model, Score, Search
+from linmod.models.model import Model, Score, Search
 from linmod.models.specification import Specification
 from linmod.progress import counted
 from linmod.rows import Partition, Rows
@@ -244,13 +244,17 @@ class _RefittingSearch(Search):
         with warnings.catch_warnings(action="ignore", category=LinmodWarning):
             return self.start.refit(terms.formula, self.candidates.rows_of(terms))
 
-    def scores(self, here: Model, terms: Terms, columns: Chooser) -> list[Score]:
+    def design(self, terms: Terms) -> Design:
+        return self.candidates.design(terms)
+
+    def scores(
+        self, here: Model, design: Design, own: Sequence[int], added: Sequence[Sequence[int]]
+    ) -> list[Score]:
         assert isinstance(here, Generalized)
         # A variable that the formula removes still drops its incomplete rows.
-        used = {variable.text for variable in terms.variables}
+        used = {variable.text for variable in design.terms.variables}
         removed = [variable for variable in here.terms.variables if variable.text not in used]
-        rows = self.candidates.rows_of(terms.changed("-", removed))
-        own, added = columns(rows.design)
+        rows = self.candidates.rows_of(design.terms.changed("-", removed))
         larger = replace(here.scoring, rows=rows)
         scores = here.scores_within(larger, [[*own, *more] for more in [(), *added]])
         if "weights" in rows.arguments.extras and isinstance(rows.frame.values[0], Matrix):

@@ -30,8 +30,13 @@ def profile_limits(model: Generalized, column: int, level: float) -> tuple[float
     if is_perfect and not estimation.has_error[column]:
         return math.nan, math.nan
     cutoff = -float(scipy.special.ndtri((1 - level) / 2))
-    kind = _Profile if estimation.divergent is None else _SeparatedProfile
-    return kind(model, column, -cutoff).limit(), kind(model, column, cutoff).limit()
+    return _limit(model, column, -cutoff), _limit(model, column, cutoff)
+
+
+def _limit(model: Generalized, column: int, cutoff: float) -> float:
+    is_separated = model.estimation.divergent is not None
+    limit = math.nan if is_separated else _Profile(model, column, cutoff).limit()
+    return _DampedProfile(model, column, cutoff).limit() if math.isnan(limit) else limit
 
 
 class _Profile:
@@ -126,8 +131,8 @@ class _Profile:
         return Step(coefficients, rest.rank)
 
 
-class _SeparatedProfile(_Profile):
-    """The standard errors are no guide here, and plain scoring can run wild."""
+class _DampedProfile(_Profile):
+    """For separation, or a link that is not canonical, where plain scoring can run wild."""
 
     patience = 4
 

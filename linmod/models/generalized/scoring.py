@@ -80,6 +80,11 @@ class Step(NamedTuple):
     coefficients: Floats
     rank: int
 
+    def revives(self, earlier: "Step") -> bool:
+        """Whether a column that was aliased now has a coefficient."""
+        is_deficient = earlier.rank < len(earlier.coefficients)
+        return is_deficient and bool(self.coefficients[earlier.coefficients == 0].any())
+
 
 Solver: TypeAlias = Callable[[Triangle], Step]
 
@@ -161,12 +166,12 @@ class Scoring:
         """A step may raise the deviance by under `rise`."""
         if not math.isfinite(point.deviance):
             point = self.at(here := self._flat(step))
-        least, settled, first_rank = math.inf, None, 0
+        least, settled, first = math.inf, None, None
         for iteration in count(1):
             if (triangle := point.triangle) is None:
                 raise self._failure("no coefficients were found that give valid means")
-            proposed, rank = step(triangle)
-            if rank > (first_rank := first_rank or rank):
+            proposed, rank = solved = step(triangle)
+            if solved.revives(first := first or solved):
                 proposed, rank = step(self.without_aliased(triangle))
             # Runaway rows can lose so much weight that a column which needs them looks aliased.
             if settled and rank < settled.rank:
