@@ -93,6 +93,8 @@ def _from_array(array: NDArray[Any], copy: bool) -> Value:
             return Times((array - _EPOCH) / np.timedelta64(1, "s"), "seconds")
         case "m":
             return Duration(array / np.timedelta64(1, "s"))
+        case "U" if len(array) > _SHORT:
+            return _from_fixed_text(array)
         case "O" | "U" | "T":
             return _from_objects(array.astype(object, copy=False))
         case "S":
@@ -106,6 +108,18 @@ def _from_table(array: NDArray[Any]) -> Value:
     if array.ndim == 0 or array.shape[1] == 1:
         return _from_array(array.reshape(-1), True)
     return Matrix(np.array([numbers(_from_array(part, False)) for part in array.T]))
+
+
+def _from_fixed_text(array: NDArray[np.str_]) -> Value:
+    """A search among a few labels takes half the time of making a Python string for each row."""
+    seen = np.unique(array[:: len(array) // _SHORT])
+    if len(seen) > _SHORT / 10:
+        return _from_objects(array.astype(object))
+    codes = seen[:-1].searchsorted(array)
+    missed = np.flatnonzero(seen.take(codes) != array)
+    more, others = pd.factorize(array[missed].astype(object))
+    codes[missed] = len(seen) + more
+    return text_column([*seen.tolist(), *others], codes)
 
 
 def _from_objects(array: NDArray[Any]) -> Value:

@@ -17,6 +17,7 @@ from linmod.errors import DataError
 from linmod.report import format_number, sort_key
 
 SECONDS_A_DAY = 86_400
+_LONG = 10_000
 MANY_LEVELS = 50_000
 NO_ROWS = np.empty(0, dtype=np.intp)
 
@@ -100,8 +101,19 @@ class Factor:
         codes = self.codes if rows is None else self.codes[rows]
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(self.levels) + 1)[1:]
 
+    def occurrences(self, rows: Integers | None = None) -> Integers:
+        """At most the counts, but zero only where they are. A sample often has every level."""
+        size = len(self.codes if rows is None else rows)
+        if size > _LONG and (step := size // (50 * len(self.levels) + 1000)) > 4:
+            sample = self.counts(
+                np.arange(0, size, step | 1) if rows is None else rows[:: step | 1]
+            )
+            if sample.all():
+                return sample
+        return self.counts(rows)
+
     def used_levels(self, rows: Integers | None = None) -> tuple[str, ...]:
-        return tuple(compress(self.levels, self.counts(rows).tolist()))
+        return tuple(compress(self.levels, self.occurrences(rows).tolist()))
 
     def lookup(self, numbers: Iterable[float]) -> Floats:
         """A number for each row, from one for each level."""

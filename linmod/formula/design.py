@@ -128,24 +128,43 @@ class Design:
         return frame.with_values(changed)
 
 
-def write(blocks: Sequence[Columns], values: Mapping[int, Value], rows: Span, out: Floats) -> None:
-    """Write some terms' columns for some rows, one column into each row of `out`."""
+def write(
+    blocks: Sequence[Columns],
+    values: Mapping[int, Value],
+    rows: Span,
+    out: Floats,
+    shift: Floats | None = None,
+) -> None:
+    """Write some terms' columns for some rows, one into each row of `out`, less that of `shift`."""
     at = 0
+    place: int | slice
+    product: Floats | float
     for parts, start, stop in blocks:
         if len(parts) == 1 and type(value := values[parts[0].variable]) is np.ndarray:
-            out[at] = value[rows]  # The commonest term, kept short since it holds Python's lock.
-            at += 1
-            continue
-        target = out[at : at + stop - start]
+            # The commonest term, kept short since it holds Python's lock.
+            place, product = at, value[rows]
+        else:
+            place, product = (
+                slice(at, at + stop - start),
+                _product(parts, values, rows, out.shape[1]),
+            )
+        if shift is None:
+            out[place] = product
+        else:
+            np.subtract(product, shift[place], out=out[place])
         at += stop - start
-        if not parts:
-            target.fill(1.0)
-            continue
-        product = _columns(parts[0], values, rows)
-        for part in parts[1:]:  # The first variable varies fastest.
-            later = _columns(part, values, rows)[..., None, :]
-            product = np.multiply(later, product, dtype=np.float64).reshape(-1, out.shape[1] or 1)
-        target[...] = product if out.shape[1] else 0
+
+
+def _product(
+    parts: Sequence[Part], values: Mapping[int, Value], rows: Span, size: int
+) -> Floats | float:
+    if not (parts and size):
+        return 1.0
+    product = _columns(parts[0], values, rows)
+    for part in parts[1:]:  # The first variable varies fastest.
+        later = _columns(part, values, rows)[..., None, :]
+        product = np.multiply(later, product, dtype=np.float64).reshape(-1, size)
+    return product
 
 
 def _columns(part: Part, values: Mapping[int, Value], rows: Span) -> Floats:

@@ -167,10 +167,14 @@ class Frame:
         return replace(self, values={**self.values, **values})
 
     def level_counts(self) -> dict[int, Integers]:
-        """For each factor in a term, how often the model's rows have each level."""
-        values = self.values
-        factors = [at for at in self.terms.predictors if isinstance(values[at], Factor)]
-        return {at: self.factor(at).counts(self.rows) for at in factors}
+        """For each factor in a term, how often the rows have each level: for text, exactly."""
+        factors = {
+            at: x for at in self.terms.predictors if isinstance(x := self.values[at], Factor)
+        }
+        return {
+            at: x.counts(self.rows) if x.is_text else x.occurrences(self.rows)
+            for at, x in factors.items()
+        }
 
     def drop_unused_levels(self, counts: Mapping[int, Integers]) -> "Frame":
         changed: dict[int, Value] = {}

@@ -36,12 +36,12 @@ def reduce_block(block: Floats, cell: Integers, weights: Floats | None, count: i
     divisor = np.where(sizes > 0, sizes, 1)
     centre = column_means(block, weights)
     block -= centre[:, None]
-    means = np.zeros((len(block), count))
+    means, spread = np.zeros((len(block), count)), np.empty(len(cell))
     # A second sweep of the last column, the response, recovers what its long sums rounded away.
     for at in (*range(len(block)), -1):
         column = block[at]
         mean = totals(column) / divisor
-        column -= mean.take(cell)
+        column -= mean.take(cell, mode="clip", out=spread)
         means[at] += mean
     occupied = np.flatnonzero(sizes)
     within = triangle_of(block, weights, intercept=False)
@@ -56,12 +56,18 @@ def _totals_by_cell(
     rows = len(cell)
     # Long sums of equal numbers round the same way each time, so each is split among lanes.
     lanes = min(max(rows // (_RUN * count), 1), _RUN)
-    lane = np.repeat(np.arange(0, lanes * count, count), -(-rows // lanes))[:rows]
-    entries = np.ones(rows) if weights is None else weights
-    membership = scipy.sparse.csc_array(
-        (entries, cell + lane, np.arange(rows + 1)), shape=(lanes * count, rows)
-    )
-    return lambda column: np.asarray((membership @ column).reshape(lanes, count).sum(axis=0))
+    places = cell.astype(np.int32)
+    in_lanes = places[: rows - rows % lanes].reshape(lanes, -1)
+    in_lanes += count * np.arange(lanes, dtype=np.int32)[:, None]
+    # One sparse row, whose entries in the same place are summed as it is made dense.
+    ends = np.array([0, rows], np.int32)
+    sparse = scipy.sparse.csr_array((np.empty(rows), places, ends), shape=(1, lanes * count))
+
+    def totals(column: Floats) -> Floats:
+        sparse.data = column if weights is None else column * weights
+        return np.asarray(sparse.toarray().reshape(lanes, count).sum(axis=0))
+
+    return totals
 
 
 def combine(parts: Sequence[CellMeans], count: int) -> CellMeans:

@@ -31,7 +31,7 @@ def cholesky_triangle(block: Floats) -> Floats | None:
     if _shows_collinearity(products[:-1, :-1], head.shape[1], x):
         return None
     # `@` can take part of a block without a copy, but keeps Python's lock if its result is small.
-    products = products + rest @ rest.T if len(block) > 32 else np.dot(block, block.T)
+    products = products + rest @ rest.T if len(block) > 32 else _narrow_products(block)
     if not (products[-1, -1] < _LARGEST and _is_well_conditioned(products[:-1, :-1])):
         return None
     lapack = scipy.linalg.lapack
@@ -48,6 +48,16 @@ def cholesky_triangle(block: Floats) -> Floats | None:
     r[:-1, -1] = root @ pilot + missed
     r[-1, -1] = math.sqrt(squares - explained)
     return r
+
+
+def _narrow_products(block: Floats) -> Floats:
+    """BLAS pads a product of fewer than eight columns, and is then slower than a row at a time."""
+    if len(block) >= 8:
+        return np.asarray(np.dot(block, block.T))
+    products = np.empty((len(block),) * 2)
+    for at, column in enumerate(block):
+        products[at, at:] = products[at:, at] = np.dot(block[at:], column)
+    return products
 
 
 def _shows_collinearity(products: Floats, rows: int, x: Floats) -> bool:

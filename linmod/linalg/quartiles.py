@@ -26,17 +26,17 @@ def interpolate(neighbours: Iterable[Iterable[Any]], size: Size) -> Floats:
 
 
 def quartiles_of(values: Floats) -> Floats:
-    """The minimum, quartiles and maximum of numbers that are not missing."""
+    """The minimum, quartiles and maximum of numbers that are not missing. It reorders them."""
     ranks = quartile_ranks(size := len(values))
     if size < 5000:
         ranked = np.sort(values).item
         return interpolate([(ranked(below), ranked(above)) for below, above in ranks], size)
     # numpy selects one rank at a time much faster than it sorts, or selects several at once.
     first, median, third = inner = [below for below, _ in ranks[1:4]]
-    parted = np.partition(values, median)
-    parted[:median].partition(first)
-    parted[median + 1 :].partition(third - median - 1)
-    quarters = np.split(parted, np.add(inner, 1))
-    below = [quarters[0].min(), *parted[inner], quarters[3].max()]
+    values.partition(median)
+    values[:median].partition(first)
+    values[median + 1 :].partition(third - median - 1)
+    quarters = np.split(values, np.add(inner, 1))
+    below = [quarters[0].min(), *values[inner], quarters[3].max()]
     above = [below[0], *(quarter.min() for quarter in quarters[1:]), below[4]]
     return interpolate(zip(below, above, strict=True), size)

@@ -149,6 +149,8 @@ def _first_aliased(full: Floats, least: Floats, rows: int) -> int:
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:
     """Only the coefficients, with zero for the aliased, and the rank."""
     kept, r, effects, _ = reveal_rank(triangle.about(0.0), tol, rows)
+    if len(kept) == len(triangle.r) - 1:
+        return _divide(r, effects), len(kept)
     coefficients = np.zeros(len(triangle.r) - 1)
     coefficients[kept] = _divide(r, effects)
     return coefficients, len(kept)

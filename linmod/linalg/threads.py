@@ -7,9 +7,10 @@ threads within one block, and the two together are far slower than either.
 import math
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import chain
@@ -60,12 +61,38 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
     with one_blas_thread() as allowed:
         if allowed == 1 or _alone.get():
             return [function(item) for item in items]
-        context = copy_context()  # It holds numpy's error state.
-        pool = ThreadPoolExecutor(min(allowed, MAX_THREADS))
+        return _shared(function, items, min(allowed, MAX_THREADS, len(items)) - 1)
+
+
+def _shared(
+    function: Callable[[Item], Result], items: Sequence[Item], helpers: int
+) -> list[Result]:
+    """This thread works too: if it only waited, it would compete for a core to start the others."""
+    waiting = deque(enumerate(items))
+    results: dict[int, Result] = {}
+    errors: dict[int, Exception] = {}
+
+    def work() -> None:
+        with suppress(IndexError):
+            while not errors:
+                at, item = waiting.popleft()
+                try:
+                    results[at] = function(item)
+                except Exception as error:
+                    errors[at] = error
+
+    with ThreadPoolExecutor(max(helpers, 1)) as pool:
         try:
-            return list(pool.map(lambda item: context.copy().run(alone, function, item), items))
+            # The context holds numpy's error state.
+            tasks = [pool.submit(copy_context().run, alone, work) for _ in range(helpers)]
+            alone(work)
         finally:
-            pool.shutdown(cancel_futures=True)
+            waiting.clear()  # After an interrupt, the helpers finish only what they hold.
+    for task in tasks:
+        task.result()
+    if errors:
+        raise errors[min(errors)]
+    return [results[at] for at in range(len(items))]
 
 
 def over_columns(

@@ -18,7 +18,8 @@ from linmod.linalg.threads import in_parallel, one_blas_thread
 # How many blocks' triangles one task merges, and so how many wait in memory at once.
 _BATCH = 8
 # A block with fewer entries, columns, or rows to a column gains nothing by Cholesky QR.
-_LARGE, _WIDE, _TALL = 50_000, 8, 4
+_LARGE, _WIDE, _TALL = 50_000, 4, 4
+_AS_IT_IS = nullcontext()
 
 
 class Triangle(NamedTuple):
@@ -84,7 +85,7 @@ def upper(block: Floats) -> Floats:
 
 def _blas_for(block: Floats) -> AbstractContextManager[object]:
     """BLAS would start threads for a narrow block, and lose by it."""
-    return one_blas_thread() if block.size > 8000 and len(block) < 400 else nullcontext()
+    return one_blas_thread() if block.size > 8000 and len(block) < 400 else _AS_IT_IS
 
 
 def _householder(block: Floats) -> Floats:
@@ -113,7 +114,9 @@ def column_means(block: Floats, weights: Floats | None) -> Floats:
     """Means to centre by, which need not be right to the last digit."""
     if weights is not None:
         with _blas_for(block):
-            return np.asarray(np.dot(block, weights) / (weights.sum() or 1))
+            means: Floats = block.dot(weights)
+        means /= np.add.reduce(weights) or 1
+        return means
     sums = np.add.reduce(block, axis=1) if block.size < _LARGE else np.einsum("ij->i", block)
     return np.asarray(sums / max(block.shape[1], 1))
 

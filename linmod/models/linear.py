@@ -30,7 +30,7 @@ from linmod.models.fitted_rows import FittedRows
 from linmod.models.model import Model, Multivariate, Score, Search
 from linmod.models.responses import only_response, response_nodes
 from linmod.models.specification import Specification
-from linmod.rows import Rows, Tally
+from linmod.rows import Partition, Rows, Tally
 
 
 class LinearRows(FittedRows):
@@ -40,16 +40,25 @@ class LinearRows(FittedRows):
 
     @lazy
     def residuals(self) -> Floats:
-        solution, rows = self.estimation.solution, self.partition
-        residuals = rows.residuals(solution.centred_estimates, solution.centre)
-        if not solution.rss:
-            residuals[rows.observed] = 0
+        residuals = _residuals(self.estimation.solution, self.partition)
         residuals.flags.writeable = False
         return residuals
 
     @property
     def weights(self) -> Floats | None:
         return self.partition.weights
+
+
+def _residuals(solution: Solution, rows: Partition) -> Floats:
+    residuals = rows.residuals(solution.centred_estimates, solution.centre)
+    if not solution.rss:
+        residuals[rows.observed] = 0
+    return residuals
+
+
+def _scaled_residuals(solution: Solution, rows: Partition) -> Floats:
+    residuals = _residuals(solution, rows)
+    return residuals if rows.weights is None else residuals * np.sqrt(rows.weights)
 
 
 class ResidualDigest(NamedTuple):
@@ -77,7 +86,7 @@ class Linear(Model):
         if self.saved_digest is not None:
             return self.saved_digest
         if self.estimation.df_residual > 5:
-            values = self.rows.quartiles(self.on_partition(lambda rows: rows.weighted_residuals))
+            values = self.rows.quartiles(partial(_scaled_residuals, self.solution))
             return ResidualDigest(("Min", "1Q", "Median", "3Q", "Max"), values)
         parts = self.collect(lambda rows: (rows.partition.frame.index, rows.weighted_residuals))
         names = [str(label) for index, _ in parts for label in index]

@@ -54,7 +54,7 @@ def _inside(probability: Floats) -> Floats:
 
 def _logistic(eta: Floats) -> Floats:
     odds_against: Floats = np.exp(-eta.clip(-36.0, 36.0))
-    return 1 / (1 + odds_against)
+    return 1.0 / (1.0 + odds_against)
 
 
 def _normal_density(eta: Floats, _: Floats) -> Floats:
@@ -71,7 +71,7 @@ IDENTITY = Link("identity", lambda mean: mean, lambda eta: eta, lambda eta, _: n
 _LINKS = [
     IDENTITY,
     Link("log", np.log, lambda eta: np.exp(eta).clip(_TINY, np.inf), lambda _, mean: mean),
-    Link("logit", lambda p: np.log(p / (1 - p)), _logistic, lambda _, p: p * (1 - p)),
+    Link("logit", lambda p: np.log(p / (1.0 - p)), _logistic, lambda _, p: p * (1.0 - p)),
     Link(
         "probit",
         lambda p: scipy.special.ndtri(p),

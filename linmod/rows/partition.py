@@ -37,6 +37,8 @@ Result = TypeVar("Result")
 
 # The most entries in a model matrix that is kept.
 _SMALL = 5000
+# The fewest rows for which a product is made from a few columns at a time.
+_TILED = 20_000
 
 
 class Tally(NamedTuple):
@@ -101,17 +103,24 @@ class Partition:
         frame = self.frame
         return frame.kept(Evaluator(frame.table, scope, frame.state).variable(node))
 
-    def block(self, span: slice, terms: Sequence[Columns] | None = None, y: bool = False) -> Floats:
-        """The columns of some terms, or of all, and with `y` the response less its offset."""
+    def block(
+        self,
+        span: slice,
+        terms: Sequence[Columns] | None = None,
+        y: bool = False,
+        shift: Floats | None = None,
+    ) -> Floats:
+        """The columns of some terms, or of all, less `shift`. With `y`, the response follows."""
         terms = self.design.blocks if terms is None else terms
         width = (
             len(self.design.names) if terms is self.design.blocks else sum(t.width for t in terms)
         )
         block = np.empty((width + y * self.responses, span.stop - span.start))
         if terms is self.design.blocks and self.small_matrix is not None:
-            block[:width] = self.small_matrix[:, span]
+            x = self.small_matrix[:, span]
+            block[:width] = x if shift is None else x - shift
         else:
-            write(terms, self.frame.values, self.rows_in(span), block)
+            write(terms, self.frame.values, self.rows_in(span), block, shift)
         if len(block) > width:
             self.write_response(span, block[width:])
         return block
@@ -201,16 +210,25 @@ class Partition:
         columns = slice(len(matrix)) if cells is None else cells.varying_columns
         shift, factors = centre[columns, None], np.ascontiguousarray(matrix[columns].T)
         by_cell = None if cells is None else cells.products(matrix, centre)
+        # A long, narrow tile stays in cache, and each of its columns is worth a turn at the lock.
+        is_long = self.size > _TILED
+        first, *others = (
+            _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(len(shift)))]
+        )
+
+        def share(span: slice, some: Sequence[Columns], at: slice) -> Floats:
+            return np.asarray(np.dot(factors[:, at], self.block(span, some, shift=shift[at])))
 
         def run(span: slice) -> Result:
-            block = self.block(span, terms)
-            block -= shift
-            product = np.dot(factors, block)
+            product = share(span, *first)
+            for tile in others:
+                product += share(span, *tile)
             if cells is not None and by_cell is not None:
                 product += by_cell.take(cells.of_rows(span), axis=1)
             return use(span, product)
 
-        blocks = long_spans(self.size, max(factors.shape))
+        widest = max(len(factors), *(at.stop - (at.start or 0) for _, at in (first, *others)))
+        blocks = long_spans(self.size, widest)
         if not in_order:
             return in_parallel(run, blocks)
         with one_blas_thread():
@@ -284,6 +302,18 @@ class Partition:
         result[[*varying, -1], : totals.shape[1]] = totals[[*range(len(varying)), len(own)]]
         result[cells.fixed_columns, : of_fixed.shape[1]] = of_fixed
         return result
+
+
+def _tiles(terms: Sequence[Columns], width: int) -> list[tuple[Sequence[Columns], slice]]:
+    """Runs of terms with about `width` columns, and the places of those among all the terms'."""
+    tiles: list[tuple[Sequence[Columns], slice]] = []
+    first = start = stop = 0
+    for at, term in enumerate(terms):
+        if stop - start >= width:
+            tiles.append((terms[first:at], slice(start, stop)))
+            first, start = at, stop
+        stop += term.width
+    return [*tiles, (terms[first:], slice(start, stop))]
 
 
 def _totals(pieces: Callable[[slice], Floats], blocks: list[slice]) -> list[Floats]:

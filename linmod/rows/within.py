@@ -57,8 +57,14 @@ class Within(Partition):
         vars(self).update(vars(rows), cells=None)
         self.effects = effects
 
-    def block(self, span: slice, terms: Sequence[Columns] | None = None, y: bool = False) -> Floats:
-        block = super().block(span, terms, y)
+    def block(
+        self,
+        span: slice,
+        terms: Sequence[Columns] | None = None,
+        y: bool = False,
+        shift: Floats | None = None,
+    ) -> Floats:
+        block = super().block(span, terms, y, shift)
         terms = self.design.blocks if terms is None else terms
         columns = [at for term in terms for at in range(term.start, term.stop)] + [-1] * y
         taken = np.empty(block.shape[1])

@@ -34,7 +34,7 @@ class Reweighted(Partition):
         if self.coefficients is None:
             return None
         if self.cells is None:
-            return np.asarray(np.dot(self.coefficients, x))
+            return np.asarray(self.coefficients.dot(x))
         product: Floats = self.by_cell.take(self.cells.of_rows(span))
         product += np.dot(self.coefficients[self.cells.varying_columns], x)
         return product

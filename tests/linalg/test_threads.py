@@ -57,3 +57,14 @@ def test_a_child_forked_during_a_fit_gets_blas_back():
         if (child := os.fork()) == 0:
             os._exit(min(blas_threads()))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2
+
+
+def test_the_first_error_among_parallel_tasks_is_the_one_raised():
+    def task(at):
+        if at in (3, 4):
+            raise IndexError(at)
+        return at
+
+    assert in_parallel(task, [0, 1, 2, 5, 6]) == [0, 1, 2, 5, 6]
+    with pytest.raises(IndexError, match="3"):
+        in_parallel(task, range(50))

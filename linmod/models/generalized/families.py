@@ -85,6 +85,9 @@ class GlmFamily(ABC):
     @abstractmethod
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats: ...
 
+    def deviance(self, outcome: Outcome, mean: Floats) -> float:
+        return outcome.total(self.unit_deviance(outcome.y, mean))
+
     def start(self, outcome: Outcome) -> Floats:
         """The means that the first iteration works from."""
         return outcome.y
@@ -98,6 +101,10 @@ class GlmFamily(ABC):
         return totals.constant - deviance / 2
 
     def allows(self, mean: Floats) -> bool:
+        if self.counts and self.link.name == self.canonical:
+            return (
+                True  # Its inverse holds the means in range, and an overflow spoils the deviance.
+            )
         low, high = self.limits
         return not mean.size or bool(low < mean.min() and mean.max() < high)
 
@@ -133,7 +140,7 @@ class Binomial(GlmFamily):
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         if _is_binary(y):  # One of the two terms is zero.
-            return -2 * np.log(np.abs(y - 1 + mean))
+            return -2.0 * np.log(np.abs(y - 1.0 + mean))
         return 2 * (_times_log_ratio(y, mean) + _times_log_ratio(1 - y, 1 - mean))
 
     def start(self, outcome: Outcome) -> Floats:
@@ -157,7 +164,10 @@ class Poisson(GlmFamily):
         return mean
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
-        return 2 * (_times_log_ratio(y, mean) - (y - mean))
+        shares = _times_log_ratio(y, mean)
+        shares -= y - mean
+        shares *= 2.0
+        return shares
 
     def start(self, outcome: Outcome) -> Floats:
         return outcome.y + 0.1
@@ -210,12 +220,15 @@ def _saturated_poisson(y: Floats) -> Floats:
 
 
 def _is_binary(y: Floats) -> bool:
-    return bool((y * y == y).all())
+    return not np.count_nonzero(y * y != y)
 
 
 def _times_log_ratio(y: Floats, mean: Floats) -> Floats:
     """y·log(y/μ), which is zero where y is."""
-    return y * np.log(np.fmax(y / mean, 1e-300))
+    ratios = y / mean
+    np.log(np.fmax(ratios, 1e-300, out=ratios), out=ratios)
+    ratios *= y
+    return ratios
 
 
 _FAMILIES: dict[str, type[GlmFamily]] = {
@@ -228,10 +241,12 @@ _FAMILIES: dict[str, type[GlmFamily]] = {
     "quasipoisson": Poisson,
 }
 
+_AS_CALL = re.compile(r"([\w.]+)\((?:.*=)?(.*)\)")
+
 
 def family_named(name: str, link: str | None) -> GlmFamily:
     """A family with a link, which by default is its canonical one."""
-    if isinstance(name, str) and (found := re.fullmatch(r"([\w.]+)\((?:.*=)?(.*)\)", name)):
+    if isinstance(name, str) and (found := _AS_CALL.fullmatch(name)):
         inner = found[2].strip("'\" ")
         advice = f'family="{found[1]}"' + (f', link="{inner}"' if inner else "")
         raise LinmodError(f"The family and the link are separate arguments: write {advice}.")

@@ -120,7 +120,7 @@ def _log_likelihood(scoring: Scoring, found: Estimate) -> float:
 def _of_rounded(response: Response, coefficients: Floats, rows: Partition) -> float:
     family, outcome = response.family, rounded(response.of(rows))
     eta = predictors_of(family, outcome, rows, coefficients)
-    deviance = outcome.total(family.unit_deviance(outcome.y, family.link.inverse(eta)))
+    deviance = family.deviance(outcome, family.link.inverse(eta))
     return family.log_likelihood(deviance, survey(family, outcome).totals)
 
 

@@ -128,6 +128,8 @@ class Generalized(Model):
     def diverging(self) -> list[str]:
         """The names of the coefficients that have no finite estimate."""
         estimation = self.estimation
+        if estimation.divergent is None:
+            return []
         return list(compress(self.design.names, ~(estimation.has_error | estimation.aliased)))
 
     @property

@@ -45,14 +45,13 @@ class Response:
             )
         outcome, (low, high) = self.of(rows), family.limits
         y = outcome.y
-        if y.size and not (low < y.min() and y.max() < high):
-            wrong = (y < low) | (y > high) if family.counts else y <= low
-            if wrong.any():
-                at = int(wrong.argmax())
-                raise DataError(
-                    f"The response {name} is {format_number(y[at])} in row "
-                    f"{rows.frame.index[at]}, {_wanted(family)}"
-                )
+        wrong = (y < low) | (y > high) if family.counts else y <= low
+        if np.count_nonzero(wrong):
+            at = int(wrong.argmax())
+            raise DataError(
+                f"The response {name} is {format_number(y[at])} in row "
+                f"{rows.frame.index[at]}, {_wanted(family)}"
+            )
         return outcome
 
 
@@ -137,8 +136,8 @@ def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
         return Survey(Totals(tally, 0, 0), 0, 0, 0)
     weight = len(y) if weights is None else float(weights.sum())
     mean = outcome.total(y) / weight
-    varies = y.min() < y.max()
-    deviance = outcome.total(family.unit_deviance(y, np.array([mean]))) if varies else 0.0
+    varies = y[0] != y[-1] or y.min() < y.max()
+    deviance = family.deviance(outcome, np.array([mean])) if varies else 0.0
     fraction = 0.0
     if family.known_dispersion:
         counts = outcome.weighted(y) if trials is None else trials * y

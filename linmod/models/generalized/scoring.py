@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
+from operator import mul
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -56,6 +57,8 @@ class Point(NamedTuple):
 
     @classmethod
     def total(cls, parts: Sequence["Point"]) -> "Point":
+        if len(parts) == 1:
+            return parts[0]
         deviances, triangles, pearsons, runaways = zip(*parts, strict=True)
         triangle = merge(triangles) if triangles[0] and math.isfinite(sum(deviances)) else None
         return cls(sum(deviances), triangle, sum(pearsons), sum(runaways))
@@ -209,12 +212,16 @@ class Scoring:
         return deviance - other > 100 * max(self.control.epsilon, 1e-8) * (abs(deviance) + 0.1)
 
     def is_close(self, new: float, old: float) -> bool:
+        return abs(new - old) < self.control.epsilon * (abs(new) + self._floor)
+
+    @lazy
+    def _floor(self) -> float:
         """R adds 0.1 whatever the units, so with tiny weights or responses it stops at once."""
         floor = min(0.1, 1e3 * self.survey.totals.tally.greatest_weight)
         family = self.response.family
         if not (family.counts or family.is_linear) and self.survey.deviance > 0:
-            floor = min(floor, 1e3 * self.survey.deviance)
-        return abs(new - old) < self.control.epsilon * (abs(new) + floor)
+            return min(floor, 1e3 * self.survey.deviance)
+        return floor
 
     def _advance(
         self, here: Floats | None, old: Point, proposed: Floats, step: Solver, rise: float
@@ -273,8 +280,11 @@ class Scoring:
 
 def promised_gain(triangle: Triangle, step: Floats) -> float:
     """How far the deviance would fall if it were quadratic."""
-    effects = triangle.about(0.0)[:, :-1] @ step
-    return float(effects @ effects)
+    r, centre = triangle
+    first, *others = r[:, :-1].dot(step).tolist()
+    if centre is not None:
+        first += r.item(0) * float(centre[:-1].dot(step))
+    return float(first * first + sum(map(mul, others, others)))
 
 
 def linear_predictors(
@@ -305,10 +315,11 @@ def _first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
     return found, _working_problem(response, None, rows)
 
 
+@np.errstate(all="ignore")
 def _working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
     family, whole, deviances = response.family, response.of(rows), {}
 
-    def working(span: slice, products: Floats | None) -> tuple[Floats, Floats]:
+    def working(span: slice, products: "Floats | None") -> "tuple[Floats, Floats]":
         outcome, offset = whole.within(span), rows.offset_in(span)
         eta = linear_predictors(family, outcome, products, offset)
         mean = family.link.inverse(eta)
@@ -317,15 +328,14 @@ def _working_problem(response: Response, coefficients: Floats | None, rows: Part
         residuals += eta if offset is None else eta - offset
         return residuals, weights
 
-    with np.errstate(all="ignore"):
-        triangle = Reweighted(rows, coefficients, working).triangle()
-    deviance = sum(deviances[start] for start in sorted(deviances))
+    triangle = Reweighted(rows, coefficients, working).triangle()
+    deviance = sum(map(deviances.__getitem__, sorted(deviances)))
     return Point(deviance, triangle if math.isfinite(deviance) else None)
 
 
 def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floats) -> float:
     is_valid = family.allows(mean) and (family.counts or np.isfinite(residuals).all())
-    return outcome.total(family.unit_deviance(outcome.y, mean)) if is_valid else math.nan
+    return family.deviance(outcome, mean) if is_valid else math.nan
 
 
 def _constant_problem(level: float, rows: Partition) -> Triangle:
@@ -369,7 +379,7 @@ def running_off(family: GlmFamily, outcome: Outcome, step: Floats, aims: Floats)
     keep their signs, which proves that no direction separates the rows (Stiemke's lemma).
     """
     far = step / aims > 0.5
-    if not far.any():
+    if not np.count_nonzero(far):
         return far
     far &= np.isinf(family.link.of(outcome.y))
     return far if outcome.weights is None else far & (outcome.weights > 0)
