@@ -3,6 +3,7 @@
 import numpy as np
 
 from linmod.arrays import Floats, Integers
+from linmod.linalg import norms
 from linmod.models.fitted_rows import FittedRows
 
 _EPSILON = np.finfo(float).eps
@@ -17,16 +18,14 @@ def leverages(rows: FittedRows) -> Floats:
     # rows are in this partition.
     is_whole = size == estimation.tally.rows > estimation.rank
     if is_whole and len(high := np.flatnonzero(result > 0.999)):
-        product = _off_diagonal_squares(rows, high)
+        product, noise = _off_diagonal_squares(rows, high)
         spare = 2 * product / (1 + np.sqrt(np.maximum(1 - 4 * product, 0)))
-        # The squares of Q's own rounding errors are all that a row of leverage 1 has there.
-        least = max(10 * _EPSILON, (4 * _EPSILON * estimation.solution.condition) ** 2)
-        result[high] = np.where(spare < least, 1, 1 - spare)
+        result[high] = np.where(spare < np.maximum(10 * _EPSILON, noise), 1, 1 - spare)
     return result
 
 
-def _off_diagonal_squares(rows: FittedRows, high: Integers) -> Floats:
-    """h(1 − h) for some rows, with no cancellation: the squares of the rest of H's column."""
+def _off_diagonal_squares(rows: FittedRows, high: Integers) -> tuple[Floats, Floats]:
+    """h(1 − h) for some rows, as the squares of the rest of H's column, and their rounding."""
     partition, solution = rows.partition, rows.estimation.solution
     roots = np.ones(partition.size) if rows.weights is None else np.sqrt(rows.weights)
     x = np.hstack([partition.block(slice(at, at + 1)) for at in high]) - solution.centre[:-1, None]
@@ -38,7 +37,10 @@ def _off_diagonal_squares(rows: FittedRows, high: Integers) -> Floats:
         h[inside, high[inside] - span.start] = 0
         return np.asarray(np.einsum("ij,ij->i", h, h))
 
-    return np.asarray(sum(partition.products(columns, solution.centre, squares)))
+    sizes = norms(solution.triangle.r)[:-1] @ np.abs(columns)
+    sizes += norms(np.abs(solution.centred_inverse.T) @ np.abs(x)) * roots[high]
+    noise = np.square(4 * _EPSILON * sizes)
+    return np.asarray(sum(partition.products(columns, solution.centre, squares))), noise
 
 
 def block_leverage(rows: FittedRows, span: slice, q: Floats) -> Floats:

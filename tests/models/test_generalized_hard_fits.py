@@ -255,3 +255,14 @@ def test_profile_limits_are_found_where_plain_scoring_swings():
         least = min(map(deviance, lowest + np.geomspace(1e-3, 100, 500)))
         rise = (least - fit.deviance()) / fit.summary().dispersion
         assert rise == pytest.approx(scipy.stats.chi2.ppf(0.95, 1), rel=1e-3)
+
+
+def test_a_profile_goes_on_where_its_line_leaves_the_valid_means():
+    rng = np.random.default_rng(111)
+    data = pd.DataFrame({"g": rng.choice(list("abc"), 50), "x": rng.uniform(size=50)})
+    data["y"] = rng.poisson(0.2 + data.x + 3 * (data.g != "a"))
+    fit = glm("y ~ g + x", data, family="poisson", link="identity")
+    limit = fit.confint("gc", level=0.99).iloc[0, 1]
+    held = data.assign(known=limit * (data.g == "c"))
+    rest = glm("y ~ I(g == 'b') + x", held, family="poisson", link="identity", offset="known")
+    assert rest.deviance() - fit.deviance() == pytest.approx(scipy.stats.chi2.ppf(0.99, 1), 1e-4)

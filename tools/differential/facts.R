@@ -10,6 +10,7 @@ facts <- function(scope) {
     names = as.character(rownames(as.matrix(coef(fit)))),
     saturated = inherits(fit, "glm") && !fit$df.residual &&
       !grepl("binomial|poisson", fit$family$family),
+    separated = any(fit$separated),
     errors = known(summary(fit)$coefficients[, 2]),
     size = known(max(sizes(fit))),
     exactness = known(exactness(fit, w)),

@@ -17,7 +17,7 @@ corrected_glm <- function(...) {
   fit <- with_null_of_used_rows(fit)
   scope <- environment(fit$terms)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
-  with_row_names(with_own_response(with_finite_aic(fit)), scope)
+  with_row_names(with_own_response(with_finite_aic(with_own_trials(fit))), scope)
 }
 
 with_null_of_used_rows <- function(fit) {
@@ -49,6 +49,16 @@ with_own_response <- function(fit) {
   note_fault("a binomial response of weight zero is taken to be 0")
   fit$y[] <- if (is.factor(y)) y != levels(y)[1] else y
   fit$residuals <- (fit$y - fit$fitted.values) / fit$family$mu.eta(fit$linear.predictors)
+  fit
+}
+
+with_own_trials <- function(fit) {
+  y <- model.response(fit$model)
+  w <- model.weights(fit$model)
+  if (fit$family$family != "binomial" || !is.matrix(y) || !length(w)) return(fit)
+  if (any(rowSums(y) > 1) || all(w == round(w))) return(fit)
+  note_fault("the AIC rounds the weights of cbind, if no row has two trials")
+  fit$aic <- 2 * fit$rank - 2 * sum(w * dbinom(y[, 1], rowSums(y), fit$fitted.values, log = TRUE))
   fit
 }
 
@@ -120,7 +130,11 @@ least_deviance <- function(problem, b) {
       if (isTRUE((new <- deviance_at(problem, step)) <= old + 1e-12 * old)) break
       step <- (step + b) / 2
     }
-    if (halvings < 3 && old - new < 1e-12 * old) return(new)
+    if (halvings < 3 && old - new < 1e-12 * old) {
+      means <- problem$family$linkinv(eta_at(problem, step))
+      stopifnot(!is_on_edge(list(family = problem$family, fitted.values = means, y = problem$y)))
+      return(new)
+    }
     stopifnot(halvings < 30)
     b <- step
     old <- new

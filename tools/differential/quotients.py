@@ -12,7 +12,7 @@ from tools.differential.answers import Facts, Flags, Floats, Table
 # Residuals this small, next to the terms that cancel to give them, are only rounding.
 PERFECT = 1e-14
 _HUGE = 1e6
-_VERBS = ("rstandard", "rstudent", "cooks_distance", "dffits", "dfbetas", "covratio")
+_VERBS = ("rstandard", "rstudent", "cooks_distance", "dffits", "dfbetas", "covratio", "rstandard pearson")
 _TESTS = ("t value", "F value", "F", "statistic")
 _COLUMNS = (
     *_TESTS,
@@ -40,7 +40,9 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
     unstable = _has_no_digit(runs)
     # A quotient that is itself zero but for rounding has no digit either, yet R's range bounds it.
     tiny = (np.abs(runs) < 1 / _HUGE).all(axis=0)
-    vanishing = (unstable & ~tiny) | is_perfect(facts)
+    # But the influence of a separated row is 0/0, of which R's runs may show only the low side.
+    is_influence = verb in (*_VERBS, "influence_measures") and bool(facts["separated"][0])
+    vanishing = (unstable & (~tiny | is_influence)) | is_perfect(facts)
     exact = np.zeros(got.values.shape, dtype=bool)
     if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
         at = got.columns.index("RSS")

@@ -55,6 +55,8 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
             return kind
     if check.verb in ("add1", "step", "drop1") and _BARE_COMPARISON.search(code):
         return "R parses a term such as (x <= 1) again, without its parentheses"
+    if check.verb == "add1" and _fits_worse_with_more(truth) and not _fits_worse_with_more(ours):
+        return "R's larger glm fits worse than the smaller, with a column that is all but aliased"
     if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:
         return "R's Anova fails on a fit with no terms"
     if (
@@ -67,6 +69,14 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
     if facts and not facts["rank"][0] and (truth.error or _has_other_rows(case, check, truth)):
         return "R fails on a fit of rank zero"
     return ""
+
+
+def _fits_worse_with_more(answer: Answer) -> bool:
+    table = answer.tables.get("values")
+    if table is None or "Deviance" not in table.columns:
+        return False
+    deviances = table.values[:, table.columns.index("Deviance")]
+    return bool((deviances > deviances[0] * (1 + 1e-5) + 1e-3).any())
 
 
 def _has_other_rows(case: Case, check: Check, truth: Answer) -> bool:

@@ -25,6 +25,11 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
   own <- try(solve(with = watched), silent = TRUE)
   failed <- inherits(own, "try-error")
   if (!failed) own$family <- family
+  if (failed && !ncol(x) && family$family == "gaussian") {
+    note_fault("a fit with no coefficients asks for starting values")
+    own <- try(solve(mustart = rep(1, NROW(y))), silent = TRUE)
+    failed <- inherits(own, "try-error")
+  }
   if (!ncol(x)) return(if (failed || !is.finite(own$deviance)) no_maximum(own) else own)
   problem <- problem_of(x, y, weights, offset, family)
   proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)

@@ -79,6 +79,7 @@ diverges <- function(fit, combinations = diag(length(coef(fit)))) {
   # The directions are known only as well as the orthonormal basis is.
   lengths <- sqrt(colSums(qr.R(parts)^2))
   noise <- max(1e-9, 1e-15 * kappa(sweep(qr.R(parts), 2, lengths, "/"), exact = TRUE))
+  if (isTRUE(seen$wandering)) noise <- 10^runif(1, -9, log10(noise) + 1)
   found <- (rowSums((rows %*% free)^2) > noise^2 * rowSums(rows^2)) %in% TRUE
   if (any(found)) note_deliberate("under separation, what diverges has no Wald test")
   found

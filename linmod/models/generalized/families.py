@@ -205,7 +205,8 @@ class InverseGaussian(GlmFamily):
         return mean * mean * mean
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
-        return np.square((y - mean) / mean) / y
+        # A wild mean overflows here, so its step is halved before its weight can overflow too.
+        return np.square(y - mean) / (y * mean * mean)
 
     def log_likelihood(self, deviance: float, totals: Totals) -> float:
         if deviance <= 0:

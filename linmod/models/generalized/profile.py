@@ -109,15 +109,24 @@ class _Profile:
         return self.known[value][0]
 
     def fit(self, value: float) -> tuple[Floats, float]:
-        found = self.scoring.maximise(self.along_line(value), step=partial(self.step, value))
+        for start in self.starts(value):
+            if math.isfinite((first := self.scoring.at(start)).deviance):
+                break
+        found = self.scoring.maximise(start, first, partial(self.step, value))
         return found.coefficients, found.point.deviance
 
     def nearest(self, value: float) -> list[float]:
         return sorted(self.known, key=lambda known: abs(known - value))
 
-    def along_line(self, value: float) -> Floats:
-        nearest = self.nearest(value)[0]
-        return np.asarray(self.known[nearest][1] + (value - nearest) * self.line)
+    def starts(self, value: float) -> Iterator[Floats]:
+        """Follow the line or the last two fits, move the predictors least, or move it alone."""
+        near, *others = self.nearest(value)
+        here = self.known[near][1]
+        yield here + (value - near) * self.line
+        if others:
+            yield here + (value - near) / (others[0] - near) * (self.known[others[0]][1] - here)
+        yield here + self.step(value - near, self.scoring.unweighted).coefficients
+        yield np.where(np.arange(len(here)) == self.column, value, here)
 
     def step(self, value: float, triangle: Triangle) -> Step:
         """Least squares for the others, with this coefficient's share taken from the response."""
@@ -150,12 +159,3 @@ class _DampedProfile(_Profile):
         if found.point.deviance > point.deviance:
             raise self.scoring.unfinished(found.iterations)
         return found.coefficients, found.point.deviance
-
-    def starts(self, value: float) -> Iterator[Floats]:
-        """Follow the line, or the last two fits, or move the linear predictors least."""
-        yield self.along_line(value)
-        near, *others = self.nearest(value)
-        here = self.known[near][1]
-        if others:
-            yield here + (value - near) / (others[0] - near) * (self.known[others[0]][1] - here)
-        yield here + self.step(value - near, self.scoring.unweighted).coefficients
