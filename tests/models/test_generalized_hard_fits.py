@@ -263,6 +263,13 @@ def test_a_profile_goes_on_where_its_line_leaves_the_valid_means():
     data["y"] = rng.poisson(0.2 + data.x + 3 * (data.g != "a"))
     fit = glm("y ~ g + x", data, family="poisson", link="identity")
     limit = fit.confint("gc", level=0.99).iloc[0, 1]
-    held = data.assign(known=limit * (data.g == "c"))
-    rest = glm("y ~ I(g == 'b') + x", held, family="poisson", link="identity", offset="known")
-    assert rest.deviance() - fit.deviance() == pytest.approx(scipy.stats.chi2.ppf(0.99, 1), 1e-4)
+    x = fit.model_matrix().drop(columns="gc").to_numpy()
+    known, y = limit * (data.g == "c").to_numpy(), data.y.to_numpy()
+    least = scipy.optimize.minimize(
+        lambda beta: 2 * scipy.special.kl_div(y, np.maximum(x @ beta + known, 1e-12)).sum(),
+        [1, 3, 1],
+        method="SLSQP",
+        constraints={"type": "ineq", "fun": lambda beta: x @ beta + known},
+        tol=1e-12,
+    )
+    assert least.fun - fit.deviance() == pytest.approx(scipy.stats.chi2.ppf(0.99, 1), rel=1e-4)

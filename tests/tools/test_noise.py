@@ -8,7 +8,7 @@ from tools.differential.groups import NOISE, UNCHECKED
 from tools.differential.noise import noise_finding
 from tools.differential.printed import text_finding
 
-FACTS = {"df": [5], "exactness": [0.1], "size": [1.0], "saturated": [0]}
+FACTS = {"df": [5], "exactness": [0.1], "size": [1.0], "saturated": [0], "separated": [0]}
 
 
 def answer(value, label="a"):

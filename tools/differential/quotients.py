@@ -12,7 +12,15 @@ from tools.differential.answers import Facts, Flags, Floats, Table
 # Residuals this small, next to the terms that cancel to give them, are only rounding.
 PERFECT = 1e-14
 _HUGE = 1e6
-_VERBS = ("rstandard", "rstudent", "cooks_distance", "dffits", "dfbetas", "covratio", "rstandard pearson")
+_VERBS = (
+    "rstandard",
+    "rstudent",
+    "cooks_distance",
+    "dffits",
+    "dfbetas",
+    "covratio",
+    "rstandard pearson",
+)
 _TESTS = ("t value", "F value", "F", "statistic")
 _COLUMNS = (
     *_TESTS,
