@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from linmod.arrays import Floats
+from linmod.arrays import Floats, Integers
 from linmod.linalg.solution import Solution, norms, reveal_rank
 from linmod.linalg.triangle import Triangle, upper
 
@@ -53,18 +53,34 @@ def without_columns(
 def with_columns(
     triangle: Triangle, own: Sequence[int], added: Sequence[Sequence[int]], tol: float, rows: int
 ) -> list[tuple[int, float]]:
-    """The model of the `own` columns, and then that model with each set of others."""
+    """The model of the `own` columns, and then that model with each set of others. All ascend."""
     last = len(triangle.r) - 1
-    kept = reveal_rank(triangle.select([*own, last]).about(0.0), tol, rows)[0]
+
+    def in_order(columns: Sequence[int]) -> tuple[Integers, Floats, Floats, float]:
+        return reveal_rank(triangle.select([*sorted(columns), last]).about(0.0), tol, rows)
+
+    kept, square, _, _ = in_order(own)
     others, rank = [*(at for columns in added for at in columns), last], len(kept)
     r = triangle.select([*(own[at] for at in kept), *others]).about(0.0)
     # One row and column stand for all the model's own, so that the others keep their lengths.
     left = np.zeros((len(others) + 1,) * 2)
     left[0, 0], left[1:, 0], left[1:, 1:] = 1, norms(r[:rank, rank:]), r[rank:, rank:].T
-    ends = accumulate(map(len, added), initial=1)
+    ends, sine = accumulate(map(len, added), initial=1), _least_sine(square)
     result = []
-    for start, stop in [(1, 1), *pairwise(ends)]:
+    for columns, (start, stop) in zip([(), *added], [(1, 1), *pairwise(ends)], strict=True):
         small = upper(left[[0, *range(start, stop), -1]])
         new, _, _, rss = reveal_rank(small, tol, rows - rank + 1)
-        result.append((rank + len(new) - 1, rss))
+        size = rank + len(new) - 1
+        # Which of some nearly collinear columns are aliased depends on their order.
+        is_early = len(columns) and len(own) and columns[0] < own[-1]
+        if is_early and not sine * _least_sine(small[:-1, :-1]) > 100 * tol:
+            new, _, _, rss = in_order([*own, *columns])
+            size = len(new)
+        result.append((size, rss))
     return result
+
+
+def _least_sine(r: Floats) -> float:
+    """The least share of a column's length that those before it leave."""
+    with np.errstate(invalid="ignore"):
+        return float(np.min(np.abs(r.diagonal()) / norms(r), initial=1))

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from fractions import Fraction
 from math import isfinite, isnan
 
 _EPSILON = sys.float_info.epsilon
@@ -84,6 +85,9 @@ def _decimals_needed(sizes: list[float], digits: int) -> tuple[int, int]:
     fixed = scientific = 0
     for size in sizes:
         mantissa, _, exponent = (rounded % size).partition("e")
+        if 22 < (places := digits - 1 - int(exponent)) < 28:
+            # R scales by a power of ten that is inexact here, which decides a written 5.
+            mantissa = f" {round(Fraction(size) * Fraction(float(10**places)))}"
         needed = len(mantissa[2:].rstrip("0"))
         fixed, scientific = max(fixed, needed - int(exponent)), max(scientific, needed)
         if needed == digits - 1:  # It uses every digit, so no larger number can need more.

@@ -167,14 +167,10 @@ def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> li
         design = search.design(moved(terms, "+", [upper.node(upper.terms[at])]))
         return search.scores(here, design, range(len(design.names)), [])[0]
 
-    def checked(at: int, score: Score) -> Score:
-        # Of columns that are only nearly aliased, it matters which go, and so what their order is.
-        is_tangled = 0 < score.rank - own.rank < len(columns[upper.sets[at]])
-        return alone(at) if is_tangled or upper.sets[at] in recoded else score
-
     is_same = math.isclose(first.deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
     if first.rank == own.rank and (is_same or _is_exact(here)):
-        return [first, *map(checked, tried, others)]
+        pairs = zip(tried, others, strict=True)
+        return [first, *(alone(at) if upper.sets[at] in recoded else x for at, x in pairs)]
     # A new term changed the coding of an old one, as x does that of g:x.
     return [own, *map(alone, tried)]
 

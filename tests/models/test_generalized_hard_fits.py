@@ -273,3 +273,11 @@ def test_a_profile_goes_on_where_its_line_leaves_the_valid_means():
         tol=1e-12,
     )
     assert least.fun - fit.deviance() == pytest.approx(scipy.stats.chi2.ppf(0.99, 1), rel=1e-4)
+
+
+def test_a_separated_level_is_named_beside_a_nearly_constant_predictor():
+    rng = np.random.default_rng(4)
+    data = pd.DataFrame({"g": rng.choice(list("abcd"), 400), "x": 1 + 2e-8 * rng.normal(size=400)})
+    data["y"] = rng.binomial(1, 0.5, 400) * (data.g != "c")
+    with pytest.warns(LinmodWarning, match="'gc'"):
+        assert glm("y ~ 0 + g + x", data, family="binomial").diverging == ["gc"]

@@ -3,6 +3,7 @@
 import sys
 
 import pandas as pd
+import pytest
 
 from linmod.report import CoefficientTable, Role
 from linmod.report.collation import sort_key
@@ -45,3 +46,10 @@ def test_a_combining_accent_sorts_like_the_accented_letter():
 def test_a_tie_past_22_decimals_falls_as_in_r():
     zapped = zapsmall([5.003048129310723e-19, 2.3592487696548186e-18], 5)
     assert format_numbers(zapped, 5)[1] == "2.3593e-18"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(4.66495e-21, "4.665e-21"), (5.94895e-22, "5.949e-22"), (1e-21, "1e-21")]
+)
+def test_a_written_five_in_a_tiny_number_goes_as_in_r(value, text):
+    assert format_number(value, 5) == text

@@ -155,3 +155,15 @@ def test_two_spellings_of_one_model_differ_by_exactly_nothing():
     for fitter, column in [(lm, "Sum of Sq"), (linmod.glm, "Deviance")]:
         fits = fitter("mpg ~ wt + hp", data), fitter("mpg ~ I(wt + hp) + I(hp / 3)", data)
         assert linmod.anova(*fits).table[column].iloc[1] == 0
+
+
+def test_add1_aliases_nearly_collinear_columns_as_the_larger_fit_would():
+    rng = np.random.default_rng(7)
+    data = {"x": 1e4 + rng.normal(size=30), "g": rng.choice(list("ab"), 30)}
+    data["y"] = (data["x"] - 1e4) ** 2 + rng.normal(size=30)
+    for start in ["y ~ g:x", "y ~ g:I(x^2)", "y ~ g * x", "y ~ g:log(x)"]:
+        fit = lm(start, data)
+        for term in ["I(x^3)", "sqrt(x)", "I(1/x)"]:
+            row, larger = add1(fit, [term]).table.iloc[1], lm(f"{start} + {term}", data)
+            assert row["Df"] == fit.df_residual - larger.df_residual
+            assert row["RSS"] == pytest.approx(linmod.deviance(larger), rel=1e-6)

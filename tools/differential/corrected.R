@@ -48,8 +48,13 @@ corrected_lm <- function(...) {
 corrected_summary <- function(fit, ...) {
   found <- summary(fit, ...)
   if (inherits(fit, "glm")) return(without_wald_tests(found, fit))
-  if (!fit$rank && inherits(found, "summary.lm")) found$df[2] <- fit$df.residual
-  found
+  if (fit$rank) return(found)
+  mended <- function(one) {
+    one$df[2] <- fit$df.residual
+    if (length(one$residuals) == 1) names(one$residuals) <- rownames(fit$model)
+    one
+  }
+  if (inherits(found, "listof")) replace(found, TRUE, lapply(found, mended)) else mended(found)
 }
 
 corrected_predict <- function(fit, newdata, ...) {

@@ -55,6 +55,8 @@ def noise_finding(
     alike = [run for run in runs if not run.error and not layout_difference(ours, run)]
     if not (alike and facts):
         return None
+    if verb == "step" and len(alike) == 1 < len(runs) - 30 and facts["exactness"][0] < 1e-12:
+        return _OVER_ZERO  # No run repeats R's own choice, so there is no range.
     found = [_table_finding(verb, key, ours, alike, facts) for key in ours.tables]
     if None in found:
         return None
@@ -104,8 +106,8 @@ def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
     for at, name in enumerate(want.columns or [""] * len(floor)):
         if {verb, key, name} & {"residuals", "fitted", ".resid", ".fitted"}:
             floor[at] += 1e-15 * facts["size"][0]
-        if verb == "model_matrix" and re.search(r"\.[LC](:|$)|\^\d+(:|$)", name):
-            floor[at] += 1e-13  # The middle of an odd polynomial contrast is zero.
+        if verb == "model_matrix" and re.search(r"\.[LQC](:|$)|\^\d+(:|$)", name):
+            floor[at] += 1e-13  # A polynomial contrast may be zero at a level.
     return floor
 
 

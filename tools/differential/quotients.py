@@ -40,7 +40,9 @@ def is_perfect(facts: Facts) -> bool:
     """
     if facts and facts["saturated"][0]:
         return True
-    return bool(facts and facts["df"][0] > 0 and facts["exactness"][0] < PERFECT)
+    df = facts["df"][0] if facts else 0
+    # R's long sums drift, and leave more in the residuals.
+    return bool(df > 0 and facts["exactness"][0] < PERFECT * max(df / 1000, 1) ** 0.5)
 
 
 def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Flags:

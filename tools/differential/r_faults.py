@@ -47,24 +47,19 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
     called = re.match(r"(\w+)\(.* ~ .*(?<![\w.])\.(?!\w)", case.formula)
     if called and called[1] in case.data:
         return "R's dot leaves out a column named as a function of the left side"
+    code = case.formula + check.r
+    if check.verb in ("add1", "step", "drop1") and _BARE_COMPARISON.search(code):
+        return "R parses a term such as (x <= 1) again, without its parentheses"
     if ours.error:
         return ""
-    code = case.formula + check.r
     for words, call, kind in _FAILURES:
         if words in truth.error and call in code:
             return kind
-    if check.verb in ("add1", "step", "drop1") and _BARE_COMPARISON.search(code):
-        return "R parses a term such as (x <= 1) again, without its parentheses"
     if check.verb == "add1" and _fits_worse_with_more(truth) and not _fits_worse_with_more(ours):
         return "R's larger glm fits worse than the smaller, with a column that is all but aliased"
     if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:
         return "R's Anova fails on a fit with no terms"
-    if (
-        "TRUE/FALSE needed" in truth.error
-        and "Chisq" in check.r
-        and facts
-        and facts["saturated"][0]
-    ):
+    if "TRUE/FALSE needed" in truth.error and "Chisq" in check.r and facts and not facts["df"][0]:
         return "R's chi-squared test fails on a saturated fit, whose dispersion is NaN"
     if facts and not facts["rank"][0] and (truth.error or _has_other_rows(case, check, truth)):
         return "R fails on a fit of rank zero"

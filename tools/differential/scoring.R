@@ -30,8 +30,12 @@ careful_glm_fit <- function(x, y, weights = NULL, start = NULL, etastart = NULL,
     own <- try(solve(mustart = rep(1, NROW(y))), silent = TRUE)
     failed <- inherits(own, "try-error")
   }
-  if (!ncol(x)) return(if (failed || !is.finite(own$deviance)) no_maximum(own) else own)
+  if (!ncol(x)) {
+    valid <- !failed && is.finite(own$deviance) && all(family$variance(own$fitted.values) > 0)
+    return(if (valid) own else no_maximum(own))
+  }
   problem <- problem_of(x, y, weights, offset, family)
+  if (!failed && grepl("binomial", family$family)) problem$reached <- own$deviance
   proper <- !failed && own$converged && !is_astray(own$deviance, path_of(own, path), problem)
   # Extreme weights can hide a relation between columns from R, or feign one.
   parts <- qr(x[problem$w > 0, , drop = FALSE], tol = 1e-11)

@@ -109,7 +109,7 @@ accurate_drop1 <- function(object, scope, ...) {
   table <- plain$drop1(object, scope, ...)
   if (inherits(object, "glm")) return(table)
   last <- length(unique(object$assign)) == 1 && object$assign[1] > 0
-  if (!last || is.null(object$offset) || nrow(table) < 2) return(table)
+  if (!last || is.null(object$offset) || nrow(table) < 2) return(without_aliased_gains(table))
   note_fault("a model with no columns loses its offset")
   restated(table, object, list(refit(object, paste("-", rownames(table)[2]))), ...)
 }
@@ -186,12 +186,12 @@ corrected_step <- function(object, ...) {
   found
 }
 
-# A term that adds no rank is aliased, so what it gains is under the tolerance for that.
+# A term that changes no rank is aliased, and a gain of this size is the tolerance for that.
 without_aliased_gains <- function(table) {
-  gains <- abs(table$RSS / table$RSS[1] - 1)
-  idle <- which(table$Df == 0 & gains > 1e-9 & gains < 1e-6)
-  if (!length(idle)) return(table)
-  note_deliberate("an aliased term adds nothing to the fit")
-  table[idle, c("Sum of Sq", "RSS", "AIC")] <- list(0, table$RSS[1], table$AIC[1])
+  idle <- which(table$Df == 0 & abs(table$`Sum of Sq`) < 1e-9 * table$RSS[1])
+  if (any(abs(table$`Sum of Sq`[idle]) > 1e-12 * table$RSS[1])) {
+    note_deliberate("an aliased term adds nothing to the fit")
+    table[idle, c("Sum of Sq", "RSS", "AIC")] <- list(0, table$RSS[1], table$AIC[1])
+  }
   table
 }

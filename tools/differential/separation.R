@@ -3,7 +3,8 @@
 problem_of_fit <- function(fit) {
   offset <- if (is.null(fit$offset)) 0 * fit$y else fit$offset
   x <- model.matrix(fit)[, !is.na(coef(fit)), drop = FALSE]
-  list(x = x, y = fit$y, w = fit$prior.weights, offset = offset, family = fit$family)
+  list(x = x, y = fit$y, w = fit$prior.weights, offset = offset, family = fit$family,
+       reached = if (grepl("binomial", fit$family$family)) fit$deviance)
 }
 
 # The way in which each row's linear predictor could go to infinity and fit it, or zero.
@@ -20,6 +21,8 @@ separated_rows <- function(problem) {
   used <- problem$w > 0
   found <- logical(length(signs))
   if (!any(signs[used] != 0) || !ncol(problem$x)) return(found)
+  # A fit with every row on its own side is the proof, however narrow the gap.
+  if (all(signs[used] != 0) && isTRUE(problem$reached < 1e-3 * min(problem$w[used]))) return(used)
   parts <- qr(problem$x[used, , drop = FALSE], tol = 1e-11)
   basis <- matrix(0, length(signs), parts$rank)
   basis[used, ] <- qr.Q(parts)[, seq_len(parts$rank)]
@@ -79,7 +82,7 @@ diverges <- function(fit, combinations = diag(length(coef(fit)))) {
   # The directions are known only as well as the orthonormal basis is.
   lengths <- sqrt(colSums(qr.R(parts)^2))
   noise <- max(1e-9, 1e-15 * kappa(sweep(qr.R(parts), 2, lengths, "/"), exact = TRUE))
-  if (isTRUE(seen$wandering)) noise <- 10^runif(1, -9, log10(noise) + 1)
+  if (isTRUE(seen$wandering)) noise <- 10^runif(1, -13, log10(noise) + 1)
   found <- (rowSums((rows %*% free)^2) > noise^2 * rowSums(rows^2)) %in% TRUE
   if (any(found)) note_deliberate("under separation, what diverges has no Wald test")
   found

@@ -60,7 +60,9 @@ def _undetermined(part: Triangle, whole: Solution) -> Floats:
     shares = part.about(whole.centre)[:, :-1] @ whole.centred_inverse
     _, sizes, axes = np.linalg.svd(shares, full_matrices=False)
     free = whole.inverse @ axes[sizes <= noise].T
-    free[np.linalg.norm(free, axis=1) <= noise * whole.unscaled_errors] = 0
+    # Collinearity elsewhere inflates a coefficient's error, so its true part in these may be tiny.
+    parts = np.linalg.norm(free, axis=1) / whole.unscaled_errors
+    free[parts < min(max(1e-12, 1e-15 * whole.condition), parts.max())] = 0
     return whole.with_aliased(free)
 
 
