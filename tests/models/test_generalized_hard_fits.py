@@ -281,3 +281,15 @@ def test_a_separated_level_is_named_beside_a_nearly_constant_predictor():
     data["y"] = rng.binomial(1, 0.5, 400) * (data.g != "c")
     with pytest.warns(LinmodWarning, match="'gc'"):
         assert glm("y ~ 0 + g + x", data, family="binomial").diverging == ["gc"]
+
+
+def test_a_submodel_that_scoring_cannot_finish_still_has_its_deviance():
+    rng = np.random.default_rng(35)
+    data = pd.DataFrame(rng.normal(size=(40, 2)), columns=["x", "z"])
+    data["g"] = rng.choice(list("abc"), 40)
+    data["y"] = data.x + rng.normal(size=40) > 0
+    with pytest.warns(LinmodWarning, match="Separation"):
+        fit = glm("y ~ g * bs(x, 5) + z * g", data, family="binomial", link="probit")
+    table = fit.drop1()
+    assert table["Df"].iloc[1:].tolist() == [10, 2]
+    assert table["Deviance"].iloc[2] < 1e-4  # It separates the rows too.

@@ -47,17 +47,20 @@ solved_twice <- function(solve, x, y, w, ...) {
 
 # A row's effect on the coefficients is (X'WX)^-1 x w e / (1 - h). A solver that keeps only the
 # triangle takes the row x from the design, where it does not share the triangle's errors.
+# So it does for the leverage h.
 shaken_influence <- function(model, ...) {
   found <- accurate_influence(model, ...)
-  if (is.null(found$coefficients) || !model$rank) return(found)
+  if (!model$rank) return(found)
   w <- rep_len(weights_of(model), length(model$residuals))
   kept <- seq_len(model$rank)
   x <- (shaken(model.matrix(model), w) * sqrt(w))[w > 0, model$qr$pivot[kept], drop = FALSE]
   triangle <- qr.R(model$qr)[kept, kept, drop = FALSE]
   used <- !is.na(found$wt.res)
+  q <- backsolve(triangle, t(x), transpose = TRUE)
+  found$hat[used] <- ifelse(found$hat[used] < 0.999, colSums(q^2), found$hat[used])
+  if (is.null(found$coefficients)) return(found)
   pull <- ifelse(found$hat < 1, found$wt.res / (1 - found$hat), 0)[used]
-  effects <- t(backsolve(triangle, backsolve(triangle, t(x), transpose = TRUE)))
-  found$coefficients[used, ] <- effects * pull
+  found$coefficients[used, ] <- t(backsolve(triangle, q)) * pull
   found
 }
 

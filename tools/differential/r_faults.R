@@ -108,6 +108,10 @@ without_zero_weights <- function(fit) {
 }
 
 with_padded_names <- function(found, fit) {
+  if (!fit$rank && is_padded(fit) && is.vector(found, "numeric") && all(found[fit$na.action] %in% 1)) {
+    note_fault("covratio is 1 for a missing row, in a fit of rank zero")
+    found[fit$na.action] <- NA
+  }
   if (!is.numeric(found) || !anyNA(names(found))) return(found)
   note_fault("influence loses the names of the rows that na.exclude pads, with weights")
   setNames(found, names(residuals(fit)))

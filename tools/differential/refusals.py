@@ -103,7 +103,7 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("step refuses a fit with no likelihood")
     rounded = any(kind.startswith("a float32") for _, kind in truth.notes)
     if rounded and truth.error:
-        yield Refusal("R refuses too, once it compares float32 at its own precision")
+        yield Refusal("a factor that float32 leaves with one level, or the like, is refused")
     if "no_weight" in truth.evidence:
         yield Refusal("a fit whose weights are all zero is refused")
 

@@ -5,12 +5,13 @@ row a little weight that holds its linear predictor where it is.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
 from linmod.linalg import Triangle, merge
-from linmod.models.generalized.scoring import Point, Scoring, Solver, promised_gain
+from linmod.models.generalized.scoring import NotConverged, Point, Scoring, Solver, promised_gain
 
 # A stall is a pass that does not lower the deviance.
 _PASSES, _STALLS = 200, 25
@@ -18,23 +19,45 @@ _PASSES, _STALLS = 200, 25
 _FIRST, _SLIGHT, _LEAST = 1e-4, 1e-8, 1e-20
 
 
-def descend(
-    scoring: Scoring, here: Floats, point: Point, step: Solver, enough: float
-) -> tuple[Floats, float]:
-    """The coefficients and the deviance at its least, or as soon as it is under `enough`."""
+class Descent(NamedTuple):
+    coefficients: Floats
+    deviance: float
+    # If not, it stalled where the slope promised more.
+    is_settled: bool
+
+
+def least_deviance(scoring: Scoring) -> tuple[int, float]:
+    """A submodel's rank and deviance, which hold even where its estimates run off."""
+    try:
+        found = scoring.maximise()
+    except NotConverged:
+        if scoring.response.family.has_edge:
+            raise
+        step = scoring.least_squares
+        flat = scoring.flat(step)
+        # From there no mean can round to the wrong limit, so only rounding error can stall it.
+        deviance = descend(scoring, flat, scoring.at(flat), step, -math.inf).deviance
+        return step(scoring.unweighted).rank, deviance
+    return found.rank, found.point.deviance
+
+
+def descend(scoring: Scoring, here: Floats, point: Point, step: Solver, enough: float) -> Descent:
+    """Go down until the deviance is least, or under `enough`, or no step lowers it."""
     damping, stalls, settled = _FIRST, 0, False
     for _ in range(_PASSES):
-        if point.triangle is None or stalls > _STALLS:
+        if point.triangle is None:
             break
+        if stalls > _STALLS:
+            return Descent(here, point.deviance, settled)
         if point.deviance < enough:
-            return here, point.deviance
+            return Descent(here, point.deviance, True)
         problem = merge([point.triangle, _anchor(scoring, here, damping)])
         proposed = step(problem).coefficients
         gain = promised_gain(problem, proposed - here)
         if scoring.is_close(point.deviance + gain, point.deviance):
             # Rows in a heavy tail may have more to give, if they are held less tightly.
             if damping <= _LEAST or (settled and stalls > 2):
-                return here, point.deviance
+                return Descent(here, point.deviance, True)
             settled, damping = settled or damping < _SLIGHT, max(damping / 1e4, _LEAST)
             continue
         found = scoring.at(proposed)
@@ -46,7 +69,7 @@ def descend(
         else:
             damping *= 30
     if settled:
-        return here, point.deviance
+        return Descent(here, point.deviance, True)
     raise scoring.unfinished(_PASSES)
 
 

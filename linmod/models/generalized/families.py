@@ -12,6 +12,7 @@ import scipy
 from linmod.arrays import Flags, Floats
 from linmod.errors import LinmodError, check_choice
 from linmod.language import Call, Constant, Name, Node
+from linmod.lazy import lazy
 from linmod.models.estimation import normal_log_likelihood
 from linmod.models.links import Link, link_named
 from linmod.rows import Tally
@@ -79,6 +80,12 @@ class GlmFamily(ABC):
     def is_linear(self) -> bool:
         return (self.name, self.link.name) == ("gaussian", "identity")
 
+    @lazy
+    def has_edge(self) -> bool:
+        """False for counts with a link that gives a valid mean at every η."""
+        links = ("logit", "probit", "cloglog", "cauchit") if self.limits[1] == 1 else ("log",)
+        return not (self.counts and self.link.name in links)
+
     @abstractmethod
     def variance(self, mean: Floats) -> Floats: ...
 
@@ -101,10 +108,8 @@ class GlmFamily(ABC):
         return totals.constant - deviance / 2
 
     def allows(self, mean: Floats) -> bool:
-        if self.counts and self.link.name == self.canonical:
-            return (
-                True  # Its inverse holds the means in range, and an overflow spoils the deviance.
-            )
+        if not self.has_edge:
+            return True  # An overflow shows in the deviance.
         low, high = self.limits
         return not mean.size or bool(low < mean.min() and mean.max() < high)
 

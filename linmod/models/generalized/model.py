@@ -18,6 +18,7 @@ from linmod.lazy import lazy
 from linmod.models.candidates import Candidates
 from linmod.models.estimation import Estimation
 from linmod.models.fitted_rows import FittedRows
+from linmod.models.generalized.damping import least_deviance
 from linmod.models.generalized.families import Gaussian, GlmFamily
 from linmod.models.generalized.fitting import (
     check_counts,
@@ -178,9 +179,8 @@ class Generalized(Model):
     def score_of(self, other: Scoring) -> Score:
         """As in R, the misfit is this model's own, plus the change in scaled deviance."""
         own, response = self.score, Proportions(self.family, other.response.levels)
-        found = replace(other, response=response).maximise()
-        change = self.scaled_change(own.deviance, found.point.deviance)
-        return Score(found.rank, found.point.deviance, own.misfit + change)
+        rank, deviance = least_deviance(replace(other, response=response))
+        return Score(rank, deviance, own.misfit + self.scaled_change(own.deviance, deviance))
 
     def scaled_change(self, old: float, new: float) -> float:
         """The likelihood-ratio statistic between two deviances."""

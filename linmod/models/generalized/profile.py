@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -152,10 +153,11 @@ class _DampedProfile(_Profile):
         rise = min(_FLAT, abs(self.cutoff)) ** 2 / 4
         flat = self.estimation.deviance + rise * self.estimation.dispersion
         step = partial(self.step, value)
-        try:
-            return descend(self.scoring, here, point, step, flat)
-        except NotConverged:  # Means that have rounded to the wrong limit give no slope to follow.
-            found = self.scoring.maximise(step=step)
+        with suppress(NotConverged):
+            if (lowest := descend(self.scoring, here, point, step, flat)).is_settled:
+                return lowest.coefficients, lowest.deviance
+        # Means that have rounded to the wrong limit give no slope to follow.
+        found = self.scoring.maximise(step=step)
         if found.point.deviance > point.deviance:
             raise self.scoring.unfinished(found.iterations)
         return found.coefficients, found.point.deviance

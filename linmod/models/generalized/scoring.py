@@ -160,15 +160,15 @@ class Scoring:
             if not self._is_worse_than_flat(found.point.deviance, step):
                 return found
         except NotConverged:
-            if start is not None and not math.isfinite(self.at(self._flat(step)).deviance):
+            if start is not None and not math.isfinite(self.at(self.flat(step)).deviance):
                 return self._iterate(start, point, step, rise=0)
-        flat = self._flat(step)
+        flat = self.flat(step)
         return self._iterate(flat, self.at(flat), step, rise=0)
 
     def _iterate(self, here: Floats | None, point: Point, step: Solver, rise: float) -> Estimate:
         """A step may raise the deviance by under `rise`."""
         if not math.isfinite(point.deviance):
-            point = self.at(here := self._flat(step))
+            point = self.at(here := self.flat(step))
         least, settled, first = math.inf, None, None
         for iteration in count(1):
             if (triangle := point.triangle) is None:
@@ -204,7 +204,7 @@ class Scoring:
         if not self._exceeds(deviance, self.survey.deviance):
             return False
         try:
-            return self._exceeds(deviance, self.at(self._flat(step)).deviance)
+            return self._exceeds(deviance, self.at(self.flat(step)).deviance)
         except NotConverged:
             return False
 
@@ -239,11 +239,11 @@ class Scoring:
                 break
             if is_close or point.deviance < old.deviance + rise:
                 return proposed, point
-            proposed = (proposed + (self._flat(step) if here is None else here)) / 2
+            proposed = (proposed + (self.flat(step) if here is None else here)) / 2
             point = self.at(proposed)
         raise self.on_edge()
 
-    def _flat(self, step: Solver) -> Floats:
+    def flat(self, step: Solver) -> Floats:
         """Coefficients that give every row the mean response, as nearly as the design can."""
         with np.errstate(all="ignore"):
             level = float(self.response.family.link.of(np.array([self.survey.mean]))[0])
