@@ -17,6 +17,8 @@ from linmod.models.generalized.scoring import NotConverged, Point, Scoring, Solv
 _PASSES, _STALLS = 200, 25
 # The added weight, as a share of the mean prior weight.
 _FIRST, _SLIGHT, _LEAST = 1e-4, 1e-8, 1e-20
+# A deviance below this is that of rows which are all fitted perfectly.
+_PERFECT = 1e-4
 
 
 class Descent(NamedTuple):
@@ -36,9 +38,17 @@ def least_deviance(scoring: Scoring) -> tuple[int, float]:
         step = scoring.least_squares
         flat = scoring.flat(step)
         # From there no mean can round to the wrong limit, so only rounding error can stall it.
-        deviance = descend(scoring, flat, scoring.at(flat), step, -math.inf).deviance
+        here, deviance, _ = descend(scoring, flat, scoring.at(flat), step, -math.inf)
+        if deviance > _PERFECT and not _is_running_off(scoring, here):
+            raise
         return step(scoring.unweighted).rank, deviance
     return found.rank, found.point.deviance
+
+
+def _is_running_off(scoring: Scoring, here: Floats) -> bool:
+    triangle = scoring.at(here).triangle
+    assert triangle is not None
+    return scoring.closing(scoring.least_squares(triangle).coefficients, here).runaways > 0
 
 
 def descend(scoring: Scoring, here: Floats, point: Point, step: Solver, enough: float) -> Descent:

@@ -70,7 +70,8 @@ class _Profile:
                 if (root := self.root(far)) >= abs(cutoff):
                     return self.crossing(near, far, abs(cutoff))
             except NotConverged:  # Past the valid means, or too far to start from the last fit.
-                if (failures := failures + 1) > self.patience:
+                is_stuck = abs(far - near) < 1e-4 * self.error
+                if is_stuck or (failures := failures + 1) > self.patience:
                     break
                 stride = (far - near) / 4
                 continue
