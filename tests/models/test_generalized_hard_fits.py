@@ -293,3 +293,10 @@ def test_a_submodel_that_scoring_cannot_finish_still_has_its_deviance():
     table = fit.drop1()
     assert table["Df"].iloc[1:].tolist() == [10, 2]
     assert table["Deviance"].iloc[2] < 1e-4  # It separates the rows too.
+
+
+def test_a_mean_that_may_be_zero_has_no_lower_limit_on_the_log_scale():
+    data = {"g": list("aaabbb"), "y": [0.1, 0.3, 0.2, 5, 9, 7]}
+    limits = glm("y ~ 0 + g", data, link="log").confint()
+    assert limits.iloc[0, 0] == -np.inf
+    assert np.isfinite(limits.to_numpy().ravel()[1:]).all()

@@ -5,6 +5,7 @@ row a little weight that holds its linear predictor where it is.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,12 @@ import numpy as np
 from linmod.arrays import Floats
 from linmod.linalg import Triangle, merge
 from linmod.models.generalized.scoring import NotConverged, Point, Scoring, Solver, promised_gain
+from linmod.models.generalized.separation import at_limit
 
 # A stall is a pass that does not lower the deviance.
 _PASSES, _STALLS = 200, 25
 # The added weight, as a share of the mean prior weight.
 _FIRST, _SLIGHT, _LEAST = 1e-4, 1e-8, 1e-20
-# A deviance below this is that of rows which are all fitted perfectly.
-_PERFECT = 1e-4
 
 
 class Descent(NamedTuple):
@@ -39,16 +39,10 @@ def least_deviance(scoring: Scoring) -> tuple[int, float]:
         flat = scoring.flat(step)
         # From there no mean can round to the wrong limit, so only rounding error can stall it.
         here, deviance, _ = descend(scoring, flat, scoring.at(flat), step, -math.inf)
-        if deviance > _PERFECT and not _is_running_off(scoring, here):
+        if not scoring.rows.total(partial(at_limit, scoring.response, here), sum):
             raise
         return step(scoring.unweighted).rank, deviance
     return found.rank, found.point.deviance
-
-
-def _is_running_off(scoring: Scoring, here: Floats) -> bool:
-    triangle = scoring.at(here).triangle
-    assert triangle is not None
-    return scoring.closing(scoring.least_squares(triangle).coefficients, here).runaways > 0
 
 
 def descend(scoring: Scoring, here: Floats, point: Point, step: Solver, enough: float) -> Descent:

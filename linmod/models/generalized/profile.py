@@ -75,7 +75,7 @@ class _Profile:
                     break
                 stride = (far - near) / 4
                 continue
-            if root < _FLAT and self.is_far_out(far):
+            if (root < _FLAT and self.is_far_out(far)) or self.has_levelled(far):
                 return math.copysign(math.inf, cutoff)
             near, stride = far, (far - near) * (2 if self.diverges else 1.2)
         return math.nan
@@ -98,6 +98,13 @@ class _Profile:
 
     def is_far_out(self, value: float) -> bool:
         return self.diverges and abs(value) > 8 * (abs(self.estimate) + self.unit)
+
+    def has_levelled(self, value: float) -> bool:
+        """Whether the root has stayed as it is over the outer half of a long way."""
+        reach = abs(value - self.estimate)
+        outer = [x for at, (x, _) in self.known.items() if abs(at - self.estimate) > reach / 2]
+        is_long = not self.diverges and reach > 20 * self.error and len(outer) > 2
+        return is_long and max(outer) - min(outer) < 1e-5
 
     def crossing(self, near: float, far: float, cutoff: float) -> float:
         close = 1e-7 * abs(far - near)

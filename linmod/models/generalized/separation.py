@@ -66,6 +66,14 @@ def _undetermined(part: Triangle, whole: Solution) -> Floats:
     return whole.with_aliased(free)
 
 
+@np.errstate(all="ignore")
+def at_limit(response: Response, coefficients: Floats, rows: Partition) -> int:
+    """How many rows are fitted perfectly, though that takes an infinite η."""
+    family, outcome = response.family, response.of(rows)
+    mean = family.link.inverse(predictors_of(family, outcome, rows, coefficients))
+    return int((np.isinf(family.link.of(outcome.y)) & (np.abs(outcome.y - mean) < _REACHED)).sum())
+
+
 def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
     """Whether gaussian means have run so near to zero that only such rows fix a coefficient."""
     family, found, least = scoring.response.family, scoring.survey, float(np.finfo(float).eps)
