@@ -13,8 +13,11 @@ from linmod.errors import warn
 from linmod.inference.clusters import Way, check_cluster_count, cluster_description
 from linmod.inference.covariance import Covariance, rounding_of
 from linmod.models import Estimation, FittedRows, Model, block_leverage
+from linmod.rows import Reweighted
 
 _LONG = 50_000
+# The fewest columns for which the meat is worth a triangle of its own.
+_WIDE = 40
 
 
 def heteroskedastic(model: Model, kind: str) -> Covariance:
@@ -31,17 +34,32 @@ def heteroskedastic(model: Model, kind: str) -> Covariance:
 def _robust_share(kind: str, rows: FittedRows) -> Floats:
     scores, estimation = rows.scores, rows.estimation
     mean_leverage = estimation.rank / estimation.tally.observations
+    has_leverage = kind not in ("HC0", "HC1") and estimation.rank
+
+    def inflated(span: slice, q: Floats) -> Floats:
+        if not has_leverage:
+            return scores[span]
+        hat = block_leverage(rows, span, q)
+        power = {"HC2": 0.5, "HC3": 1.0}.get(kind) or np.minimum(hat / mean_leverage, 4) / 2
+        return np.asarray(scores[span] / np.where(hat < 1, 1 - hat, np.nan) ** power)
 
     def share(span: slice, q: Floats) -> Floats:
-        scale = scores[span]
-        if kind not in ("HC0", "HC1") and len(q):
-            hat = block_leverage(rows, span, q)
-            power = {"HC2": 0.5, "HC3": 1.0}.get(kind) or np.minimum(hat / mean_leverage, 4) / 2
-            scale = scale / np.where(hat < 1, 1 - hat, np.nan) ** power
-        q *= scale
+        q *= inflated(span, q)
         return q @ q.T
 
-    return np.asarray(sum(rows.q_blocks(share)))
+    if rows.partition.cells is None or estimation.rank < _WIDE:
+        return np.asarray(sum(rows.q_blocks(share)))
+    return _meat_by_cells(rows, np.concatenate(rows.q_blocks(inflated)) if has_leverage else scores)
+
+
+def _meat_by_cells(rows: FittedRows, scores: Floats) -> Floats:
+    """The solver reduces the rows to cells, which spares a product for each pair of levels."""
+    solution = rows.estimation.solution
+    if np.isnan(scores).any():
+        return np.full((solution.rank,) * 2, np.nan)
+    weighted = Reweighted(rows.partition, None, lambda span, _: (scores[span], scores[span] ** 2))
+    root = weighted.triangle().about(solution.centre)[:, :-1] @ solution.centred_inverse
+    return np.asarray(root.T @ root)
 
 
 def clustered(model: Model, ways: Sequence[Way], kind: str) -> Covariance:

@@ -40,3 +40,19 @@ def test_residuals_are_those_of_the_whole_matrix(long, formula):
         linear_model(fit, "summary").residual_digest().values, quartiles, atol=1e-6
     )
     np.testing.assert_allclose(fit.residuals, want, atol=1e-6)  # They were not reordered.
+
+
+@pytest.mark.parametrize("levels", [60, 200])
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ 0 + g + x + I(2 * x)", "y ~ g"])
+@pytest.mark.parametrize("kind", ["HC0", "HC3"])
+def test_robust_errors_with_many_levels_are_those_of_the_whole_matrix(levels, formula, kind):
+    rng = np.random.default_rng(levels)
+    g, x, w = np.arange(6000) % levels, rng.normal(30, 1, 6000), rng.integers(4, size=6000)
+    y = x + rng.normal(size=6000) * 10.0 ** (g % 4) * (g != 5)  # One level has no scatter.
+    fit = lm(formula, {"y": y, "x": x, "g": pd.Categorical(g)}, weights=w)
+    kept = fit.coefficients.notna()
+    q, r = np.linalg.qr(model_matrix(fit).loc[:, kept].to_numpy() * np.sqrt(w)[:, None])
+    scores = np.sqrt(w) * fit.residuals.to_numpy() / (1 - (kind == "HC3") * (q**2).sum(axis=1))
+    want = np.linalg.norm(np.linalg.solve(r, q.T * scores), axis=1)
+    got = np.sqrt(np.diag(fit.vcov(type=kind).loc[kept, kept]))
+    np.testing.assert_allclose(got, want, rtol=1e-9)
