@@ -281,18 +281,27 @@ def _from_polars(series: Any) -> Value:
 
 
 def _from_polars_text(series: Any) -> Factor:
-    import polars as pl
-
     if len(series) <= 10 * _SHORT:
         return text(series.to_list())
-    distinct = series.unique().drop_nulls()
+    # A sample often has every label, and finding them all takes as long as matching them.
+    for some in series.gather_every(len(series) // _SHORT), series:
+        codes = _polars_codes(series, distinct := some.unique().drop_nulls())
+        if np.count_nonzero(codes < 0) == series.null_count():
+            break
+    return text_column(distinct.to_list(), codes)
+
+
+def _polars_codes(series: Any, labels: Any) -> Integers:
+    """The place of each value among the labels, or -1."""
+    import polars as pl
+
     if isinstance(series.dtype, pl.String):
-        return text_column(distinct.to_list(), _enum_codes(series.cast(pl.Enum(distinct))))
+        return _enum_codes(series.cast(pl.Enum(labels), strict=False))
     # A Categorical's own codes may also count the strings of other columns.
-    own = _enum_codes(distinct)
-    positions = np.full(own.max(initial=0) + 2, -1, np.int32)
+    own, codes = _enum_codes(labels), _enum_codes(series)
+    positions = np.full(codes.max() + 2, -1, np.int32)
     positions[own] = np.arange(len(own))
-    return text_column(distinct.to_list(), positions.take(_enum_codes(series)))
+    return positions.take(codes)
 
 
 def _enum_codes(series: Any) -> Integers:

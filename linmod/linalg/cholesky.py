@@ -3,7 +3,8 @@
 Rounding the cross-products changes every sum of squares and variance by a relative ε/λ or so,
 where λ is their least eigenvalue once the columns have length 1. A bound that holds in each block
 holds for their sum. The last column is left out of λ: a good fit makes it nearly a combination of
-the others, so it is replaced by its residuals, whose products are taken afresh.
+the others, so past R² = ½ it is replaced by the residuals of a pilot fit, whose products are taken
+afresh.
 """
 
 import math
@@ -24,7 +25,7 @@ _HEAD = 256
 @np.errstate(all="ignore")
 def cholesky_triangle(block: Floats) -> Floats | None:
     """The square R of a block, or None if it is too ill-conditioned. The block is not changed."""
-    x, y = block[:-1], block[-1]
+    x = block[:-1]
     rows = max(5 * len(block) // 4, _HEAD)
     head, rest = block[:, :rows], block[:, rows:]
     products = head @ head.T
@@ -36,16 +37,17 @@ def cholesky_triangle(block: Floats) -> Floats | None:
         return None
     lapack = scipy.linalg.lapack
     root = lapack.dpotrf(products[:-1, :-1])[0]
-    pilot = lapack.dpotrs(root, products[-1, :-1])[0]
-    residuals = np.dot(pilot, x)
-    np.subtract(y, residuals, out=residuals)
-    missed = lapack.dtrtrs(root, np.dot(x, residuals), trans=1)[0]
-    squares, explained = float(np.dot(residuals, residuals)), float(missed @ missed)
+    r = np.zeros(products.shape, order="F")
+    r[:-1, :-1], r[:-1, -1] = root, lapack.dtrtrs(root, products[-1, :-1], trans=1)[0]
+    squares, explained = products[-1, -1], r[:-1, -1] @ r[:-1, -1]
+    if not squares > 2 * explained:
+        residuals = np.dot(lapack.dtrtrs(root, r[:-1, -1])[0], x)
+        np.subtract(block[-1], residuals, out=residuals)
+        missed = lapack.dtrtrs(root, np.dot(x, residuals), trans=1)[0]
+        squares, explained = np.dot(residuals, residuals), missed @ missed
+        r[:-1, -1] += missed
     if not squares > max(2 * explained, _SMALLEST):  # The residuals are only the pilot's error.
         return None
-    r = np.zeros(products.shape, order="F")
-    r[:-1, :-1] = root
-    r[:-1, -1] = root @ pilot + missed
     r[-1, -1] = math.sqrt(squares - explained)
     return r
 

@@ -54,7 +54,7 @@ def assert_twelve_digits(fit, y, weights=None):
 
 @pytest.mark.parametrize("make", [correlated, indicators])
 @pytest.mark.parametrize(("least", "taken"), [(0.9, True), (0.008, True), (0.003, False)])
-@pytest.mark.parametrize("unexplained", [1, 1e-3])
+@pytest.mark.parametrize("unexplained", [4, 1, 1e-3])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_twelve_digits_on_both_sides(by_cholesky, make, least, taken, unexplained, weighted):
     random = np.random.default_rng(3)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from linmod import lm, model_matrix
@@ -21,7 +22,12 @@ def long():
 
 @pytest.mark.parametrize(
     "kind",
-    [lambda x: x.to_numpy(str), lambda x: pd.Categorical(x, ["a", "A1", "b", "c", "dose", "zz"])],
+    [
+        lambda x: x.to_numpy(str),
+        lambda x: pl.Series(list(x)),
+        lambda x: pl.Series(list(x), dtype=pl.Categorical),
+        lambda x: pd.Categorical(x, ["a", "A1", "b", "c", "dose", "zz"]),
+    ],
 )
 def test_a_rare_level_is_kept_and_an_unused_one_dropped(long, kind):
     fit = lm("y ~ g", {"y": long["y"].to_numpy(), "g": kind(long["g"])})
