@@ -39,7 +39,7 @@ def least_deviance(scoring: Scoring) -> tuple[int, float]:
         flat = scoring.flat(step)
         # From there no mean can round to the wrong limit, so only rounding error can stall it.
         here, deviance, _ = descend(scoring, flat, scoring.at(flat), step, -math.inf)
-        if not scoring.rows.total(partial(at_limit, scoring.response, here), sum):
+        if not sum(scoring.rows.collect(partial(at_limit, scoring.response, here))):
             raise
         return step(scoring.unweighted).rank, deviance
     return found.rank, found.point.deviance
