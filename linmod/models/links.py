@@ -53,8 +53,8 @@ def _inside(probability: Floats) -> Floats:
 
 
 def _logistic(eta: Floats) -> Floats:
-    odds_against: Floats = np.exp(-eta.clip(-36.0, 36.0))
-    return 1.0 / (1.0 + odds_against)
+    odds: Floats = np.exp(eta.clip(-36.0, 36.0))
+    return odds / (1.0 + odds)
 
 
 def _normal_density(eta: Floats, _: Floats) -> Floats:

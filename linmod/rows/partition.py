@@ -212,23 +212,20 @@ class Partition:
         by_cell = None if cells is None else cells.products(matrix, centre)
         # A long, narrow tile stays in cache, and each of its columns is worth a turn at the lock.
         is_long = self.size > _TILED
-        first, *others = (
-            _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(len(shift)))]
-        )
+        tiles = _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(0, len(shift)))]
 
         def share(span: slice, some: Sequence[Columns], at: slice) -> Floats:
             return np.asarray(np.dot(factors[:, at], self.block(span, some, shift=shift[at])))
 
         def run(span: slice) -> Result:
-            product = share(span, *first)
-            for tile in others:
+            product = share(span, *tiles[0])
+            for tile in tiles[1:]:
                 product += share(span, *tile)
             if cells is not None and by_cell is not None:
                 product += by_cell.take(cells.of_rows(span), axis=1)
             return use(span, product)
 
-        widest = max(len(factors), *(at.stop - (at.start or 0) for _, at in (first, *others)))
-        blocks = long_spans(self.size, widest)
+        blocks = long_spans(self.size, max(len(factors), *[at.stop - at.start for _, at in tiles]))
         if not in_order:
             return in_parallel(run, blocks)
         with one_blas_thread():

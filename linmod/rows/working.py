@@ -1,7 +1,7 @@
 """A least-squares problem whose response and weights depend on the current estimates."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Reweighted(Partition):
         if self.coefficients is None:
             return None
         if self.cells is None:
-            return np.asarray(self.coefficients.dot(x))
+            return cast(Floats, self.coefficients.dot(x))
         product: Floats = self.by_cell.take(self.cells.of_rows(span))
         product += np.dot(self.coefficients[self.cells.varying_columns], x)
         return product

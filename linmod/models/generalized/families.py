@@ -144,9 +144,10 @@ class Binomial(GlmFamily):
         return mean * (1 - mean)
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
-        if _is_binary(y):  # One of the two terms is zero.
-            return -2.0 * np.log(np.abs(y - 1.0 + mean))
-        return 2 * (_times_log_ratio(y, mean) + _times_log_ratio(1 - y, 1 - mean))
+        failures = 1.0 - y
+        if not y.dot(failures):  # In every row, one of the two terms is zero.
+            return -2.0 * np.log(np.abs(mean - failures))
+        return 2 * (_times_log_ratio(y, mean) + _times_log_ratio(failures, 1 - mean))
 
     def start(self, outcome: Outcome) -> Floats:
         size = 1.0 if outcome.weights is None else outcome.weights
@@ -155,7 +156,7 @@ class Binomial(GlmFamily):
 
     def constant(self, outcome: Outcome) -> float:
         y, weights, trials = outcome
-        if weights is None or _is_binary(y):
+        if weights is None or not y.dot(1.0 - y):
             return 0.0
         size, special = weights if trials is None else trials, scipy.special
         ways = -np.log1p(size) - special.betaln(size * y + 1, size * (1 - y) + 1)
@@ -179,11 +180,10 @@ class Poisson(GlmFamily):
 
     def constant(self, outcome: Outcome) -> float:
         y = outcome.y
-        counts = y.astype(np.intp) if (most := y.max(initial=0)) < len(y) / 4 else None
-        if counts is None or (counts != y).any():
-            return outcome.total(_saturated_poisson(y))
-        # Counts repeat, and the gamma function is slow.
-        return outcome.total(_saturated_poisson(np.arange(most + 1)).take(counts))
+        # In a long response counts repeat, and the gamma function is slow.
+        if len(y) > 500 and (most := y.max()) < len(y) / 4 and (np.rint(y) == y).all():
+            return outcome.total(_saturated_poisson(np.arange(most + 1)).take(y.astype(np.intp)))
+        return outcome.total(_saturated_poisson(y))
 
 
 class GammaFamily(GlmFamily):
@@ -223,10 +223,6 @@ class InverseGaussian(GlmFamily):
 def _saturated_poisson(y: Floats) -> Floats:
     """The log-probability of each count, if it is its own mean."""
     return np.asarray(-scipy.special.entr(y) - y - scipy.special.gammaln(y + 1))
-
-
-def _is_binary(y: Floats) -> bool:
-    return not np.count_nonzero(y * y != y)
 
 
 def _times_log_ratio(y: Floats, mean: Floats) -> Floats:

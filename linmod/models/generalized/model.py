@@ -214,7 +214,9 @@ def fit_generalized(
         null_deviance_of(scoring),
     )
     spec = Specification.of("glm", written, rows)
-    if start is None:  # A refit with other coefficients has lost it.
+    if (
+        start is None and "start" in spec.arguments.shown
+    ):  # A refit with other coefficients has lost it.
         spec = replace(spec, arguments=spec.arguments.showing(start=None))
     model = Generalized(spec, estimation_of(scoring, found), rows, history)
     warn_of_separation(model)

@@ -26,6 +26,8 @@ class Response:
 
     def of(self, rows: Partition) -> Outcome:
         value = rows.frame.kept(rows.frame.values[0])
+        if type(value) is np.ndarray:
+            return Outcome(value.astype(float, copy=False), rows.weights)
         if isinstance(value, Factor) and self.levels:
             return Outcome(value.lookup(x == self.levels[1] for x in value.levels), rows.weights)
         y = np.asarray(rows.y, dtype=float)

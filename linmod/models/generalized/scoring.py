@@ -51,7 +51,7 @@ class Point(NamedTuple):
 
     deviance: float
     triangle: Triangle | None = None
-    # With no triangle: Pearson's statistic, and how many rows the last step sent towards infinity.
+    # With no triangle: Pearson's statistic if φ needs it, and how many rows were sent to infinity.
     pearson: float = math.nan
     runaways: int = 0
 
@@ -317,25 +317,25 @@ def _first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
 
 @np.errstate(all="ignore")
 def _working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
-    family, whole, deviances = response.family, response.of(rows), {}
+    family, whole, deviances = response.family, response.of(rows), []
 
     def working(span: slice, products: "Floats | None") -> "tuple[Floats, Floats]":
         outcome, offset = whole.within(span), rows.offset_in(span)
         eta = linear_predictors(family, outcome, products, offset)
         mean = family.link.inverse(eta)
         residuals, weights = family.working(outcome, eta, mean)
-        deviances[span.start] = _deviance(family, outcome, mean, residuals)
+        deviances.append(_deviance(family, outcome, mean, residuals))
         residuals += eta if offset is None else eta - offset
         return residuals, weights
 
     triangle = Reweighted(rows, coefficients, working).triangle()
-    deviance = sum(map(deviances.__getitem__, sorted(deviances)))
+    deviance = sum(sorted(deviances))  # In an order that does not depend on the threads.
     return Point(deviance, triangle if math.isfinite(deviance) else None)
 
 
 def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floats) -> float:
-    is_valid = family.allows(mean) and (family.counts or np.isfinite(residuals).all())
-    return family.deviance(outcome, mean) if is_valid else math.nan
+    is_finite = family.counts or np.isfinite(residuals).all()
+    return family.deviance(outcome, mean) if is_finite and family.allows(mean) else math.nan
 
 
 def _constant_problem(level: float, rows: Partition) -> Triangle:
@@ -360,13 +360,14 @@ def _closing(response: Response, now: Floats, before: Floats | None, rows: Parti
         eta = linear_predictors(family, outcome, products[0], offset)
         old = linear_predictors(family, outcome, None if before is None else products[1], offset)
         mean = family.link.inverse(eta)
-        residuals, _ = family.working(outcome, eta, mean)
         aims, weights = family.working(outcome, old, family.link.inverse(old))
-        return Point(
-            _deviance(family, outcome, mean, residuals),
-            pearson=float((weights * residuals) @ residuals),
-            runaways=int(np.count_nonzero(running_off(family, outcome, eta - old, aims))),
-        )
+        runaways = int(np.count_nonzero(running_off(family, outcome, eta - old, aims)))
+        if family.known_dispersion:
+            deviance = family.deviance(outcome, mean) if family.allows(mean) else math.nan
+            return Point(deviance, runaways=runaways)
+        residuals, _ = family.working(outcome, eta, mean)
+        pearson = float((weights * residuals) @ residuals)
+        return Point(_deviance(family, outcome, mean, residuals), None, pearson, runaways)
 
     with np.errstate(all="ignore"):
         return Point.total(rows.products(both, np.zeros(len(now)), measure))
