@@ -1,5 +1,6 @@
 """Rows grouped by their values. Unlike a factor's, the levels keep their type and need no names."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from linmod.arrays import Integers
 from linmod.data.values import Factor, Logical, Matrix, Times, Value, check_distinguishable
 from linmod.errors import DataError
+
+# pandas builds an index's table on first use, and another thread could see it half built.
+_LOOKING_UP = threading.Lock()
 
 
 class Groups(NamedTuple):
@@ -36,7 +40,9 @@ class Groups(NamedTuple):
         """The same rows on other levels. A row whose level is not among them has the code -1."""
         if levels is self.levels or not len(self.codes):
             return Groups(self.codes, levels)
-        return Groups(levels.get_indexer(self.levels)[self.codes], levels)
+        with _LOOKING_UP:
+            places = levels.get_indexer(self.levels)
+        return Groups(places[self.codes], levels)
 
 
 def _grouped(value: Value) -> Groups:

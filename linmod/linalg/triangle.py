@@ -43,7 +43,7 @@ class Triangle(NamedTuple):
     def first_row(self, centre: Floats | float) -> Floats:
         """The only row of R that the centre changes."""
         row: Floats = self.r[0]
-        return row if self.centre is None else row + (self.centre - centre) * row[0]
+        return row if self.centre is None else row + (self.centre - centre) * row.item(0)
 
     def recentred(self) -> "Triangle":
         """The same rows about their means, if the first column is an intercept. It reuses `r`."""
@@ -115,7 +115,7 @@ def column_means(block: Floats, weights: Floats | None) -> Floats:
     if weights is not None:
         with _blas_for(block):
             means: Floats = block.dot(weights)
-        means /= np.add.reduce(weights) or 1
+        means /= float(np.add.reduce(weights)) or 1.0
         return means
     sums = np.add.reduce(block, axis=1) if block.size < _LARGE else np.einsum("ij->i", block)
     return np.asarray(sums / max(block.shape[1], 1))

@@ -57,9 +57,10 @@ class Cells:
         write(self.fixed, values, slice(None), block)
         return block
 
-    def products(self, matrix: Floats, centre: Floats) -> Floats:
+    def products(self, matrix: Floats, centre: Floats | None) -> Floats:
         """The fixed terms' share of (X − centre) @ matrix, transposed, for every cell."""
-        factors, shift = matrix[self.fixed_columns].T, centre[self.fixed_columns, None]
+        factors = matrix[self.fixed_columns].T
+        shift = 0.0 if centre is None else centre[self.fixed_columns, None]
 
         def product(cells: Integers) -> Floats:
             block = self.block(cells)

@@ -197,7 +197,7 @@ class Partition:
     def products(
         self,
         matrix: Floats,
-        centre: Floats,
+        centre: Floats | None,
         use: Callable[[slice, Floats], Result],
         in_order: bool = False,
     ) -> list[Result]:
@@ -208,14 +208,18 @@ class Partition:
         cells = self.cells
         terms = self.design.blocks if cells is None else cells.varying
         columns = slice(len(matrix)) if cells is None else cells.varying_columns
-        shift, factors = centre[columns, None], np.ascontiguousarray(matrix[columns].T)
+        factors = np.ascontiguousarray(matrix[columns].T)
+        shift = None if centre is None else centre[columns, None]
         by_cell = None if cells is None else cells.products(matrix, centre)
         # A long, narrow tile stays in cache, and each of its columns is worth a turn at the lock.
         is_long = self.size > _TILED
-        tiles = _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(0, len(shift)))]
+        tiles = (
+            _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(0, factors.shape[1]))]
+        )
 
         def share(span: slice, some: Sequence[Columns], at: slice) -> Floats:
-            return np.asarray(np.dot(factors[:, at], self.block(span, some, shift=shift[at])))
+            block = self.block(span, some, shift=None if shift is None else shift[at])
+            return np.asarray(factors[:, at].dot(block))
 
         def run(span: slice) -> Result:
             product = share(span, *tiles[0])

@@ -20,7 +20,7 @@ class Reweighted(Partition):
         vars(self).update(vars(rows), responses=1, small_matrix=rows.small_matrix)
         self.coefficients, self.working = coefficients, working
         if self.cells is not None and coefficients is not None:
-            self.by_cell = self.cells.products(coefficients[:, None], 0 * coefficients)[0]
+            self.by_cell = self.cells.products(coefficients[:, None], None)[0]
 
     def write_response(self, span: slice, out: Floats) -> None:
         """Its place is left for `problem` to fill."""

@@ -1,6 +1,7 @@
 """Effects of any type, in any table, give the same fit."""
 
 import datetime
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.dataframe as dd
@@ -14,6 +15,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_series_equal
 
 from linmod import DataError, augment, feols, fixef, load_model, predict, save_model, summary
+from linmod.data import Groups
 
 D = panel(rows=150, sizes=(45, 8, 3), islands=2)
 D["a"] = D["a"].astype("Int64").mask(D.index < 2)
@@ -144,3 +146,13 @@ def test_a_saved_fit(name, effects, tmp_path):
     assert_series_equal(predict(loaded, d), predict(fit, d))
     for effect, wanted in fixef(fit).items():
         assert fixef(loaded)[effect].to_dict() == wanted.to_dict()
+
+
+def test_threads_can_share_levels_that_were_never_looked_up():
+    labels = np.arange(200_000)[::-1] * 7
+    rows = Groups(np.arange(5), pd.Index(labels[:5]))
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(20):
+            levels = pd.Index(np.roll(labels, 3))
+            for found in pool.map(rows.on, [levels] * 4):
+                assert found.codes.tolist() == [3, 4, 5, 6, 7]

@@ -248,7 +248,7 @@ _AS_CALL = re.compile(r"([\w.]+)\((?:.*=)?(.*)\)")
 
 def family_named(name: str, link: str | None) -> GlmFamily:
     """A family with a link, which by default is its canonical one."""
-    if isinstance(name, str) and (found := _AS_CALL.fullmatch(name)):
+    if isinstance(name, str) and "(" in name and (found := _AS_CALL.fullmatch(name)):
         inner = found[2].strip("'\" ")
         advice = f'family="{found[1]}"' + (f', link="{inner}"' if inner else "")
         raise LinmodError(f"The family and the link are separate arguments: write {advice}.")

@@ -16,7 +16,7 @@ from linmod.linalg import solve
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.generalized.families import Binomial
 from linmod.models.generalized.outcomes import Response, rounded, survey
-from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, Step, predictors_of
+from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, predictors_of
 from linmod.models.generalized.separation import divergent_directions, has_sunk
 from linmod.rows import Partition
 
@@ -82,8 +82,7 @@ def _deviance_of_offset(response: Response, rows: Partition) -> float:
 def estimation_of(scoring: Scoring, found: Estimate) -> Estimation:
     family, tally = scoring.response.family, scoring.survey.totals.tally
     solution = solve(found.triangle, scoring.rows.arguments.tol, tally.observations)
-    last = Step(solution.with_aliased(solution.estimates), solution.rank)
-    if last.revives(Step(found.coefficients, found.rank)):
+    if found.rank < solution.width and not found.coefficients[solution.kept].all():
         pinned = scoring.without_aliased(found.triangle)
         solution = solve(pinned, scoring.rows.arguments.tol, tally.observations)
         solution = replace(solution, triangle=found.triangle)

@@ -153,7 +153,8 @@ def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
 
 
 def _fraction(counts: Floats) -> float:
-    return float(np.abs(counts - np.rint(counts)).max())
+    parts = counts - np.rint(counts)
+    return float(np.abs(parts).max()) if parts.dot(parts) else 0.0
 
 
 def pooled(family: GlmFamily, parts: Sequence[Survey]) -> Survey:

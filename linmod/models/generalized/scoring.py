@@ -370,7 +370,7 @@ def _closing(response: Response, now: Floats, before: Floats | None, rows: Parti
         return Point(_deviance(family, outcome, mean, residuals), None, pearson, runaways)
 
     with np.errstate(all="ignore"):
-        return Point.total(rows.products(both, np.zeros(len(now)), measure))
+        return Point.total(rows.products(both, None, measure))
 
 
 def running_off(family: GlmFamily, outcome: Outcome, step: Floats, aims: Floats) -> Flags:
