@@ -212,10 +212,8 @@ class Partition:
         shift = None if centre is None else centre[columns, None]
         by_cell = None if cells is None else cells.products(matrix, centre)
         # A long, narrow tile stays in cache, and each of its columns is worth a turn at the lock.
-        is_long = self.size > _TILED
-        tiles = (
-            _tiles(terms, 8 * len(factors)) if is_long else [(terms, slice(0, factors.shape[1]))]
-        )
+        outputs, width = factors.shape
+        tiles = _tiles(terms, 8 * outputs) if self.size > _TILED else [(terms, slice(0, width))]
 
         def share(span: slice, some: Sequence[Columns], at: slice) -> Floats:
             block = self.block(span, some, shift=None if shift is None else shift[at])
@@ -229,7 +227,7 @@ class Partition:
                 product += by_cell.take(cells.of_rows(span), axis=1)
             return use(span, product)
 
-        blocks = long_spans(self.size, max(len(factors), *[at.stop - at.start for _, at in tiles]))
+        blocks = long_spans(self.size, max(outputs, *[at.stop - at.start for _, at in tiles]))
         if not in_order:
             return in_parallel(run, blocks)
         with one_blas_thread():
