@@ -214,9 +214,8 @@ def fit_generalized(
         null_deviance_of(scoring),
     )
     spec = Specification.of("glm", written, rows)
-    if (
-        start is None and "start" in spec.arguments.shown
-    ):  # A refit with other coefficients has lost it.
+    # A refit with other coefficients has lost its start.
+    if start is None and "start" in spec.arguments.shown:
         spec = replace(spec, arguments=spec.arguments.showing(start=None))
     model = Generalized(spec, estimation_of(scoring, found), rows, history)
     warn_of_separation(model)
