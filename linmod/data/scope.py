@@ -73,7 +73,7 @@ class Scope(Variables):
         yield from self.layers
 
     def get(self, name: str, default: object = None) -> object:
-        for layer in (self.own,) if name in self.own else self.layers:
+        for layer in self.search_order():
             if name in layer:
                 return layer[name]
         return default

@@ -102,7 +102,7 @@ class Factor:
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(self.levels) + 1)[1:]
 
     def occurrences(self, rows: Integers | None = None) -> Integers:
-        """At most the counts, but zero only where they are. A sample often has every level."""
+        """Zero just for the unused levels: the counts, or a sample's if it has every level."""
         size = len(self.codes if rows is None else rows)
         if size > _LONG and (step := size // (50 * len(self.levels) + 1000)) > 4:
             sample = self.counts(

@@ -17,6 +17,7 @@ from linmod.language.syntax import (
     Name,
     Node,
     Unary,
+    strength,
 )
 
 MAX_DEPTH = 100
@@ -198,9 +199,7 @@ class _Parser:
 
 def _strength(word: str) -> int:
     """How tightly a token binds to what came before it. `[` binds as `$` does."""
-    if word[:1] == "%":
-        return BINARY["%"] if word[1:] else 0
-    return BINARY.get("$" if word == "[" else word, 0)
+    return 0 if word == "%" else strength("$" if word == "[" else word)
 
 
 def _call(function: str, arguments: list[tuple[str, Node]]) -> Call:

@@ -197,9 +197,6 @@ class _TriangleSearch(Search):
         spec = replace(self.start.spec, written=terms.formula, design=design)
         return Linear(spec, least_squares_estimation(solution, tally), self.start.rows)
 
-    def design(self, terms: Terms) -> Design:
-        return self.candidates.design(terms)
-
     def scores(
         self, here: Model, design: Design, own: Sequence[int], added: Sequence[Sequence[int]]
     ) -> list[Score]:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,9 @@ from linmod.models.fitted_rows import FittedRows
 from linmod.models.responses import by_responses, only_response
 from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows
+
+if TYPE_CHECKING:
+    from linmod.models.candidates import Candidates
 
 Result = TypeVar("Result")
 
@@ -155,13 +158,11 @@ class Model(ABC):
 class Search(ABC):
     """The models within a largest one, on the same rows."""
 
+    candidates: "Candidates"
+
     @abstractmethod
     def model(self, terms: Terms) -> Model:
         """A model to score. Its rows are not its own until it is passed to `finish`."""
-
-    @abstractmethod
-    def design(self, terms: Terms) -> Design:
-        """The columns of a model with these terms."""
 
     @abstractmethod
     def scores(

@@ -234,7 +234,7 @@ class Partition:
             return [run(span) for span in blocks]
 
     def per_row(
-        self, matrix: Floats, centre: Floats, use: Callable[[Floats], ArrayLike], width: int
+        self, matrix: Floats, centre: Floats | None, use: Callable[[Floats], ArrayLike], width: int
     ) -> Floats:
         """`width` numbers for each row, which `use` makes of each block of `products`."""
         result = np.empty((width, self.size))
@@ -243,7 +243,7 @@ class Partition:
         )
         return result
 
-    def times(self, vector: Floats, centre: Floats) -> Floats:
+    def times(self, vector: Floats, centre: Floats | None = None) -> Floats:
         """(X − centre) @ vector."""
         return np.asarray(self.per_row(vector[:, None], centre, lambda product: product, 1)[0])
 

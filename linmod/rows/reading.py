@@ -57,7 +57,7 @@ class Rows(Protocol):
         """A Series or frame from each partition, joined as one. From many, it is lazy."""
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
-        """The minimum, quartiles and maximum of new arrays, which it may reorder."""
+        """The minimum, quartiles and maximum of all the rows' numbers, which it may reorder."""
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState

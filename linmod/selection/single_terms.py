@@ -157,14 +157,15 @@ def without_each(model: Model, tried: list[int]) -> list[Score]:
 def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> list[Score]:
     """The model, and then the model with each term. Where it is the same, all are coded as one."""
     terms, own = here.terms, here.score
-    largest = search.design(moved(terms, "+", [upper.node(upper.terms[at]) for at in tried]))
+    added = {at: upper.node(upper.terms[at]) for at in tried}
+    largest = search.candidates.design(moved(terms, "+", list(added.values())))
     columns = dict(zip(largest.terms.sets, largest.term_columns, strict=True))
     present = sorted([*range(terms.intercept), *(at for x in terms.sets for at in columns[x])])
     first, *others = search.scores(here, largest, present, [columns[upper.sets[x]] for x in tried])
     recoded = _coded_by_others(terms, largest) if len(tried) > 1 else ()
 
     def alone(at: int) -> Score:
-        design = search.design(moved(terms, "+", [upper.node(upper.terms[at])]))
+        design = search.candidates.design(moved(terms, "+", [added[at]]))
         return search.scores(here, design, range(len(design.names)), [])[0]
 
     is_same = math.isclose(first.deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
@@ -178,7 +179,8 @@ def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> li
 def _coded_by_others(terms: Terms, largest: Design) -> list[frozenset[str]]:
     """Terms in which a factor may have contrasts only because another new term is there."""
     factors = {largest.terms.variables[at].text for at, x in largest.shapes.items() if x.is_factor}
-    margins = {*terms.sets, *[frozenset[str]()] * terms.intercept}
+    # The intercept is the term of no variables.
+    margins = {*terms.sets, frozenset()} if terms.intercept else set(terms.sets)
     return [x for x in largest.terms.sets if any(x - {name} not in margins for name in x & factors)]
 
 

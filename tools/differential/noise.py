@@ -55,7 +55,8 @@ def noise_finding(
     alike = [run for run in runs if not run.error and not layout_difference(ours, run)]
     if not (alike and facts):
         return None
-    if verb == "step" and len(alike) == 1 < len(runs) - 30 and facts["exactness"][0] < 1e-12:
+    is_unrepeated = len(alike) == 1 and len(runs) > 31
+    if verb == "step" and is_unrepeated and facts["exactness"][0] < 1e-12:
         return _OVER_ZERO  # No run repeats R's own choice, so there is no range.
     found = [_table_finding(verb, key, ours, alike, facts) for key in ours.tables]
     if None in found:

@@ -247,9 +247,6 @@ class _RefittingSearch(Search):
         with warnings.catch_warnings(action="ignore", category=LinmodWarning):
             return self.start.refit(terms.formula, self.candidates.rows_of(terms))
 
-    def design(self, terms: Terms) -> Design:
-        return self.candidates.design(terms)
-
     def scores(
         self, here: Model, design: Design, own: Sequence[int], added: Sequence[Sequence[int]]
     ) -> list[Score]:

@@ -300,7 +300,7 @@ def predictors_of(
     family: GlmFamily, outcome: Outcome, rows: Partition, coefficients: Floats | None
 ) -> Floats:
     """The same for a whole partition."""
-    products = None if coefficients is None else rows.times(coefficients, 0 * coefficients)
+    products = None if coefficients is None else rows.times(coefficients)
     return linear_predictors(family, outcome, products, rows.offset)
 
 

@@ -89,7 +89,7 @@ def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
 
 def _afloat(family: GlmFamily, least: float, coefficients: Floats, rows: Partition) -> Triangle:
     """The design, without the rows whose mean has rounded to zero."""
-    eta = rows.times(coefficients, 0 * coefficients) + (0 if rows.offset is None else rows.offset)
+    eta = rows.times(coefficients) + (0 if rows.offset is None else rows.offset)
     is_afloat = np.abs(family.link.inverse(eta)) > least
     weights = np.where(is_afloat, 1.0 if rows.weights is None else rows.weights, 0.0)
     return Reweighted(rows, None, lambda span, _: (eta[span], weights[span])).triangle()
