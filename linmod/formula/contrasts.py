@@ -71,9 +71,9 @@ def family_matrix(family: Family, levels: tuple[str, ...]) -> Matrix:
         values = ends[base] if base in ends else np.delete(every, base - 1, axis=0)
         return Matrix(values, levels[: base - 1] + levels[base:])
     if family.name == "sdif":
-        return Matrix(_values("sdif", size, None), tuple(f"{b}-{a}" for a, b in pairwise(levels)))
+        return Matrix(_values("sdif", size), tuple(f"{b}-{a}" for a, b in pairwise(levels)))
     if family.name != "poly":
-        return Matrix(_values(family.name, size, None))
+        return Matrix(_values(family.name, size))
     return polynomial_contrasts(levels)
 
 
@@ -91,7 +91,7 @@ def polynomial_contrasts(levels: tuple[str, ...], scores: Floats | None = None) 
             "write factor(x, ordered = FALSE)"
         )
     names = (".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, size)))
-    return Matrix(_values("poly", size, spacing), names[: size - 1])
+    return Matrix(_polynomials(spacing or tuple(range(size))), names[: size - 1])
 
 
 def indicator_table(size: int) -> Floats:
@@ -103,22 +103,29 @@ def indicator_table(size: int) -> Floats:
 
 
 @cache_if(lambda values: values.size <= 10_000)
-def _values(name: str, size: int, scores: tuple[float, ...] | None) -> Floats:
-    from formulaic.transforms import contrasts
+def _values(name: str, size: int) -> Floats:
+    from formulaic.transforms.contrasts import DiffContrasts, HelmertContrasts, SumContrasts
 
-    family = {
-        "sum": contrasts.SumContrasts(),
-        "helmert": contrasts.HelmertContrasts(),
-        "poly": contrasts.PolyContrasts(scores=scores),
-        "sdif": contrasts.DiffContrasts(),
-    }[name]
-    matrix = np.asarray(family.get_coding_matrix(list(range(size))), dtype=float)
-    if name == "poly":  # The recurrence drifts from orthogonality at high degrees.
-        basis, triangle = np.linalg.qr(np.column_stack([np.ones(size), matrix]))
-        matrix = np.where(matrix == 0, 0, (basis * np.sign(np.diag(triangle)))[:, 1:])
-    values = np.ascontiguousarray(matrix.T)
+    family = {"sum": SumContrasts, "helmert": HelmertContrasts, "sdif": DiffContrasts}[name]()
+    values = np.array(np.transpose(family.get_coding_matrix(list(range(size)))), float, order="C")
     values.flags.writeable = False
     return values
+
+
+@cache_if(lambda values: values.size <= 10_000)
+def _polynomials(scores: tuple[float, ...]) -> Floats:
+    """Arnoldi's process. The three-term recurrence would lose half its digits at high degrees."""
+    x, size = np.array(scores) - np.mean(scores), len(scores)
+    basis = np.full((size, size), size**-0.5)
+    for degree in range(1, size):
+        lower, column = basis[:degree], x * basis[degree - 1]
+        for _ in range(2):
+            column -= lower @ column @ lower
+        basis[degree] = column / np.linalg.norm(column)
+    # In an interaction, a column of rounding errors would be fitted rather than aliased.
+    basis[np.abs(basis) < 1e-15] = 0
+    basis.flags.writeable = False
+    return basis[1:]
 
 
 def _completed(custom: Custom, levels: tuple[str, ...]) -> Matrix:
