@@ -63,7 +63,7 @@ corrected_predict <- function(fit, newdata, ...) {
   scope <- environment(fit$terms)
   if (!missing(newdata)) {
     found <- predict(for_new_rows(fit, scope$d), newdata, ...)
-    return(without_errors(found, fit, new_design(fit, scope)))
+    return(without_errors(with_infinite_errors(found), fit, new_design(fit, scope)))
   }
   found <- without_errors(predict(complete(fit), ...), fit, model.matrix(fit))
   if (!is_padded(fit)) return(found)
@@ -88,7 +88,7 @@ corrected_functions <- list2env(parent = globalenv(), c(
   list(
     lm = corrected_lm, predict = corrected_predict, augment = corrected_augment,
     summary = corrected_summary, add1 = accurate_add1, drop1 = accurate_drop1,
-    contr.poly = accurate_contr_poly,
+    contr.poly = accurate_contr_poly, poly = accurate_poly,
     step = corrected_step, Anova = corrected_anova,
     glm = corrected_glm, confint = corrected_confint, tidy = corrected_tidy, vcov = corrected_vcov
   ),
@@ -121,8 +121,17 @@ with_numbers <- function(report, tables) {
   } else if (inherits(report, c("summary.lm", "summary.glm"))) {
     report$coefficients[] <- swapped(report$coefficients)
     if (length(tables$residuals)) report$residuals[] <- tables$residuals
+    if (length(tables$measures)) report <- with_measures(report, tables$measures)
   } else {
     report[] <- as.data.frame(swapped(as.matrix(report)))
   }
+  report
+}
+
+with_measures <- function(report, measures) {
+  for (at in which(!is.na(measures[1:3]))) {
+    report[[c("sigma", "r.squared", "adj.r.squared")[at]]] <- measures[at]
+  }
+  if (length(report$fstatistic) && !is.na(measures[7])) report$fstatistic[1] <- measures[7]
   report
 }

@@ -20,12 +20,14 @@ nudged <- function(x) {
 }
 
 # A residual taken as y - Xb is rounded at the size of the terms that cancel in it. And b solves
-# a problem whose columns have moved in every row, even where they are zero.
-with_rounded_residuals <- function(fit, x) {
+# a problem whose columns have moved in every row, even where they are zero, and most where the
+# weight is least.
+with_rounded_residuals <- function(fit, x, w) {
   if (!fit$rank || !fit$df.residual) return(fit)
   b <- as.matrix(fit$coefficients)
   b <- ifelse(is.na(b), 0, abs(b))
-  size <- drop(pmax(abs(x) %*% b, rep(sqrt(colMeans(x^2) %*% b^2), each = nrow(x))))
+  moved <- rep(sqrt(colMeans(w * x^2) %*% b^2), each = nrow(x)) * ifelse(w > 0, 1 / sqrt(w), 0)
+  size <- drop(pmax(abs(x) %*% b, moved))
   fit$residuals <- fit$residuals + .Machine$double.eps / 2 * size * rnorm(length(size))
   fit
 }
@@ -42,7 +44,7 @@ solved_twice <- function(solve, x, y, w, ...) {
   if (identical(fit$qr$pivot, again$qr$pivot) && fit$rank == again$rank) {
     fit$residuals <- again$residuals
   }
-  with_rounded_residuals(fit, x)
+  with_rounded_residuals(fit, x, w)
 }
 
 # A row's effect on the coefficients is (X'WX)^-1 x w e / (1 - h). A solver that keeps only the
@@ -72,7 +74,7 @@ shaken_solvers <- list(
   }
 )
 nudged_bases <- list2env(parent = corrected_functions, list(
-  poly = function(x, ...) stats::poly(nudged(x), ...),
+  poly = function(x, ...) accurate_poly(nudged(x), ...),
   scale = function(x, ...) base::scale(nudged(x), ...),
   bs = function(x, ...) splines::bs(nudged(x), ...),
   ns = function(x, ...) splines::ns(nudged(x), ...)

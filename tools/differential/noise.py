@@ -8,6 +8,8 @@ its own, which follows its conditioning, and which stays near 1e-15 where it is 
 - Some zeros are exact in R, so per-row values have a floor (`_floor`): 1e-13 of the column's
   largest, or n units in its last place if that is more, and the column's median range. It is
   1e-12 for measures with no unit, and for residuals 1e-15 of the largest terms that cancel in one.
+  A log-likelihood is a sum of n logarithms, so its floor is n times 1e-15.
+- A p-value may move as far as it would if its statistic moved by 1e-9, which counts as the same.
 - It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
 - Labels are noise if R gave them on one of these runs. The numbers must then match that run's.
 
@@ -20,10 +22,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tools.differential.answers import Answer, Facts, Flags, Floats, Table
-from tools.differential.compare import SLACK, layout_difference, scales, unequal
+from tools.differential.compare import SLACK, TOLERANCE, layout_difference, scales, unequal
 from tools.differential.groups import NOISE, UNCHECKED, Finding
 from tools.differential.printed import text_finding
-from tools.differential.quotients import is_perfect, is_too_small, over_zero
+from tools.differential.quotients import LIKELIHOODS, P_VALUES, is_perfect, is_too_small, over_zero
 
 COARSEST = 1e-4
 # Each column of these has one unit, so a cell far below the column's largest is zero.
@@ -37,6 +39,7 @@ _MOVED = Finding(NOISE, "numbers that R's own rounding moves as far")
 _CHOICE = Finding(NOISE, "a choice of columns or terms that R makes on some runs")
 _FEW_DIGITS = Finding(UNCHECKED, "within R's own range, but that leaves under four digits")
 _OVER_ZERO = Finding(UNCHECKED, "a statistic of residuals that are zero but for rounding")
+_ONE_RUN = Finding(UNCHECKED, "the same to four digits as R's only run with these columns or terms")
 _ERROR = Finding(UNCHECKED, "an error that R gives on some runs only")
 
 
@@ -55,9 +58,11 @@ def noise_finding(
     alike = [run for run in runs if not run.error and not layout_difference(ours, run)]
     if not (alike and facts):
         return None
-    is_unrepeated = len(alike) == 1 and len(runs) > 31
-    if verb == "step" and is_unrepeated and facts["exactness"][0] < 1e-12:
-        return _OVER_ZERO  # No run repeats R's own choice, so there is no range.
+    if len(alike) == 1 and len(runs) > 31:  # No run repeats this choice, so there is no range.
+        if verb == "step" and facts["exactness"][0] < 1e-12:
+            return _OVER_ZERO
+        if all(_is_close(got, alike[0].tables[key]).all() for key, got in ours.tables.items()):
+            return _ONE_RUN
     found = [_table_finding(verb, key, ours, alike, facts) for key in ours.tables]
     if None in found:
         return None
@@ -81,17 +86,30 @@ def _table_finding(
         return _MOVED
     runs = np.array([run.tables[key].values for run in alike])
     part = key.split()[0]  # Several responses have a number each.
-    floor = _floor(verb, part, want, facts) + _usual_range(verb, runs)
+    floor = _floor(verb, part, want, facts) + _usual_range(verb, runs) + _tail_floor(want)
     within = _within(got.values, runs, floor)
     unbounded = over_zero(verb, part, got, runs, facts)
     if is_too_small(got, runs) or not (within | unbounded)[wrong].all():
         return None
-    with np.errstate(invalid="ignore"):
-        close = np.abs(got.values - want.values) <= COARSEST * scales(want.values)
-    doubtful = wrong & ~(within & close)
+    doubtful = wrong & ~(within & _is_close(got, want))
     if not doubtful.any():
         return _MOVED
     return _OVER_ZERO if (doubtful & unbounded).any() else _FEW_DIGITS
+
+
+def _is_close(got: Table, want: Table) -> Flags:
+    if not want.values.size:
+        return ~unequal(got, want)
+    with np.errstate(invalid="ignore"):
+        close = np.abs(got.values - want.values) <= COARSEST * scales(want.values)
+    return close | ~unequal(got, want)
+
+
+def _tail_floor(want: Table) -> Floats:
+    """A tail area's relative error is about 1 − 2 log p times its statistic's."""
+    with np.errstate(all="ignore"):
+        reach = TOLERANCE * want.values * (1 - 2 * np.log(want.values))
+    return np.where(np.isin(want.columns or [""], P_VALUES), np.nan_to_num(reach), 0)
 
 
 def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
@@ -105,8 +123,10 @@ def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
     if verb == "dfbeta" and len(facts["errors"]) == len(floor):
         floor += 1e-12 * np.nan_to_num(facts["errors"])
     for at, name in enumerate(want.columns or [""] * len(floor)):
-        if {verb, key, name} & {"residuals", "fitted", ".resid", ".fitted"}:
+        if {verb, key, name} & {"residuals", "fitted", ".resid", ".fitted", "predict terms"}:
             floor[at] += 1e-15 * facts["size"][0]
+        if name in LIKELIHOODS or verb == "likelihood":
+            floor[at] += 1e-15 * (facts["df"][0] + facts["rank"][0])
         if verb == "model_matrix" and re.search(r"\.[LQC](:|$)|\^\d+(:|$)", name):
             floor[at] += 1e-13  # A polynomial contrast may be zero at a level.
     return floor

@@ -22,14 +22,13 @@ _VERBS = (
     "rstandard pearson",
 )
 _TESTS = ("t value", "F value", "F", "statistic")
-_COLUMNS = (
-    *_TESTS,
-    *("Pr(>|t|)", "Pr(>F)", "Pr(>Chi)", "p.value", "logLik", "AIC", "BIC", ".cooksd", ".std.resid"),
-)
+P_VALUES = ("Pr(>|t|)", "Pr(>F)", "Pr(>Chi)", "p.value")
+LIKELIHOODS = ("logLik", "AIC", "BIC")
+_COLUMNS = (*_TESTS, *P_VALUES, *LIKELIHOODS, ".cooksd", ".std.resid")
 # These divide by the variation of the response, which may be zero too.
 _SHARES = ("r.squared", "adj.r.squared")
 # The rows of the lists that checks.py and answers.py put together.
-_LIKELIHOODS, _SUMMARY_F, _SUMMARY_SHARES = [0, 1, 2, 4], [6], [1, 2]
+_LIKELIHOOD_ROWS, _SUMMARY_F, _SUMMARY_SHARES = [0, 1, 2, 4], [6], [1, 2]
 _SUMMARY_AIC = [3]
 
 
@@ -53,6 +52,8 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
     # But the influence of a separated row is 0/0, of which R's runs may show only the low side.
     is_influence = verb in (*_VERBS, "influence_measures") and bool(facts["separated"][0])
     vanishing = (unstable & (~tiny | is_influence)) | is_perfect(facts)
+    if verb in ("influence_measures", "dfbetas"):  # A row's cells share the σ without that row.
+        vanishing |= (unstable & (np.abs(runs) > _HUGE).any(axis=0)).any(axis=1, keepdims=True)
     exact = np.zeros(got.values.shape, dtype=bool)
     if "RSS" in got.columns:  # Each row is a model of its own, and may be perfect.
         at = got.columns.index("RSS")
@@ -76,7 +77,7 @@ def _scaled(verb: str, key: str, table: Table) -> Flags:
     if verb == "influence_measures":
         cells[:] = np.array(table.columns) != "hat"
     if verb == "likelihood":
-        cells[_LIKELIHOODS] = True
+        cells[_LIKELIHOOD_ROWS] = True
     if key == "deviances":
         cells[_SUMMARY_AIC] = True
     if key == "measures":

@@ -4,7 +4,8 @@
 accurate_contr_poly <- function(n, ...) {
   codes <- plain$contr.poly(n, ...)
   size <- nrow(codes)
-  if (ncol(codes) != size - 1 || size < 10) return(codes)
+  if (ncol(codes) != size - 1) return(codes)
+  if (size < 10) return(with_exact_zeros(codes))
   x <- seq_len(size) - (size + 1) / 2
   basis <- matrix(1 / sqrt(size), size)
   for (degree in seq_len(size - 1)) {
@@ -12,10 +13,28 @@ accurate_contr_poly <- function(n, ...) {
     for (pass in 1:2) column <- column - basis %*% crossprod(basis, column)
     basis <- cbind(basis, column / sqrt(sum(column^2)))
   }
-  if (max(abs(codes - basis[, -1])) < 1e-14) return(codes)
+  if (max(abs(codes - basis[, -1])) < 1e-14) return(with_exact_zeros(codes))
   note_fault("contr.poly loses its accuracy at high degrees")
   codes[] <- basis[, -1]
-  codes
+  with_exact_zeros(codes)
+}
+
+# In an interaction, a column of nothing but these errors would get a coefficient near 1e16.
+with_exact_zeros <- function(codes) {
+  stray <- codes != 0 & abs(codes) < 1e-15
+  if (any(stray)) note_fault("contr.poly has rounding errors in place of zeros")
+  replace(codes, stray, 0)
+}
+
+# Where the last power of x is all but aliased, poly skips its reflection and gives another column.
+accurate_poly <- function(x, ...) {
+  careful <- stats::poly
+  environment(careful) <- list2env(parent = asNamespace("stats"), list(qr = function(powers) {
+    found <- qr(powers, tol = 0)
+    if (qr(powers)$rank < found$rank) note_fault("poly fails where the powers are nearly aliased")
+    found
+  }))
+  careful(x, ...)
 }
 
 with_row_names <- function(fit, scope) {
@@ -73,6 +92,15 @@ accurate_influence <- function(model, ...) {
     note_fault("σ without a row is the root of a negative rounding error")
     found$sigma[used & is.na(found$sigma)] <- 0
   }
+  found
+}
+
+# R multiplies an infinite predictor by the zeros of a triangle.
+with_infinite_errors <- function(found) {
+  if (!is.list(found) || !identical(dim(found$fit), dim(found$se.fit))) return(found)
+  lost <- is.infinite(found$fit) & is.nan(found$se.fit)
+  if (any(lost)) note_fault("an infinite term has a standard error of NaN")
+  found$se.fit[lost] <- Inf
   found
 }
 

@@ -16,7 +16,6 @@ _BARE_COMPARISON = re.compile(r"(?<![\w.])\((`[^`]+`|[\w.]+) <= ")
 # The words of an error in R, and the call that must be in the model.
 _FAILURES = [
     ("in foreign function call", "ns(", "R's ns fails with a knot on its boundary"),
-    ("less than number of unique points", "poly(", "R's poly refuses a degree that the data allow"),
     ("'.' in formula and no 'data'", ".", "R keeps a dot that stands for no column"),
 ]
 

@@ -125,10 +125,13 @@ with_all_contrasts <- function(object) {
   object
 }
 
-# The formula is not simplified, so a variable that it removes still drops its incomplete rows.
+# A formula that removes a variable is not simplified, so that still drops its incomplete rows.
 refit <- function(object, change, ...) {
   call <- as.call(modifyList(as.list(object$call), list(...)))
   call$formula <- str2lang(paste(deparse1(formula(object)), change))
+  if (!length(removed_variables(terms(as.formula(call$formula))))) {
+    call$formula <- update(formula(object), paste("~ .", change))
+  }
   call[[1]] <- if (inherits(object, "glm")) quote(stats::glm) else quote(stats::lm)
   eval(call, environment(object$terms))
 }
