@@ -70,7 +70,7 @@ class Solution:
         if not len(aliased):
             return np.empty((self.width, 0))
         both = self.triangle.select([*self.kept, *aliased]).about(0.0)[: self.rank]
-        multiples = _divide(both[:, : self.rank], both[:, self.rank :])
+        multiples = divide(both[:, : self.rank], both[:, self.rank :])
         # A multiple that is no larger than its own rounding error is zero.
         noise = 1e-12 * np.outer(self.unscaled_errors, norms(both[:, self.rank :]))
         basis = self.with_aliased(np.where(np.abs(multiples) > noise, -multiples, 0))
@@ -150,14 +150,17 @@ def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, 
     """Only the coefficients, with zero for the aliased, and the rank."""
     kept, r, effects, _ = reveal_rank(triangle.about(0.0), tol, rows)
     if len(kept) == len(triangle.r) - 1:
-        return _divide(r, effects), len(kept)
+        return divide(r, effects), len(kept)
     coefficients = np.zeros(len(triangle.r) - 1)
-    coefficients[kept] = _divide(r, effects)
+    coefficients[kept] = divide(r, effects)
     return coefficients, len(kept)
 
 
-def _divide(r: Floats, right: Floats) -> Floats:
-    result: Floats = scipy.linalg.lapack.dtrtrs(r, right)[0] if r.size and right.size else right
+def divide(r: Floats, right: Floats, transposed: bool = False) -> Floats:
+    """R⁻¹·right, or R⁻ᵀ·right."""
+    if not (r.size and right.size):
+        return right
+    result: Floats = scipy.linalg.lapack.dtrtrs(r, right, False, transposed)[0]
     return result
 
 

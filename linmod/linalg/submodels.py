@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from linmod.arrays import Floats, Integers
-from linmod.linalg.solution import Solution, norms, reveal_rank
+from linmod.linalg.solution import Solution, divide, norms, reveal_rank
 from linmod.linalg.triangle import Triangle, upper
 
 # The least sine of the angle between a row of R⁻¹ and the span of others that keeps 12 digits.
@@ -18,11 +18,10 @@ def lost_effects(solution: Solution, columns: Sequence[int]) -> Floats:
 
     The rows of R⁻¹ span what is lost with their columns, so a narrow QR is enough.
     """
-    # The earlier effects have no part in it, and a large mean's would only add its rounding.
-    first = min(columns, default=0)
-    r = upper(np.vstack([solution.inverse[columns, first:], solution.effects[first:]]))
-    if (np.abs(r.diagonal()[:-1]) > _DISTINCT * solution.unscaled_errors[columns]).all():
-        return r[:-1, -1]
+    r = upper(solution.inverse[columns, min(columns, default=0) :])
+    if (np.abs(r.diagonal()) > _DISTINCT * solution.unscaled_errors[columns]).all():
+        # From their own estimates, since the other columns' effects may dwarf these.
+        return divide(r, solution.estimates[columns], transposed=True)
     # Nearly parallel rows lose digits that the smaller model may well have. So factor it again.
     order = [*np.setdiff1d(range(solution.rank), columns), *reversed(columns)]
     r = solution.triangle.select([*solution.kept[order], solution.width]).about(0.0)
