@@ -62,6 +62,11 @@ def refused(formula, family, **options):
 _COUNTS = DATA.assign(n=[0, 3, 7, 0, 1, 5, 0, 9], s=[0, 1, 0, 1, 1, 0, 0, 1])
 _BIC = Check("bic", "bic(fit)", "BIC(fit)")
 _RAW = Check("residuals typed", *["residuals(fit, type='response')"] * 2)
+_NEW_TERMS = Check(
+    "predict terms",
+    "by_term(predict(fit, new, type='terms', se_fit=True))",
+    "by_term(predict(fit, new, type='terms', se.fit=TRUE))",
+)
 _ROUNDED = DATA.assign(p=np.float32([0.05, 0.1] * 4))
 _STEP = Check("step", "step(fit, '~ . + z')", "step(fit, ~ . + z)")
 _FLOAT32 = DATA.assign(p=np.float32([0.1, 0.2, 0.3, 0.4] * 2))
@@ -87,6 +92,8 @@ EXCUSES = {
         "integers as text": text(*map(str, range(101, 109))),
         "a spline with no room": case("y ~ bs(x, knots = 9, degree = 1)"),
         "a fit whose weights are all zero": case("y ~ x", weights="0 * w"),
+        "a negative weight": case("y ~ 0", weights="w - 1"),
+        "a spline with no room (one value)": case("y ~ ns(z, 3)", data=DATA[:2]),
         "a base level with no rows": case("y ~ C(factor(g), base = 2)", subset="g != 'b'"),
         "a term that would change the rows": case("y ~ x", add1("z")),
         "anova refuses": case("y ~ x + z", OTHER, data=DATA.assign(u=np.roll(DATA.z, 1))),
@@ -112,6 +119,9 @@ EXCUSES = {
             "1 - s ~ x", "binomial", _RAW, data=_COUNTS, weights="w"
         ),
         "contr.poly loses": case("y ~ g", data=_DEGREES, new=_DEGREES[:2]),
+        "contr.poly has rounding errors": case("y ~ (x + ordered(g)):g"),
+        "poly fails": case("y ~ poly(x, 3)", data=DATA.assign(x=np.arange(8) % 3 + 1e-8 * DATA.x)),
+        "an infinite term": case("y ~ w + I(1/x)", _NEW_TERMS, new=NEW.assign(x=[0.0, 1.0, 2.0])),
         "σ without a row": case("y ~ x + w", of_fit("influence_measures"), data=DATA[3:7]),
         "augment fails": case("y ~ z", AUGMENT),
         "augment leaves out .resid": case("I(y > 5) ~ x", AUGMENT),

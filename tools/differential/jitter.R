@@ -73,8 +73,16 @@ shaken_solvers <- list(
     solved_twice(function(x, y, ...) plain$lm.wfit(x, y, w, ...), x, y, w, ...)
   }
 )
+
+# R has two ways to the same polynomials: a QR for the fit, and a recurrence for prediction.
+by_either_route <- function(x, ...) {
+  basis <- accurate_poly(x, ...)
+  if (length(attr(basis, "coefs")$alpha) && runif(1) < 0.5) basis[] <- predict(basis, x)
+  basis
+}
+
 nudged_bases <- list2env(parent = corrected_functions, list(
-  poly = function(x, ...) accurate_poly(nudged(x), ...),
+  poly = function(x, ...) by_either_route(nudged(x), ...),
   scale = function(x, ...) base::scale(nudged(x), ...),
   bs = function(x, ...) splines::bs(nudged(x), ...),
   ns = function(x, ...) splines::ns(nudged(x), ...)

@@ -11,7 +11,7 @@ from tools.differential.answers import Answer
 from tools.differential.case import Case, Check
 from tools.differential.compare import difference
 from tools.differential.deliberate import with_blanks, with_separation_note, with_solved_limits
-from tools.differential.groups import AGREE, DELIBERATE, UNCHECKED, UNEXPLAINED, Finding
+from tools.differential.groups import AGREE, DELIBERATE, NOISE, UNCHECKED, UNEXPLAINED, Finding
 from tools.differential.noise import noise_finding
 from tools.differential.oracle import Oracle
 from tools.differential.r_faults import with_short_names, without_attributes, without_truth
@@ -94,6 +94,6 @@ def _finished(oracle: Oracle, check: Check, ours: Answer, corrected: Answer) -> 
 
 def _credited(truth: Answer, found: Finding) -> Finding:
     """Any doubt names the verdict. Otherwise a correction does, if one changed R's answer."""
-    notes = [Finding(*note) for note in truth.notes]
+    notes = sorted((Finding(*note) for note in truth.notes), key=lambda note: note.group == NOISE)
     doubts = [each for each in (found, *notes) if each.group == UNCHECKED]
     return (doubts or notes or [found])[0]

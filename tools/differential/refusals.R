@@ -32,11 +32,14 @@ has_no_room <- function(written, fixed) {
   knots <- fixed$knots
   on_one_end <- length(knots) && (all(knots == ends[1]) || all(knots == ends[2]))
   outside <- any(knots < ends[1] | knots > ends[2])
-  ends[1] >= ends[2] || outside || (on_one_end && is.null(written$knots))
+  # Around a single value, ns makes up its boundary.
+  made_up <- isTRUE(all.equal(ends, mean(ends) * c(7, 9) / 8)) && all(knots == mean(ends))
+  ends[1] >= ends[2] || made_up || outside || (on_one_end && is.null(written$knots))
 }
 
 inspect_weights <- function(fit) {
   if (!is.null(fit$call$weights) && !any(fit$weights > 0)) seen$evidence$no_weight <- TRUE
+  if (any(fit$weights < 0)) seen$evidence$negative_weight <- TRUE
 }
 
 # The rows that two model frames share, if either has others too.

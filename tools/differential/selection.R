@@ -10,8 +10,10 @@ accurate_add1 <- function(object, scope, ...) {
   mended <- on_own_rows(with_all_contrasts(with_labels_of(object, added)))
   table <- plain$add1(mended, scope, ...)
   if (inherits(object, "glm")) return(with_own_deviance(table, object, scope, ...))
-  if (length(fault <- c(add1_fault(object, table, ...), recoding_fault(object, scope))[1])) {
-    note_fault(fault)
+  fault <- c(add1_fault(object, table, ...), recoding_fault(object, scope))[1]
+  if (length(fault)) note_fault(fault)
+  # Which of some nearly collinear columns are aliased depends on their order.
+  if (length(fault) || !identical(labels(mended$terms), labels(object$terms))) {
     table <- restated(table, object, lapply(paste("+", scope), refit, object = object), ...)
   }
   table <- without_aliased_gains(table)
@@ -192,8 +194,10 @@ corrected_step <- function(object, ...) {
 # A term that changes no rank is aliased, and a gain of this size is the tolerance for that.
 without_aliased_gains <- function(table) {
   idle <- which(table$Df == 0 & abs(table$`Sum of Sq`) < 1e-9 * table$RSS[1])
-  if (any(abs(table$`Sum of Sq`[idle]) > 1e-12 * table$RSS[1])) {
-    note_deliberate("an aliased term adds nothing to the fit")
+  gain <- max(0, abs(table$`Sum of Sq`[idle]))
+  if (gain > 0) {
+    note <- if (gain > 1e-12 * table$RSS[1]) note_deliberate else note_noise
+    note("an aliased term adds nothing to the fit")
     table[idle, c("Sum of Sq", "RSS", "AIC")] <- list(0, table$RSS[1], table$AIC[1])
   }
   table

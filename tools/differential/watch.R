@@ -8,6 +8,7 @@ plain <- mget(envir = asNamespace("stats"), c(
 
 note_deliberate <- function(kind) seen$notes <- union(seen$notes, paste0("deliberate: ", kind))
 note_doubt <- function(kind) seen$notes <- union(seen$notes, paste0("unchecked: ", kind))
+note_noise <- function(kind) seen$notes <- union(seen$notes, paste0("rounding noise: ", kind))
 note_fault <- function(kind) seen$notes <- union(seen$notes, paste0("R's own fault: ", kind))
 
 # Within stats itself, since step, predict and the rest call these out of sight.
