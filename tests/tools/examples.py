@@ -94,6 +94,9 @@ EXCUSES = {
         "a fit whose weights are all zero": case("y ~ x", weights="0 * w"),
         "a negative weight": case("y ~ 0", weights="w - 1"),
         "a spline with no room (one value)": case("y ~ ns(z, 3)", data=DATA[:2]),
+        "contrasts for a variable within": replace(
+            case("y ~ factor(g)"), contrasts={"g": "'contr.sum'"}
+        ),
         "a base level with no rows": case("y ~ C(factor(g), base = 2)", subset="g != 'b'"),
         "a term that would change the rows": case("y ~ x", add1("z")),
         "anova refuses": case("y ~ x + z", OTHER, data=DATA.assign(u=np.roll(DATA.z, 1))),

@@ -41,6 +41,7 @@ corrected_lm <- function(...) {
   fit$call[[1]] <- quote(lm)
   scope <- environment(fit$terms)
   inspect_weights(fit)
+  inspect_contrasts(fit, scope)
   if (!is.null(scope$fit)) inspect_rows(scope$fit$model, fit$model)
   mended_at_rank_zero(with_row_names(fit, scope))
 }

@@ -8,7 +8,7 @@ shaken <- function(x, w = 1) {
   # A random move leaves a long column's mean alone, whereas R's sum of n rows drifts as sqrt(n).
   drift <- rep(rnorm(length(size)), each = NROW(x)) * sqrt(NROW(x) * w / mean(w)) / 8
   moves <- 2 * rnorm(length(x)) + drift
-  noise <- .Machine$double.eps * moves * rep(size, each = NROW(x))
+  noise <- seen$strength * .Machine$double.eps * moves * rep(size, each = NROW(x))
   x + noise * ifelse(w > 0, 1 / sqrt(w), 0)
 }
 
@@ -60,6 +60,8 @@ shaken_influence <- function(model, ...) {
   used <- !is.na(found$wt.res)
   q <- backsolve(triangle, t(x), transpose = TRUE)
   found$hat[used] <- ifelse(found$hat[used] < 0.999, colSums(q^2), found$hat[used])
+  # A row of zeros may get no leverage at all, and then does not count towards the cut-offs.
+  if (runif(1) < 0.5) found$hat[found$hat < 1e-26] <- 0
   if (is.null(found$coefficients)) return(found)
   pull <- ifelse(found$hat < 1, found$wt.res / (1 - found$hat), 0)[used]
   found$coefficients[used, ] <- t(backsolve(triangle, q)) * pull
@@ -95,6 +97,7 @@ run_jittered <- function(request) {
   fit <- try(with_corrections(request, eval(str2lang(request$call), scope)), silent = TRUE)
   aliased <- if (inherits(fit, "lm")) is.na(as.matrix(coef(fit))[, 1])
   seen$shaking <- TRUE
+  seen$strength <- request$strength
   on.exit(seen$aliased <- seen$shaking <- seen$wandering <- NULL)
   lapply(setNames(request$seeds, request$seeds), function(seed) {
     set.seed(seed)

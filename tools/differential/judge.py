@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tools.differential.answers import Answer
 from tools.differential.case import Case, Check
-from tools.differential.compare import difference
+from tools.differential.compare import SLACK, difference
 from tools.differential.deliberate import with_blanks, with_separation_note, with_solved_limits
 from tools.differential.groups import AGREE, DELIBERATE, NOISE, UNCHECKED, UNEXPLAINED, Finding
 from tools.differential.noise import noise_finding
@@ -19,6 +19,8 @@ from tools.differential.refusals import due_refusal
 
 # Most noise shows within two runs. The later rounds are for ties that seldom flip.
 _ROUNDS = (range(2), range(2, 8), range(8, 32))
+# A number may be `SLACK` times as far out as R's, so its print is that of a shake so much harder.
+_HARDER = range(32, 48)
 _WALD = ("summary", "vcov", "tidy", "predict errors")
 
 
@@ -74,7 +76,13 @@ def _second_look(oracle: Oracle, verdict: Verdict, count: int) -> Verdict:
     def reprint() -> list[str]:
         return with_separation_note(without_attributes(oracle.reprint(check, ours))).text
 
-    found = noise_finding(check.verb, ours, runs, oracle.facts, reprint)
+    def harder() -> list[list[str]]:
+        if count < _HARDER.start:
+            return []
+        oracle.jitter([check], _HARDER, SLACK)
+        return [_finished(oracle, check, ours, shaken[seed]).text for seed in _HARDER]
+
+    found = noise_finding(check.verb, ours, runs, oracle.facts, reprint, harder)
     return Verdict(check, ours, truth, *_credited(truth, found)) if found else verdict
 
 

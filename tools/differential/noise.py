@@ -8,7 +8,7 @@ its own, which follows its conditioning, and which stays near 1e-15 where it is 
 - Some zeros are exact in R, so per-row values have a floor (`_floor`): 1e-13 of the column's
   largest, or n units in its last place if that is more, and the column's median range. It is
   1e-12 for measures with no unit, and for residuals 1e-15 of the largest terms that cancel in one.
-  A log-likelihood is a sum of n logarithms, so its floor is n times 1e-15.
+  A log-likelihood is a sum of n logarithms, so its floor is n times 1e-15. That of R² is 1e-15.
 - A p-value may move as far as it would if its statistic moved by 1e-9, which counts as the same.
 - It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
 - Labels are noise if R gave them on one of these runs. The numbers must then match that run's.
@@ -24,8 +24,15 @@ import numpy as np
 from tools.differential.answers import Answer, Facts, Flags, Floats, Table
 from tools.differential.compare import SLACK, TOLERANCE, layout_difference, scales, unequal
 from tools.differential.groups import NOISE, UNCHECKED, Finding
-from tools.differential.printed import text_finding
-from tools.differential.quotients import LIKELIHOODS, P_VALUES, is_perfect, is_too_small, over_zero
+from tools.differential.printed import line_finding, text_finding
+from tools.differential.quotients import (
+    LIKELIHOODS,
+    P_VALUES,
+    is_perfect,
+    is_too_small,
+    over_zero,
+    shares,
+)
 
 COARSEST = 1e-4
 # Each column of these has one unit, so a cell far below the column's largest is zero.
@@ -49,6 +56,7 @@ def noise_finding(
     runs: list[Answer],
     facts: Facts,
     reprint: Callable[[], list[str]],
+    harder: Callable[[], list[list[str]]] = list,
 ) -> Finding | None:
     """How rounding accounts for the whole difference, if it does. The first run is unshaken."""
     if verb == "step" and (is_perfect(facts) or "perfect" in runs[0].evidence):
@@ -70,7 +78,10 @@ def noise_finding(
         return _OVER_ZERO
     if ours.text != alike[0].text:
         texts = [run.text for run in alike]
-        found.insert(0, text_finding(ours.text, texts, reprint if alike[0] is runs[0] else list))
+        printed = text_finding(ours.text, texts, reprint if alike[0] is runs[0] else list)
+        found.insert(
+            0, printed or line_finding(ours.text, [*(run.text for run in runs), *harder()])
+        )
     if None in found:
         return None
     doubts = (each for each in reversed(found) if each.group == UNCHECKED)
@@ -87,6 +98,7 @@ def _table_finding(
     runs = np.array([run.tables[key].values for run in alike])
     part = key.split()[0]  # Several responses have a number each.
     floor = _floor(verb, part, want, facts) + _usual_range(verb, runs) + _tail_floor(want)
+    floor += 1e-15 * shares(part, got)
     within = _within(got.values, runs, floor)
     unbounded = over_zero(verb, part, got, runs, facts)
     if is_too_small(got, runs) or not (within | unbounded)[wrong].all():

@@ -40,11 +40,11 @@ class Oracle:
             self.corrected |= _read(reply["answers"], wanted)
             self.facts = reply["facts"]
 
-    def jitter(self, checks: list[Check], seeds: range) -> None:
+    def jitter(self, checks: list[Check], seeds: range, strength: float = 1) -> None:
         wanted = [check for check in checks if seeds[-1] not in self.jittered.get(check.verb, {})]
         if not wanted:
             return
-        reply = self._ask("run_jittered", wanted, seeds=seeds)
+        reply = self._ask("run_jittered", wanted, seeds=seeds, strength=strength)
         for seed, answers in zip(seeds, reply.values(), strict=True):
             for verb, answer in _read(answers, wanted).items():
                 self.jittered.setdefault(verb, {})[seed] = answer

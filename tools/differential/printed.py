@@ -2,6 +2,7 @@
 
 A line must be one that R printed, on some run or when given linmod's numbers. Failing that, R's
 own line must vary, and linmod's must have the same words, with each number in R's range.
+Or every line must be R's in that place, where the shake may be `SLACK` times as hard.
 """
 
 import difflib
@@ -30,6 +31,13 @@ def text_finding(
     unstable = set().union(*(_changed(texts[0], text) for text in texts))
     confined = any(_changed(text, ours) <= unstable for text in (texts[0], reprinted) if text)
     return _LAYOUT if confined and not _has_stray_number(ours, texts) else None
+
+
+def line_finding(ours: list[str], texts: list[list[str]]) -> Finding | None:
+    """These `texts` may be of other choices, so their numbers give no range."""
+    known = {placed for text in texts for placed in enumerate(text)}
+    is_whole = len(ours) in map(len, texts)
+    return _DIGITS if is_whole and known.issuperset(enumerate(ours)) else None
 
 
 def _is_among(ours: list[str], texts: list[list[str]]) -> bool:

@@ -63,7 +63,7 @@ def over_zero(verb: str, key: str, got: Table, runs: Floats, facts: Facts) -> Fl
         vanishing |= unstable[:, [at]] | exact[:, [at]]
     # A perfect fit explains all the variation, unless there is none.
     constant = (unstable & ~tiny) | (is_perfect(facts) & (runs < 1 - 1e-6).any(axis=0))
-    return (_scaled(verb, key, got) & vanishing) | (_shares(key, got) & constant) | exact
+    return (_scaled(verb, key, got) & vanishing) | (shares(key, got) & constant) | exact
 
 
 def is_too_small(got: Table, runs: Floats) -> bool:
@@ -85,7 +85,7 @@ def _scaled(verb: str, key: str, table: Table) -> Flags:
     return cells
 
 
-def _shares(key: str, table: Table) -> Flags:
+def shares(key: str, table: Table) -> Flags:
     cells = np.zeros(table.values.shape, dtype=bool) | np.isin(table.columns, _SHARES)
     if key == "measures":
         cells[_SUMMARY_SHARES] = True

@@ -37,6 +37,11 @@ has_no_room <- function(written, fixed) {
   ends[1] >= ends[2] || made_up || outside || (on_one_end && is.null(written$knots))
 }
 
+inspect_contrasts <- function(fit, scope) {
+  inner <- setdiff(all.vars(fit$terms), names(fit$model))
+  if (any(names(eval(fit$call$contrasts, scope)) %in% inner)) seen$evidence$inner_contrasts <- TRUE
+}
+
 inspect_weights <- function(fit) {
   if (!is.null(fit$call$weights) && !any(fit$weights > 0)) seen$evidence$no_weight <- TRUE
   if (any(fit$weights < 0)) seen$evidence$negative_weight <- TRUE

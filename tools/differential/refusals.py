@@ -106,6 +106,8 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("a factor that float32 leaves with one level, or the like, is refused")
     if "no_weight" in truth.evidence:
         yield Refusal("a fit whose weights are all zero is refused")
+    if "inner_contrasts" in truth.evidence and check.verb == "lm":
+        yield Refusal("contrasts for a variable within a call", replace(case, contrasts={}))
     if "negative_weight" in truth.evidence:
         yield Refusal("a negative weight is refused even in a model with no columns")
 
