@@ -168,7 +168,7 @@ def with_each(search: Search, here: Model, upper: Terms, tried: list[int]) -> li
         design = search.candidates.design(moved(terms, "+", [added[at]]))
         return search.scores(here, design, range(len(design.names)), [])[0]
 
-    is_same = math.isclose(first.deviance, own.deviance, rel_tol=1e-6, abs_tol=1e-20)
+    is_same = math.isclose(first.deviance, own.deviance, rel_tol=1e-10, abs_tol=1e-20)
     if first.rank == own.rank and (is_same or _is_exact(here)):
         pairs = zip(tried, others, strict=True)
         return [first, *(alone(at) if upper.sets[at] in recoded else x for at, x in pairs)]

@@ -167,3 +167,11 @@ def test_add1_aliases_nearly_collinear_columns_as_the_larger_fit_would():
             row, larger = add1(fit, [term]).table.iloc[1], lm(f"{start} + {term}", data)
             assert row["Df"] == fit.df_residual - larger.df_residual
             assert row["RSS"] == pytest.approx(linmod.deviance(larger), rel=1e-6)
+
+
+def test_the_first_row_of_add1_is_the_fit_where_a_new_term_would_alias_other_columns():
+    rng = np.random.default_rng(8)
+    x, g = rng.uniform(1, 5, 30), rng.choice(list("ab"), 30)
+    data = {"x": x, "g": g, "rounded": x * (1 + 2e-8 * rng.normal(size=30))}
+    fit = lm("y ~ 0 + g:x + rounded", data | {"y": 9 * x + rng.normal(size=30)})
+    assert add1(fit, ["x"]).table["RSS"].iloc[0] == pytest.approx(fit.deviance(), rel=1e-12)
