@@ -174,4 +174,4 @@ def test_the_first_row_of_add1_is_the_fit_where_a_new_term_would_alias_other_col
     x, g = rng.uniform(1, 5, 30), rng.choice(list("ab"), 30)
     data = {"x": x, "g": g, "rounded": x * (1 + 2e-8 * rng.normal(size=30))}
     fit = lm("y ~ 0 + g:x + rounded", data | {"y": 9 * x + rng.normal(size=30)})
-    assert add1(fit, ["x"]).table["RSS"].iloc[0] == pytest.approx(fit.deviance(), rel=1e-12)
+    assert add1(fit, "~ . + g + x").table["RSS"].iloc[0] == pytest.approx(fit.deviance(), rel=1e-12)
