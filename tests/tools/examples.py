@@ -125,6 +125,7 @@ EXCUSES = {
         "contr.poly has rounding errors": case("y ~ (x + ordered(g)):g"),
         "poly fails": case("y ~ poly(x, 3)", data=DATA.assign(x=np.arange(8) % 3 + 1e-8 * DATA.x)),
         "an infinite term": case("y ~ w + I(1/x)", _NEW_TERMS, new=NEW.assign(x=[0.0, 1.0, 2.0])),
+        "with several responses, predict": case("cbind(y, w) ~ offset(x)", PREDICT, offset="w"),
         "σ without a row": case("y ~ x + w", of_fit("influence_measures"), data=DATA[3:7]),
         "augment fails": case("y ~ z", AUGMENT),
         "augment leaves out .resid": case("I(y > 5) ~ x", AUGMENT),

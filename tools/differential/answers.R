@@ -39,7 +39,8 @@ tables <- function(x) {
   }
   if (inherits(x, "summary.lm")) {
     measures <- c(x$sigma, x$r.squared, x$adj.r.squared, x$df, c(x$fstatistic, NA)[1])
-    printed <- if (x$df[2] %in% 1:5) list(residuals = as.vector(x$residuals))
+    printed <- if (x$df[2] > 5) quantile(x$residuals, names = FALSE) else as.vector(x$residuals)
+    printed <- if (x$df[2]) list(residuals = printed)
     return(c(list(values = x$coefficients, measures = unname(measures)), printed))
   }
   if (inherits(x, "summary.glm")) {

@@ -122,7 +122,7 @@ def _tables(x: Any, fit: linmod.LinearModel) -> dict[str, Any]:
         if fit.coefficients.ndim > 1:
             return _by_response(x, fit)
         measures = [x.sigma, x.r_squared, x.adj_r_squared, *x.df, x.fstatistic.value]
-        printed = {"residuals": _weighted_residuals(fit)} if 0 < x.df[1] <= 5 else {}
+        printed = {"residuals": _printed_residuals(fit)} if x.df[1] else {}
         return {"values": x.coefficients, "measures": measures, **printed}
     if isinstance(x, dict):
         return x
@@ -141,8 +141,9 @@ def _is_report(x: Any) -> bool:
     return hasattr(x, "to_latex") and not isinstance(x, pd.DataFrame | pd.Series)
 
 
-def _weighted_residuals(fit: linmod.LinearModel) -> pd.Series:
-    return (fit.residuals * (1 if fit.weights is None else fit.weights**0.5)).dropna()
+def _printed_residuals(fit: linmod.LinearModel) -> pd.Series:
+    weighted = (fit.residuals * (1 if fit.weights is None else fit.weights**0.5)).dropna()
+    return weighted.quantile(np.linspace(0, 1, 5)) if fit.df_residual > 5 else weighted
 
 
 def _table(x: Any) -> Table:

@@ -62,6 +62,9 @@ corrected_predict <- function(fit, newdata, ...) {
   empty <- !fit$rank && !inherits(fit, c("mlm", "glm")) && !"type" %in% ...names()
   predict <- if (empty) predict_at_rank_zero else stats::predict
   scope <- environment(fit$terms)
+  if (!missing(newdata) && inherits(fit, "mlm") && length(fit$offset)) {
+    return(with_every_offset(for_new_rows(fit, scope$d), newdata))
+  }
   if (!missing(newdata)) {
     found <- predict(for_new_rows(fit, scope$d), newdata, ...)
     return(without_errors(with_infinite_errors(found), fit, new_design(fit, scope)))
@@ -121,7 +124,10 @@ with_numbers <- function(report, tables) {
     report$infmat[] <- swapped(report$infmat)
   } else if (inherits(report, c("summary.lm", "summary.glm"))) {
     report$coefficients[] <- swapped(report$coefficients)
-    if (length(tables$residuals)) report$residuals[] <- tables$residuals
+    if (length(tables$residuals)) {
+      if (report$df[2] > 5) report$residuals <- numeric(5)  # Five numbers are their own quartiles.
+      report$residuals[] <- tables$residuals
+    }
     if (length(tables$measures)) report <- with_measures(report, tables$measures)
   } else {
     report[] <- as.data.frame(swapped(as.matrix(report)))

@@ -114,5 +114,9 @@ as_written <- function(x, expression, constants) {
 
 at_float32 <- function(name) {
   own <- get(name, baseenv())
-  function(x, y, ...) own(as_written(x, substitute(x), y), y, ...)
+  function(x, y, ...) {
+    counts_bins <- name == "cut" && length(y) == 1 && is.numeric(x) && any(is.finite(x))
+    constants <- if (counts_bins) equal_breaks(x, y)[-c(1, y + 1)] else y
+    own(as_written(x, substitute(x), constants), y, ...)
+  }
 }

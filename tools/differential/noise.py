@@ -10,6 +10,7 @@ its own, which follows its conditioning, and which stays near 1e-15 where it is 
   1e-12 for measures with no unit, and for residuals 1e-15 of the largest terms that cancel in one.
   A log-likelihood is a sum of n logarithms, so its floor is n times 1e-15. That of R² is 1e-15.
 - A p-value may move as far as it would if its statistic moved by 1e-9, which counts as the same.
+  Under 1e-260 the incomplete beta function loses its digits.
 - It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
 - Labels are noise if R gave them on one of these runs. The numbers must then match that run's.
 
@@ -121,7 +122,7 @@ def _tail_floor(want: Table) -> Floats:
     """A tail area's relative error is about 1 − 2 log p times its statistic's."""
     with np.errstate(all="ignore"):
         reach = TOLERANCE * want.values * (1 - 2 * np.log(want.values))
-    return np.where(np.isin(want.columns or [""], P_VALUES), np.nan_to_num(reach), 0)
+    return np.where(np.isin(want.columns or [""], P_VALUES), np.nan_to_num(reach) + 1e-260, 0)
 
 
 def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:

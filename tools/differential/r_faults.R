@@ -75,6 +75,15 @@ offset_of <- function(fit, newdata) {
   setNames(Reduce(`+`, Filter(length, parts), numeric(nrow(newdata))), rownames(newdata))
 }
 
+with_every_offset <- function(fit, newdata) {
+  if (length(attr(fit$terms, "offset")) + ("offset" %in% names(fit$call)) > 1) {
+    note_fault("with several responses, predict takes only one of the offsets")
+  }
+  bare <- fit
+  bare$offset <- attr(bare$terms, "offset") <- NULL
+  stats::predict(bare, newdata) + offset_of(fit, newdata)
+}
+
 accurate_influence <- function(model, ...) {
   found <- plain$lm.influence(model, ...)
   used <- !is.na(found$wt.res)
