@@ -6,9 +6,9 @@ its own, which follows its conditioning, and which stays near 1e-15 where it is 
 
 - A number must be within `SLACK` times the range of R's own.
 - Some zeros are exact in R, so per-row values have a floor (`_floor`): 1e-13 of the column's
-  largest, or n units in its last place if that is more, and the column's median range. It is
-  1e-12 for measures with no unit, and for residuals 1e-15 of the largest terms that cancel in one.
-  A log-likelihood is a sum of n logarithms, so its floor is n times 1e-15. That of R² is 1e-15.
+  largest, or n units in its last place if that is more, and `SLACK` times the column's
+  median range. It is 1e-12 for measures with no unit, 1e-15 for R², n times that for a
+  log-likelihood, and for residuals 1e-15 of the largest terms that cancel in one.
 - A p-value may move as far as it would if its statistic moved by 1e-9, which counts as the same.
   Under 1e-260 the incomplete beta function loses its digits.
 - It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
@@ -98,7 +98,7 @@ def _table_finding(
         return _MOVED
     runs = np.array([run.tables[key].values for run in alike])
     part = key.split()[0]  # Several responses have a number each.
-    floor = _floor(verb, part, want, facts) + _usual_range(verb, runs) + _tail_floor(want)
+    floor = _floor(verb, part, want, facts) + SLACK * _usual_range(verb, runs) + _tail_floor(want)
     floor += 1e-15 * shares(part, got)
     within = _within(got.values, runs, floor)
     unbounded = over_zero(verb, part, got, runs, facts)

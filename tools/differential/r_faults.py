@@ -31,7 +31,7 @@ def with_short_names(check: Check, ours: Answer, truth: Answer, facts: Facts) ->
 
     The names set the widths in print, so only the numbers are left to compare.
     """
-    if check.verb != "influence_measures" or ours.error or truth.error:
+    if check.verb != "influence_measures" or ours.error or truth.error or not facts:
         return truth
     got, want = ours.tables["values"], truth.tables["values"]
     same_size = len(got.columns) == len(want.columns)

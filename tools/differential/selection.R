@@ -43,12 +43,18 @@ recoding_fault <- function(object, scope) {
   joint <- design(scope)
   for (alone in lapply(scope, design)) {
     share <- joint[, attr(joint, "sets") %in% attr(alone, "sets"), drop = FALSE]
-    if (ncol(share) < ncol(alone) && qr(share)$rank < qr(alone)$rank) {
+    if (spans_less(share, alone)) {
       return("add1 codes each new term as if the others were there")
     }
   }
   own <- joint[, attr(joint, "sets") %in% c("", variables_by_term(terms(object))), drop = FALSE]
-  if (ncol(own) < length(coef(object)) && qr(own)$rank < qr(model.matrix(object))$rank) RECODED
+  if (spans_less(own, model.matrix(object))) RECODED
+}
+
+# A column that is only nearly aliased still changes the span.
+spans_less <- function(some, all) {
+  is_less <- function(tol) qr(some, tol)$rank < qr(all, tol)$rank
+  ncol(some) < ncol(all) && (is_less(1e-7) || is_less(1e-12))
 }
 
 with_own_deviance <- function(table, object, scope, k = 2, ...) {
