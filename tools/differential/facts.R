@@ -14,6 +14,7 @@ facts <- function(scope) {
     errors = known(summary(fit)$coefficients[, 2]),
     size = known(max(sizes(fit))),
     exactness = known(exactness(fit, w)),
+    condition = known(if (inherits(fit, "glm")) NaN else condition(fit)),
     gaps = known(if (anyNA(coef(fit))) gaps(fit, new_design(fit, scope), w), numeric()),
     own_gap = known(if (anyNA(coef(fit))) max(gaps(fit, model.matrix(fit), w)[w > 0]) else 0)
   )
@@ -31,6 +32,13 @@ sizes <- function(fit) {
 
 exactness <- function(fit, w) {
   min(sqrt(colSums(w * as.matrix(fit$residuals)^2) / pmax(colSums(w * sizes(fit)^2), 1e-300)))
+}
+
+# Of the kept columns, each scaled to length 1.
+condition <- function(fit) {
+  kept <- seq_len(fit$rank)
+  triangle <- qr.R(fit$qr)[kept, kept, drop = FALSE]
+  1 / rcond(t(t(triangle) / sqrt(colSums(triangle^2))), triangular = TRUE)
 }
 
 new_design <- function(fit, scope) {

@@ -31,9 +31,9 @@ with_rounded_residuals <- function(fit, x, w) {
   fit$residuals <- fit$residuals + .Machine$double.eps / 2 * size * rnorm(length(size))
   # What R's long sums leave in the residuals of a perfect fit, another solver may not.
   left <- sqrt(colSums(w * as.matrix(fit$residuals)^2) / colSums(w * as.matrix(size)^2))
-  perfect <- left < 1e-14 * sqrt(fit$df.residual / 1000)
+  perfect <- left < 1e-14 * sqrt(max(fit$df.residual / 1000, 1))
   if (any(perfect, na.rm = TRUE) && runif(1) < 0.5) {
-    fit$residuals <- fit$residuals * rep(ifelse(perfect, 1e-3, 1), each = nrow(x))
+    fit$residuals <- fit$residuals * rep(ifelse(perfect, sample(c(0, 1e-3), 1), 1), each = nrow(x))
   }
   fit
 }

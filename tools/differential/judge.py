@@ -14,7 +14,12 @@ from tools.differential.deliberate import with_blanks, with_separation_note, wit
 from tools.differential.groups import AGREE, DELIBERATE, NOISE, UNCHECKED, UNEXPLAINED, Finding
 from tools.differential.noise import noise_finding
 from tools.differential.oracle import Oracle
-from tools.differential.r_faults import with_short_names, without_attributes, without_truth
+from tools.differential.r_faults import (
+    with_short_names,
+    with_whole_names,
+    without_attributes,
+    without_truth,
+)
 from tools.differential.refusals import due_refusal
 
 # Most noise shows within two runs. The later rounds are for ties that seldom flip.
@@ -97,7 +102,7 @@ def _finished(oracle: Oracle, check: Check, ours: Answer, corrected: Answer) -> 
     """An answer of corrected R, after the corrections that are made in Python."""
     truth = with_blanks(check, ours, without_attributes(corrected), oracle.facts)
     truth = with_solved_limits(check, ours, with_separation_note(truth))
-    return with_short_names(check, ours, truth, oracle.facts)
+    return with_short_names(check, ours, with_whole_names(ours, truth, oracle.facts), oracle.facts)
 
 
 def _credited(truth: Answer, found: Finding) -> Finding:

@@ -9,6 +9,7 @@ its own, which follows its conditioning, and which stays near 1e-15 where it is 
   largest, or n units in its last place if that is more, and `SLACK` times the column's
   median range. It is 1e-12 for measures with no unit, 1e-15 for R², n times that for a
   log-likelihood, and for residuals 1e-15 of the largest terms that cancel in one.
+  For a covariance it is the first share, of the product of the two standard errors.
 - A p-value may move as far as it would if its statistic moved by 1e-9, which counts as the same.
   Under 1e-260 the incomplete beta function loses its digits.
 - It is noise only if it also keeps four of R's digits (`COARSEST`). Otherwise it is unchecked.
@@ -142,6 +143,9 @@ def _floor(verb: str, key: str, want: Table, facts: Facts) -> Floats:
             floor[at] += 1e-15 * (facts["df"][0] + facts["rank"][0])
         if verb == "model_matrix" and re.search(r"\.[LQC](:|$)|\^\d+(:|$)", name):
             floor[at] += 1e-13  # A polynomial contrast may be zero at a level.
+    if verb == "vcov" and want.values.shape == (len(floor),) * 2:
+        errors = np.sqrt(np.nan_to_num(want.values.diagonal(), posinf=0))
+        return floor + share * (np.outer(errors, errors) - np.diag(errors**2))
     return floor
 
 

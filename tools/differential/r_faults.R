@@ -91,7 +91,9 @@ accurate_influence <- function(model, ...) {
     note_fault("σ without a row is a number, though no degrees of freedom remain")
     found$sigma[used | !model$df.residual] <- NaN
   } else if (!model$rank) {
-    others <- vapply(which(used), function(row) sum(found$wt.res[-row]^2, na.rm = TRUE), 0)
+    squares <- found$wt.res[used]^2
+    before <- function(x) c(0, cumsum(x)[-length(x)])
+    others <- before(squares) + rev(before(rev(squares)))
     found$sigma[used] <- sqrt(others / (model$df.residual - 1))
   } else if (inherits(model, "glm") && length(model$na.action)) {
     own <- plain$lm.influence(complete(model), do.coef = FALSE)$sigma

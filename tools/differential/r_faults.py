@@ -12,6 +12,7 @@ from tools.differential.groups import R_FAULT, UNCHECKED, Finding
 
 _ATTRIBUTES = Finding(R_FAULT, "summary prints the attributes of a scaled response")
 _SHORT_NAMES = Finding(UNCHECKED, "the text of influence_measures, if a name is not ASCII")
+_BROKEN_NAMES = Finding(UNCHECKED, "the text, where R breaks a name of over 500 characters")
 _BARE_COMPARISON = re.compile(r"(?<![\w.])\((`[^`]+`|[\w.]+) <= ")
 # The words of an error in R, and the call that must be in the model.
 _FAILURES = [
@@ -41,6 +42,22 @@ def with_short_names(check: Check, ours: Answer, truth: Answer, facts: Facts) ->
     return replace(truth, tables=tables, text=ours.text, notes=[_SHORT_NAMES, *truth.notes])
 
 
+def with_whole_names(ours: Answer, truth: Answer, facts: Facts) -> Answer:
+    """The break sets the widths in print, so only the numbers and labels are left to compare."""
+    if ours.error or truth.error or "\n" not in "".join(facts.get("names", [])):
+        return truth
+
+    def whole(labels: list[str]) -> list[str]:
+        return [label.replace("\n    ", "") for label in labels]
+
+    tables = {
+        key: table._replace(rows=whole(table.rows), columns=whole(table.columns))
+        for key, table in truth.tables.items()
+    }
+    notes = [_BROKEN_NAMES, *truth.notes] if truth.text != ours.text else truth.notes
+    return replace(truth, tables=tables, text=ours.text, notes=notes)
+
+
 def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: Facts) -> str:
     """The fault that spoils R's whole answer, if there is one."""
     called = re.match(r"(\w+)\(.* ~ .*(?<![\w.])\.(?!\w)", case.formula)
@@ -54,6 +71,8 @@ def without_truth(case: Case, check: Check, ours: Answer, truth: Answer, facts: 
     for words, call, kind in _FAILURES:
         if words in truth.error and call in code:
             return kind
+    if facts and facts["condition"][0] > 1e15:
+        return "R keeps a column that only its own rounding tells from the others"
     if check.verb == "add1" and _fits_worse_with_more(truth) and not _fits_worse_with_more(ours):
         return "R's larger glm fits worse than the smaller, with a column that is all but aliased"
     if check.verb == "Anova" and truth.error and list(facts.get("names", [])) == ["(Intercept)"]:

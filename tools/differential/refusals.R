@@ -44,6 +44,7 @@ inspect_contrasts <- function(fit, scope) {
 
 inspect_weights <- function(fit) {
   if (!is.null(fit$call$weights) && !any(fit$weights > 0)) seen$evidence$no_weight <- TRUE
+  if (!nrow(fit$model)) seen$evidence$no_rows <- TRUE
   if (any(fit$weights < 0)) seen$evidence$negative_weight <- TRUE
 }
 

@@ -108,6 +108,8 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("a fit whose weights are all zero is refused")
     if "inner_contrasts" in truth.evidence and check.verb == "lm":
         yield Refusal("contrasts for a variable within a call", replace(case, contrasts={}))
+    if "no_rows" in truth.evidence:
+        yield Refusal("a fit with no rows is refused even if it has no columns")
     if "negative_weight" in truth.evidence:
         yield Refusal("a negative weight is refused even in a model with no columns")
 
