@@ -127,7 +127,7 @@ def _from_objects(array: NDArray[Any]) -> Value:
     if 0 < len(array) <= _SHORT and set(map(type, items := array.tolist())) == {str}:
         return text(items)
     try:
-        codes, distinct = pd.factorize(array)
+        codes, distinct = _factorized(array)
     except TypeError as error:
         raise DataError(f"its cells must hold single values ({error})") from None
     found = pd.api.types.infer_dtype(distinct)
@@ -151,6 +151,18 @@ def _from_objects(array: NDArray[Any]) -> Value:
     if found in ("period", "time"):
         return replace(words, origin="periods")
     return replace(words, origin="mixed") if any(map(_is_number, distinct)) else words
+
+
+def _factorized(objects: NDArray[Any]) -> tuple[Integers, NDArray[Any]]:
+    """`pd.factorize`. Labels are often the same few objects, whose addresses are quick to match."""
+    sample = objects[:: len(objects) // _SHORT or 1]
+    if len(objects) < 10 * _SHORT or len(set(map(id, sample))) > len(sample) / 2:
+        return pd.factorize(objects)
+    which, addresses = pd.factorize(np.frombuffer(np.ascontiguousarray(objects).data, np.intp))
+    rows = np.empty(len(addresses), np.intp)
+    rows[which] = np.arange(len(which))
+    codes, distinct = pd.factorize(objects[rows])
+    return codes.take(which), distinct
 
 
 def _is_number(item: object) -> bool:
@@ -195,7 +207,7 @@ def _from_extension(array: Any) -> Value:
     if isinstance(dtype, pd.ArrowDtype):
         return _from_arrow(array.__arrow_array__())
     if isinstance(dtype, pd.StringDtype):
-        codes, distinct = array.factorize()
+        codes, distinct = _factorized(np.asarray(array))
         return text_column(distinct.tolist(), codes)
     return _from_array(np.asarray(array), True)
 
