@@ -54,7 +54,10 @@ def drop1(fit: Fit, scope: Scope | None = None, *, test: Test = "none", k: float
         tried = droppable(terms, ())
     else:
         wanted = scope_terms(terms, scope)
-        tried = [position(terms, *pair) for pair in zip(wanted.sets, wanted.labels, strict=True)]
+        tried = [
+            position(terms, wanted.sets[at], wanted.labels[at])
+            for at in _as_listed(terms, wanted, scope)
+        ]
     labels = [terms.labels[at] for at in tried]
     return _report(
         model, "deletions", labels, changes(model.score, without_each(model, tried), k, -1), test
@@ -102,7 +105,7 @@ def add1(
     model = unabsorbed_model(fit, "add1")
     upper = scope_terms(model.terms, scope)
     is_model = isinstance(scope, Fit) or "~" in scope
-    tried = addable(model.terms, upper) if is_model else list(range(len(upper.terms)))
+    tried = addable(model.terms, upper) if is_model else _as_listed(model.terms, upper, scope)
     if not tried:
         raise LinmodError("The scope has no term to add: the fit has them all.")
     search = model.search([upper.node(upper.terms[at]) for at in tried], caller_scope(env))
@@ -116,6 +119,14 @@ def scope_terms(terms: Terms, scope: Scope) -> Terms:
     scope = scope.formula if isinstance(scope, Fit) else scope
     text = scope if isinstance(scope, str) else " + ".join(map(str, scope)) or "1"
     return terms.updated(parse_formula(text if "~" in text else f"~ {text}")._replace(left=None))
+
+
+def _as_listed(terms: Terms, wanted: Terms, scope: Scope) -> list[int]:
+    """The places of the `wanted` terms. A formula sorts them by degree, and a list does not."""
+    items = [] if isinstance(scope, str | Fit) else map(str, scope)
+    listed = dict.fromkeys(term for item in items for term in scope_terms(terms, item).sets)
+    places = {term: at for at, term in enumerate(wanted.sets)}
+    return [places[term] for term in listed if term in places] or list(places.values())
 
 
 def position(terms: Terms, variables: frozenset[str], label: str) -> int:

@@ -175,3 +175,13 @@ def test_the_first_row_of_add1_is_the_fit_where_a_new_term_would_alias_other_col
     data = {"x": x, "g": g, "rounded": x * (1 + 2e-8 * rng.normal(size=30))}
     fit = lm("y ~ 0 + g:x + rounded", data | {"y": 9 * x + rng.normal(size=30)})
     assert add1(fit, "~ . + g + x").table["RSS"].iloc[0] == pytest.approx(fit.deviance(), rel=1e-12)
+
+
+def test_a_list_of_terms_keeps_its_order():
+    data, terms = linmod.datasets.load("mtcars"), ["wt:hp", "qsec", "drat"]
+    added = add1(lm("mpg ~ wt + hp", data), terms).table
+    dropped = drop1(lm("mpg ~ wt * hp + qsec", data), ["wt:hp", "qsec", "wt"]).table
+    assert list(added.index[1:]) == terms
+    # From R 4.5.
+    assert list(added["Sum of Sq"][1:]) == pytest.approx([65.286, 8.988, 11.366], abs=1e-3)
+    assert list(dropped["Sum of Sq"][1:]) == pytest.approx([65.018, 8.720, 202.247], abs=1e-3)
