@@ -80,7 +80,8 @@ def clustered(model: Model, ways: Sequence[Way], kind: str) -> Covariance:
     description = cluster_description(ways, counts, kind)
     found = Covariance(estimation.unscaled_root(), meat, description, min(counts) - 1)
     found = found._replace(rounding=rounding_of(meat, estimation))
-    return _repaired(found, estimation) if _is_indefinite(meat, estimation.dispersion) else found
+    is_indefinite = len(ways) > 1 and _is_indefinite(meat, estimation.dispersion)
+    return _repaired(found, estimation) if is_indefinite else found
 
 
 def _cluster_sums(model: Model, way: Way) -> Floats:
