@@ -2,9 +2,10 @@
 
 Rounding the cross-products changes every sum of squares and variance by a relative ε/λ or so,
 where λ is their least eigenvalue once the columns have length 1. A bound that holds in each block
-holds for their sum. The last column is left out of λ: a good fit makes it nearly a combination of
-the others, so past R² = ½ it is replaced by the residuals of a pilot fit, whose products are taken
-afresh.
+holds for their sum. The last column is left out of λ, since a good fit makes it nearly a
+combination of the others. It multiplies the error by its cancellation: the squares of y and of
+each βx, over those of the residuals. Where that is too much, y is replaced by the residuals of a
+pilot fit, whose products are taken afresh.
 """
 
 import math
@@ -25,30 +26,35 @@ _HEAD = 256
 @np.errstate(all="ignore")
 def cholesky_triangle(block: Floats) -> Floats | None:
     """The square R of a block, or None if it is too ill-conditioned. The block is not changed."""
-    x = block[:-1]
     rows = max(5 * len(block) // 4, _HEAD)
     head, rest = block[:, :rows], block[:, rows:]
     products = head @ head.T
-    if _shows_collinearity(products[:-1, :-1], head.shape[1], x):
+    if _shows_collinearity(products[:-1, :-1], head.shape[1], block[:-1]):
         return None
     # `@` can take part of a block without a copy, but keeps Python's lock if its result is small.
     products = products + rest @ rest.T if len(block) > 32 else _narrow_products(block)
-    if not (products[-1, -1] < _LARGEST and _is_well_conditioned(products[:-1, :-1])):
+    return _factored(products, block)
+
+
+def _factored(products: Floats, block: Floats) -> Floats | None:
+    lapack, x, of_x = scipy.linalg.lapack, block[:-1], products[:-1, :-1]
+    if not _SMALLEST < products.diagonal().min() <= products.diagonal().max() < _LARGEST:
         return None
-    lapack = scipy.linalg.lapack
-    root = lapack.dpotrf(products[:-1, :-1])[0]
-    r = np.zeros(products.shape, order="F")
-    r[:-1, :-1], r[:-1, -1] = root, lapack.dtrtrs(root, products[-1, :-1], trans=1)[0]
-    squares, explained = products[-1, -1], r[:-1, -1] @ r[:-1, -1]
-    if not squares > 2 * explained:
-        residuals = np.dot(lapack.dtrtrs(root, r[:-1, -1])[0], x)
+    root = lapack.dpotrf(of_x)[0]
+    effects = lapack.dtrtrs(root, products[-1, :-1], trans=1)[0]
+    slopes, rss = lapack.dtrtrs(root, effects)[0], products[-1, -1] - effects @ effects
+    cancellation = (products[-1, -1] + slopes**2 @ of_x.diagonal()) / rss
+    if not (rss > 0 and _eigenvalues_exceed(of_x, LEAST_EIGENVALUE * cancellation)):
+        if not _eigenvalues_exceed(of_x, LEAST_EIGENVALUE):
+            return None
+        residuals = np.dot(slopes, x)
         np.subtract(block[-1], residuals, out=residuals)
         missed = lapack.dtrtrs(root, np.dot(x, residuals), trans=1)[0]
-        squares, explained = np.dot(residuals, residuals), missed @ missed
-        r[:-1, -1] += missed
-    if not squares > max(2 * explained, _SMALLEST):  # The residuals are only the pilot's error.
-        return None
-    r[-1, -1] = math.sqrt(squares - explained)
+        effects, rss = effects + missed, np.dot(residuals, residuals) - missed @ missed
+        if not rss > max(missed @ missed, _SMALLEST):  # The residuals are only the pilot's error.
+            return None
+    r = np.zeros(products.shape, order="F")
+    r[:-1, :-1], r[:-1, -1], r[-1, -1] = root, effects, math.sqrt(rss)
     return r
 
 
@@ -81,11 +87,10 @@ def _shows_collinearity(products: Floats, rows: int, x: Floats) -> bool:
     return bool(np.dot(combination, combination) * rows < LEAST_EIGENVALUE * x.shape[1])
 
 
-def _is_well_conditioned(products: Floats) -> bool:
+def _eigenvalues_exceed(products: Floats, least: float) -> bool:
     """A matrix less λ·I has a Cholesky factor only if all its eigenvalues are above λ."""
-    squares = products.diagonal()
-    if not _SMALLEST < squares.min() <= squares.max() < _LARGEST:
+    if not least < 1:
         return False
     shifted = np.array(products.T, order="F")
-    np.fill_diagonal(shifted, squares * (1 - LEAST_EIGENVALUE))
+    np.fill_diagonal(shifted, products.diagonal() * (1 - least))
     return not scipy.linalg.lapack.dpotrf(shifted, clean=False, overwrite_a=True)[1]

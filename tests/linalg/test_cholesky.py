@@ -66,6 +66,17 @@ def test_twelve_digits_on_both_sides(by_cholesky, make, least, taken, unexplaine
 
 
 @pytest.mark.parametrize("make", [correlated, indicators])
+@pytest.mark.parametrize("least", [0.95, 0.3, 0.06, 0.012])
+@pytest.mark.parametrize("unexplained", [0.1, 0.025, 0.012, 0.008])
+def test_twelve_digits_with_a_pilot_fit_or_without(by_cholesky, make, least, unexplained):
+    random = np.random.default_rng(15)
+    x = make(random, least)
+    y = response(random, x[:, 1:], unexplained)
+    assert_twelve_digits(lm("y ~ x"), y)
+    assert by_cholesky == [True]
+
+
+@pytest.mark.parametrize("make", [correlated, indicators])
 def test_twelve_digits_in_the_tallest_block(by_cholesky, make):
     random = np.random.default_rng(4)
     x = make(random, 0.006, rows=52_000)
@@ -148,7 +159,7 @@ def test_small_fits_stay_with_householder(by_cholesky):
 
 
 def test_collinearity_is_seen_before_all_the_products_are_taken(monkeypatch):
-    monkeypatch.delattr(cholesky, "_is_well_conditioned")
+    monkeypatch.delattr(cholesky, "_factored")
     block = np.random.default_rng(13).normal(size=(40, ROWS))
     block[30] = block[3] - block[7] + 0.01 * block[30]
     assert cholesky.cholesky_triangle(block) is None
