@@ -11,12 +11,14 @@ from benchmarks import (
     growth,
     large,
     private_calls,
+    steps,
     verbs,
 )
 
 PARTS = {
     "fits": lambda: fits.run(fits.SHAPES),
     "conditioning": lambda: fits.run(fits.CONDITIONING),
+    "steps": steps.run,
     "small-fits": fits.run_small,
     "neighbours": lambda: fits.run(fits.NEIGHBOURS),
     "glm": generalized.run,

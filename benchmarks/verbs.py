@@ -145,7 +145,7 @@ def run_inputs(rows: int) -> None:
 
         timings = [in_python(lambda given=given: fit(given)) for given in containers]
         # Trailing blanks make a text that no cache has seen.
-        timings.append(in_python(lambda: fit(data, _blanks(next(fresh)))))
+        timings.append(in_python(lambda: fit(data, blanks(next(fresh)))))
         for timing in timings:
             check_agreement(timing.answer, peers[formula].answer, formula)
         seconds = peers[formula].seconds
@@ -153,5 +153,5 @@ def run_inputs(rows: int) -> None:
         row([label, duration(seconds), *(ratio(seconds / each.seconds) for each in timings)])
 
 
-def _blanks(number: int) -> str:
+def blanks(number: int) -> str:
     return f"{number:b}".replace("0", " ").replace("1", "\t")
