@@ -183,6 +183,30 @@ def test_separation_does_not_hide_a_maximum_on_the_edge():
         glm("y ~ g", data, family="binomial", link="log")
 
 
+@pytest.mark.parametrize(
+    ("formula", "y", "family", "link"),
+    [
+        ("y ~ g", [0, 0, 0, 1, 1, 1, 0, 1, 1], "binomial", "log"),
+        ("y ~ g", [0, 0, 0, 1, 0, 1, 0, 1, 0], "binomial", "identity"),
+        ("y ~ g", [0, 0, 0, 3, 1, 4, 2, 7, 5], "poisson", "identity"),
+        ("y ~ g", [3, 1, 4, 0, 0, 0, 2, 7, 5], "quasipoisson", "identity"),
+        ("y ~ 0 + g", [3, 1, 4, 0, 0, 0, 2, 7, 5], "poisson", "identity"),
+    ],
+)
+def test_rounding_does_not_decide_whether_a_maximum_is_on_the_edge(formula, y, family, link):
+    data = pd.DataFrame({"g": list("aaabbbccc"), "y": y})
+    for seed in range(12):
+        shuffled = pd.concat([data] * (1 + seed % 4)).sample(frac=1, random_state=seed)
+        with pytest.raises(DataError, match="edge of the valid means"):
+            glm(formula, shuffled, family=family, link=link)
+
+
+def test_a_mean_that_the_design_holds_near_the_edge_is_fitted():
+    data = {"x": [1e-15, 1, 2, 3], "y": [0, 3, 4, 5]}
+    fit = glm("y ~ 0 + x", data, family="poisson", link="identity")
+    assert fit.coefficients["x"] == pytest.approx(12 / 6)
+
+
 @pytest.mark.filterwarnings("ignore:Separation")
 @pytest.mark.parametrize("level", [0.01, 0.95])
 def test_separated_limits_are_those_of_a_general_optimiser(level):

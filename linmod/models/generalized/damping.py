@@ -12,7 +12,8 @@ import numpy as np
 
 from linmod.arrays import Floats
 from linmod.linalg import Triangle, merge
-from linmod.models.generalized.scoring import NotConverged, Point, Scoring, Solver, promised_gain
+from linmod.models.generalized.passes import Point
+from linmod.models.generalized.scoring import NotConverged, Scoring, Solver, promised_gain
 from linmod.models.generalized.separation import at_limit
 
 # A stall is a pass that does not lower the deviance.

@@ -16,7 +16,8 @@ from linmod.linalg import solve
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.generalized.families import Binomial
 from linmod.models.generalized.outcomes import Response, rounded, survey
-from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring, predictors_of
+from linmod.models.generalized.passes import predictors_of
+from linmod.models.generalized.scoring import Estimate, NotConverged, Scoring
 from linmod.models.generalized.separation import divergent_directions, has_sunk
 from linmod.rows import Partition
 

@@ -27,7 +27,8 @@ from linmod.models.generalized.fitting import (
     separation_note,
 )
 from linmod.models.generalized.outcomes import Proportions, Response, Survey, read_response
-from linmod.models.generalized.scoring import Control, Scoring, predictors_of
+from linmod.models.generalized.passes import predictors_of
+from linmod.models.generalized.scoring import Control, Scoring
 from linmod.models.linear import check_rows
 from linmod.models.model import Model, Score, Search
 from linmod.models.specification import Specification

@@ -4,7 +4,7 @@ It starts and stops as R's does, since R's standard errors come from the last it
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -13,17 +13,25 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from linmod.arrays import Flags, Floats
+from linmod.arrays import Floats
 from linmod.errors import DataError, check_number
 from linmod.formula import Design
 from linmod.language import Constant, Node
 from linmod.lazy import lazy
-from linmod.linalg import Triangle, coefficients_of, in_parallel, merge, solve, spans
-from linmod.models.generalized.families import Binomial, Gaussian, GlmFamily, Outcome
-from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
-from linmod.rows import Partition, Reweighted, Rows
+from linmod.linalg import Triangle, coefficients_of, merge, solve
+from linmod.models.generalized.families import Binomial, Gaussian
+from linmod.models.generalized.outcomes import Response, Survey, pooled
+from linmod.models.generalized.passes import (
+    Point,
+    closing_pass,
+    constant_problem,
+    first_pass,
+    unweighted_design,
+    working_problem,
+)
+from linmod.rows import Rows
 
-_HALVINGS = 40
+_HALVINGS, _HAIR = 40, 1e-12
 # Estimates that run off to infinity are followed this long, or until the deviance falls so little.
 _RUNAWAY_ITERATIONS, _SETTLED = 100, 1e-4
 
@@ -44,24 +52,6 @@ def read_control(epsilon: float, maxit: int) -> Control:
     check_number("epsilon", epsilon, 1e-16)
     check_number("maxit", maxit, 1)
     return Control(epsilon, maxit)
-
-
-class Point(NamedTuple):
-    """What a pass finds at some coefficients. The deviance is NaN if a mean is out of range."""
-
-    deviance: float
-    triangle: Triangle | None = None
-    # With no triangle: Pearson's statistic if φ needs it, and how many rows were sent to infinity.
-    pearson: float = math.nan
-    runaways: int = 0
-
-    @classmethod
-    def total(cls, parts: Sequence["Point"]) -> "Point":
-        if len(parts) == 1:
-            return parts[0]
-        deviances, triangles, pearsons, runaways = zip(*parts, strict=True)
-        triangle = merge(triangles) if triangles[0] and math.isfinite(sum(deviances)) else None
-        return cls(sum(deviances), triangle, sum(pearsons), sum(runaways))
 
 
 class Estimate(NamedTuple):
@@ -113,7 +103,7 @@ class Scoring:
             surveys, points = zip(*parts, strict=True)
             return pooled(response.family, surveys), Point.total(points)
 
-        found, first = rows.total(partial(_first_pass, response), total)
+        found, first = rows.total(partial(first_pass, response), total)
         return cls(rows, response, control, found), first
 
     def with_design(self, design: Design) -> Self:
@@ -121,10 +111,12 @@ class Scoring:
 
     def at(self, coefficients: Floats | None) -> Point:
         """The deviance, and the triangle of the next iteration."""
-        return self.rows.total(partial(_working_problem, self.response, coefficients), Point.total)
+        return self.rows.total(partial(working_problem, self.response, coefficients), Point.total)
 
     def closing(self, coefficients: Floats, before: Floats | None) -> Point:
-        return self.rows.total(partial(_closing, self.response, coefficients, before), Point.total)
+        return self.rows.total(
+            partial(closing_pass, self.response, coefficients, before), Point.total
+        )
 
     def least_squares(self, triangle: Triangle) -> Step:
         size = self.survey.totals.tally.observations
@@ -133,7 +125,7 @@ class Scoring:
     @lazy
     def unweighted(self) -> Triangle:
         """The design in the rows that count, all with the same weight."""
-        return self.rows.total(partial(_unweighted, self.response), merge)
+        return self.rows.total(partial(unweighted_design, self.response), merge)
 
     def without_aliased(self, triangle: Triangle) -> Triangle:
         """Zero the design's aliased columns, which extreme weights can make look independent."""
@@ -189,6 +181,9 @@ class Scoring:
             is_close |= iteration > 1 and here is proposed and self.response.family.is_linear
             found = Estimate(here, before, triangle, rank, point, iteration, is_close)
             settled = found if 0 <= old - point.deviance < _SETTLED else None
+            is_due = is_close or iteration >= max(self.control.maxit, Control().maxit)
+            if is_due and self._reaches_edge(proposed, step):
+                raise self.on_edge()
             if is_close or self._has_run_off(iteration, here, before, point.deviance - old):
                 if self._exceeds(point.deviance, least):
                     raise self._failure("the iterations left a better fit behind")
@@ -198,6 +193,13 @@ class Scoring:
                 return found
             point = point if point.triangle else self.at(here)
         raise AssertionError
+
+    def _reaches_edge(self, aim: Floats, step: Solver) -> bool:
+        """Rounding can leave a mean just inside the edge, so look a hair further from the mean."""
+        family = self.response.family
+        if not (family.counts and family.has_edge and self.survey.mean not in family.limits):
+            return False
+        return not math.isfinite(self.at(aim + _HAIR * (aim - self.flat(step))).deviance)
 
     def _is_worse_than_flat(self, deviance: float, step: Solver) -> bool:
         """Where every mean has rounded to its limit, the deviance is still, and looks converged."""
@@ -249,7 +251,7 @@ class Scoring:
             level = float(self.response.family.link.of(np.array([self.survey.mean]))[0])
         if not math.isfinite(level):
             raise self._failure("the link cannot give the mean of the response")
-        triangle = self.rows.total(partial(_constant_problem, level), merge)
+        triangle = self.rows.total(partial(constant_problem, level), merge)
         return step(triangle).coefficients
 
     def _has_run_off(
@@ -285,102 +287,3 @@ def promised_gain(triangle: Triangle, step: Floats) -> float:
     if centre is not None:
         first += r.item(0) * float(centre[:-1].dot(step))
     return float(first * first + sum(map(mul, others, others)))
-
-
-def linear_predictors(
-    family: GlmFamily, outcome: Outcome, products: Floats | None, offset: Floats | None
-) -> Floats:
-    """η from X·β, or at the start if there are no coefficients yet."""
-    if products is None:
-        return family.link.of(family.start(outcome))
-    return products if offset is None else products + offset
-
-
-def predictors_of(
-    family: GlmFamily, outcome: Outcome, rows: Partition, coefficients: Floats | None
-) -> Floats:
-    """The same for a whole partition."""
-    products = None if coefficients is None else rows.times(coefficients)
-    return linear_predictors(family, outcome, products, rows.offset)
-
-
-def _first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
-    family, outcome = response.family, response.checked(rows)
-
-    def of(span: slice) -> Survey:
-        return survey(family, outcome.within(span), 0 if span.start else rows.frame.omitted)
-
-    with np.errstate(all="ignore"):
-        found = pooled(family, in_parallel(of, spans(rows.size, 16)))
-    return found, _working_problem(response, None, rows)
-
-
-@np.errstate(all="ignore")
-def _working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
-    family, whole, deviances = response.family, response.of(rows), []
-
-    def working(span: slice, products: "Floats | None") -> "tuple[Floats, Floats]":
-        outcome, offset = whole.within(span), rows.offset_in(span)
-        eta = linear_predictors(family, outcome, products, offset)
-        mean = family.link.inverse(eta)
-        residuals, weights = family.working(outcome, eta, mean)
-        deviances.append(_deviance(family, outcome, mean, residuals))
-        residuals += eta if offset is None else eta - offset
-        return residuals, weights
-
-    triangle = Reweighted(rows, coefficients, working).triangle()
-    deviance = sum(sorted(deviances))  # In an order that does not depend on the threads.
-    return Point(deviance, triangle if math.isfinite(deviance) else None)
-
-
-def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floats) -> float:
-    is_finite = family.counts or np.isfinite(residuals).all()
-    return family.deviance(outcome, mean) if is_finite and family.allows(mean) else math.nan
-
-
-def _constant_problem(level: float, rows: Partition) -> Triangle:
-    def working(span: slice, _: Floats | None) -> tuple[Floats, Floats]:
-        ones, offset = np.ones(span.stop - span.start), rows.offset_in(span)
-        return level * ones - (0 if offset is None else offset), ones
-
-    return Reweighted(rows, None, working).triangle()
-
-
-def _unweighted(response: Response, rows: Partition) -> Triangle:
-    used = np.sign(response.of(rows).weighted(np.ones(rows.size)))
-    return Reweighted(rows, None, lambda span, _: (0 * used[span], used[span])).triangle()
-
-
-def _closing(response: Response, now: Floats, before: Floats | None, rows: Partition) -> Point:
-    family, whole = response.family, response.of(rows)
-    both = np.array([now] if before is None else [now, before]).T
-
-    def measure(span: slice, products: Floats) -> Point:
-        outcome, offset = whole.within(span), rows.offset_in(span)
-        eta = linear_predictors(family, outcome, products[0], offset)
-        old = linear_predictors(family, outcome, None if before is None else products[1], offset)
-        mean = family.link.inverse(eta)
-        aims, weights = family.working(outcome, old, family.link.inverse(old))
-        runaways = int(np.count_nonzero(running_off(family, outcome, eta - old, aims)))
-        if family.known_dispersion:
-            deviance = family.deviance(outcome, mean) if family.allows(mean) else math.nan
-            return Point(deviance, runaways=runaways)
-        residuals, _ = family.working(outcome, eta, mean)
-        pearson = float((weights * residuals) @ residuals)
-        return Point(_deviance(family, outcome, mean, residuals), None, pearson, runaways)
-
-    with np.errstate(all="ignore"):
-        return Point.total(rows.products(both, None, measure))
-
-
-def running_off(family: GlmFamily, outcome: Outcome, step: Floats, aims: Floats) -> Flags:
-    """Rows whose response only an infinite η can fit, and which a step takes half way to its aim.
-
-    The aims are the working residuals. If there is no such row, the least-squares residuals all
-    keep their signs, which proves that no direction separates the rows (Stiemke's lemma).
-    """
-    far = step / aims > 0.5
-    if not np.count_nonzero(far):
-        return far
-    far &= np.isinf(family.link.of(outcome.y))
-    return far if outcome.weights is None else far & (outcome.weights > 0)

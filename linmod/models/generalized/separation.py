@@ -13,7 +13,8 @@ from linmod.arrays import Floats, Integers
 from linmod.linalg import Solution, Triangle, merge, solve
 from linmod.models.generalized.families import Gaussian, GlmFamily
 from linmod.models.generalized.outcomes import Response
-from linmod.models.generalized.scoring import Estimate, Point, Scoring, predictors_of, running_off
+from linmod.models.generalized.passes import Point, predictors_of, running_off
+from linmod.models.generalized.scoring import Estimate, Scoring
 from linmod.rows import Partition, Reweighted
 
 # A fitted mean this close to its limit has too little weight for a step to say where it is going.
