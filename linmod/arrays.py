@@ -1,10 +1,10 @@
 """Names for the kinds of array that pass between the layers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]

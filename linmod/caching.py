@@ -3,24 +3,21 @@
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, TypeVarTuple
-
-_Key = TypeVarTuple("_Key")
-Result = TypeVar("Result")
+from typing import Any
 
 _ENTRIES = 64
 
 
-def cache_if(
+def cache_if[*Key, Result](
     is_small: Callable[[Any], bool],
-) -> Callable[[Callable[[*_Key], Result]], Callable[[*_Key], Result]]:
+) -> Callable[[Callable[[*Key], Result]], Callable[[*Key], Result]]:
     """Like `functools.cache`, but a large result is not kept: it would outlive its fit."""
 
-    def decorate(function: Callable[[*_Key], Result]) -> Callable[[*_Key], Result]:
-        known: OrderedDict[tuple[*_Key], Result] = OrderedDict()
+    def decorate(function: Callable[[*Key], Result]) -> Callable[[*Key], Result]:
+        known: OrderedDict[tuple[*Key], Result] = OrderedDict()
 
         @wraps(function)
-        def cached(*key: *_Key) -> Result:
+        def cached(*key: *Key) -> Result:
             if (found := known.get(key)) is not None:
                 return found
             if is_small(result := function(*key)):

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
+lazy import tomllib
+lazy from importlib.metadata import distribution
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from linmod.errors import LinmodError, did_you_mean
 
 __all__ = ["catalog", "describe", "load"]
 
-_LOADED: "WeakValueDictionary[tuple[str, int], pd.DataFrame]" = WeakValueDictionary()
+_LOADED: WeakValueDictionary[tuple[str, int], pd.DataFrame] = WeakValueDictionary()
 
 
 def load(name: str) -> pd.DataFrame:
@@ -133,14 +135,10 @@ def _entry(name: str) -> dict[str, Any]:
 
 @cache
 def _entries() -> dict[str, dict[str, Any]]:
-    import tomllib  # On use, to keep `import linmod` quick.
-
     return tomllib.loads((_folder() / "catalog.toml").read_text(encoding="utf-8"))
 
 
 @cache
 def _folder() -> Path:
     # importlib.resources cannot see this folder in an editable install.
-    from importlib.metadata import distribution
-
     return Path(str(distribution("linmod").locate_file("linmod_datasets")))

@@ -1,5 +1,6 @@
 """The errors and the warning that linmod raises."""
 
+import functools
 import math
 import re
 import sys
@@ -9,11 +10,12 @@ from itertools import takewhile
 from numbers import Integral, Real
 from operator import eq
 from types import FrameType
-from typing import TypeVar, cast
+from typing import cast
 
 from linmod.tracebacks import PACKAGE, notebook_lines, shorten_in_scripts
 
-Choice = TypeVar("Choice")
+# A cached property puts a frame of functools among linmod's own.
+_INSIDE = PACKAGE, functools.__file__
 
 
 class LinmodError(ValueError):
@@ -88,7 +90,7 @@ def check_choice(option: str, value: object, choices: Iterable[object]) -> None:
         raise LinmodError(f"{option} must be one of {listed}, not {value!r}.")
 
 
-def matched(option: str, value: Choice, choices: Iterable[Choice]) -> Choice:
+def matched[Choice](option: str, value: Choice, choices: Iterable[Choice]) -> Choice:
     """The choice that a value is, or as in R the only one that it is the start of."""
     choices = list(choices)
     if isinstance(value, str) and value and value not in choices:
@@ -114,17 +116,19 @@ def check_number(option: str, value: object, least: float = 0) -> None:
 def caller() -> tuple[FrameType, int]:
     """The nearest frame outside linmod, and how far up the stack it is."""
     frame, depth = sys._getframe(1), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(_INSIDE):
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
 
 def called() -> str:
     """The name of the function of linmod's that the user called."""
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_back.f_code.co_filename.startswith(PACKAGE):
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_filename.startswith(_INSIDE):
+        if frame.f_code.co_filename.startswith(PACKAGE):
+            name = frame.f_code.co_name
         frame = frame.f_back
-    return frame.f_code.co_name
+    return name
 
 
 def warn(message: str) -> None:
@@ -139,7 +143,7 @@ def _plain(name: str) -> str:
 def _is_within(typed: str, name: str, slips: int) -> bool:
     if typed == name or not slips or abs(len(typed) - len(name)) > slips:
         return typed == name
-    same = sum(takewhile(bool, map(eq, typed, name)))
+    same = sum(takewhile(bool, map(eq, typed, name, strict=False)))
     typed, name = typed[same:], name[same:]
     rests = [(typed[1:], name), (typed, name[1:]), (typed[1:], name[1:])]
     if typed[:2] == name[1::-1]:

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
-Item = TypeVar("Item")
+lazy from tqdm import tqdm
+lazy from tqdm.dask import TqdmCallback
 
 # Seconds before a bar appears.
 PATIENCE = 1.0
@@ -22,15 +22,13 @@ def tracked(spans: Iterable[slice], total: int, unit: str) -> Iterator[slice]:
     if not is_watched():
         yield from spans
         return
-    from tqdm import tqdm
-
     with tqdm(total=total, unit=f" {unit}", delay=PATIENCE, leave=False) as bar:
         for span in spans:
             yield span
             bar.update(span.stop - span.start)
 
 
-def counted(items: Sequence[Item], unit: str) -> Iterator[Item]:
+def counted[Item](items: Sequence[Item], unit: str) -> Iterator[Item]:
     """The items of some work, with a bar that counts them."""
     spans = (slice(at, at + 1) for at in range(len(items)))
     return (items[span.start] for span in tracked(spans, len(items), unit))
@@ -40,6 +38,4 @@ def watching_tasks() -> AbstractContextManager[object]:
     """A bar for the tasks that a local scheduler runs meanwhile."""
     if not is_watched():
         return nullcontext()
-    from tqdm.dask import TqdmCallback
-
     return TqdmCallback(delay=PATIENCE, leave=False, unit=" tasks")

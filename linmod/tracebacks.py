@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from traceback import format_exception
 from types import TracebackType
+lazy import sysconfig
 
 PACKAGE = __file__.removesuffix("tracebacks.py")
 
@@ -62,7 +63,5 @@ def _users_part(trace: TracebackType | None) -> TracebackType | None:
 
 
 def _is_library(file: str) -> bool:
-    import sysconfig
-
     in_packages = {"site-packages", "dist-packages"} & set(Path(file).parts)
     return bool(in_packages) or file.startswith(sysconfig.get_path("stdlib"))

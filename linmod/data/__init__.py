@@ -3,7 +3,15 @@
 from linmod.data.current import Overlap, with_current_columns
 from linmod.data.groups import Groups
 from linmod.data.matching import FitData, matched_result
-from linmod.data.scope import Hidden, Variables, caller_scope, is_variable, name_of, visible
+from linmod.data.scope import (
+    Hidden,
+    Variables,
+    as_they_stand,
+    caller_scope,
+    is_variable,
+    name_of,
+    visible,
+)
 from linmod.data.table import Data, RowValues, Table, as_pandas, as_table, read
 from linmod.data.text_checks import check_spaces, check_text, is_formatted_number
 from linmod.data.values import (

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy import polars as pl
+lazy from pyarrow import types
 
 from linmod.arrays import Flags, Integers
 from linmod.data.values import (
@@ -246,8 +248,6 @@ def _is_arrow_text(dtype: object) -> bool:
 
 
 def _from_arrow(array: Any) -> Value:
-    from pyarrow import types
-
     if types.is_nested(array.type):
         raise DataError(f"its cells must hold single values, not {array.type}")
     if types.is_date(array.type):
@@ -269,8 +269,6 @@ def _from_other_library(column: Any) -> Value:
 
 
 def _from_polars(series: Any) -> Value:
-    import polars as pl
-
     dtype = series.dtype
     if dtype.is_float():
         return _from_array(series.to_numpy(), copy=True)
@@ -305,8 +303,6 @@ def _from_polars_text(series: Any) -> Factor:
 
 def _polars_codes(series: Any, labels: Any) -> Integers:
     """The place of each value among the labels, or -1."""
-    import polars as pl
-
     if isinstance(series.dtype, pl.String):
         return _enum_codes(series.cast(pl.Enum(labels), strict=False))
     # A Categorical's own codes may also count the strings of other columns.
@@ -317,6 +313,4 @@ def _polars_codes(series: Any, labels: Any) -> Integers:
 
 
 def _enum_codes(series: Any) -> Integers:
-    import polars as pl
-
     return np.array(series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy())

@@ -24,7 +24,7 @@ class Groups(NamedTuple):
     levels: pd.Index
 
     @classmethod
-    def of(cls, values: Sequence[Value]) -> "Groups":
+    def of(cls, values: Sequence[Value]) -> Groups:
         """By the combinations of some variables, which have no missing values."""
         first, *others = each = [_grouped(value) for value in values]
         if not others:
@@ -36,7 +36,7 @@ class Groups(NamedTuple):
             parts = [*(part[pairs // size] for part in parts), pairs % size]
         return cls(codes, pd.MultiIndex([x.levels for x in each], parts, verify_integrity=False))  # type: ignore[misc, arg-type]
 
-    def on(self, levels: pd.Index) -> "Groups":
+    def on(self, levels: pd.Index) -> Groups:
         """The same rows on other levels. A row whose level is not among them has the code -1."""
         if levels is self.levels or not len(self.codes):
             return Groups(self.codes, levels)

@@ -9,18 +9,17 @@ import dis
 import gc
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import NamedTuple, TypeAlias
+from functools import cached_property, lru_cache
+from types import CodeType, FrameType, FunctionType, LazyImportType, ModuleType
+from typing import NamedTuple
 
 from linmod.errors import FormulaError, LinmodError, caller
-from linmod.lazy import lazy
 
 # Libraries that call `lm` on the user's behalf, as `pipe` does. Their variables do not count.
 _SCHEDULERS = {"asyncio", "concurrent", "distributed", "joblib", "multiprocessing", "threading"}
 _RELAYS = _SCHEDULERS | {"dask", "functools", "numpy", "pandas", "polars"}
 
-Variables: TypeAlias = Mapping[str, object]
+type Variables = Mapping[str, object]
 
 
 class Hidden(NamedTuple):
@@ -49,23 +48,22 @@ def caller_scope(env: Variables | None = None) -> Variables:
     if env is not None:
         if not isinstance(env, Mapping):
             raise LinmodError(f"env must be a mapping of names to values, not {type(env)}.")
-        return env
+        return env if isinstance(env, Scope) else Scope(env)
     frame: FrameType | None = caller()[0]
     while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _RELAYS:
         frame = frame.f_back
-    return {} if frame is None else Scope(frame)
+    return {} if frame is None else Scope(frame.f_locals, frame)
 
 
-class Scope(Variables):
+class Scope(Mapping[str, object]):
     """A frame's own variables, then those of the code around it, then the globals."""
 
-    def __init__(self, frame: FrameType) -> None:
-        self.frame = frame
-        self.own = frame.f_locals
+    def __init__(self, own: Variables, frame: FrameType | None = None) -> None:
+        self.own, self.frame = own, frame
 
-    @lazy
+    @cached_property
     def layers(self) -> list[Variables]:
-        return [*_surroundings(self.frame), self.frame.f_globals]
+        return [] if self.frame is None else [*_surroundings(self.frame), self.frame.f_globals]
 
     def search_order(self) -> Iterator[Variables]:
         """The layers. Most names are the frame's own, and the rest take time to find."""
@@ -75,7 +73,9 @@ class Scope(Variables):
     def get(self, name: str, default: object = None) -> object:
         for layer in self.search_order():
             if name in layer:
-                return layer[name]
+                # Only Python's own look-up of a name carries out a `lazy import`.
+                thing = layer[name]
+                return thing.resolve() if type(thing) is LazyImportType else thing
         return default
 
     def __getitem__(self, name: str) -> object:
@@ -126,7 +126,7 @@ def _variables(running: FrameType, inner: FrameType, code: CodeType) -> Variable
 
 
 def _lost_locals(frame: FrameType) -> Variables:
-    """From Python 3.13, a comprehension outside any function shows only its own variables."""
+    """A comprehension outside any function shows only its own variables."""
     code = frame.f_code
     if _is_function(code) or isinstance(frame.f_locals, dict):
         return {}
@@ -200,10 +200,15 @@ def _enclosures(*place: object) -> list[CodeType]:
     return []
 
 
+def as_they_stand(scope: Variables) -> Iterator[tuple[str, object]]:
+    """Every name with its value, from the inside out. It carries out no `lazy import`."""
+    for variables in scope.search_order() if isinstance(scope, Scope) else [scope]:
+        yield from tuple(variables.items())
+
+
 def name_of(thing: object, scope: Variables) -> str | None:
     """What the caller calls an object. Names such as a notebook's `_` do not count."""
-    for variables in scope.search_order() if isinstance(scope, Scope) else [scope]:
-        for name, value in tuple(variables.items()):
-            if value is thing and str(name).isidentifier() and not name.startswith("_"):
-                return name
+    for name, value in as_they_stand(scope):
+        if value is thing and str(name).isidentifier() and not name.startswith("_"):
+            return name
     return None

@@ -4,21 +4,20 @@ import re
 import zlib
 from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from operator import length_hint
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+lazy import pyarrow as pa
 
 from linmod.arrays import Integers
 from linmod.data.columns import index_items, read_column
-from linmod.data.scope import Variables, is_variable
+from linmod.data.scope import Variables, as_they_stand, is_variable
 from linmod.data.values import Value, length, surely_finite, take, to_pandas
 from linmod.errors import DataError, FormulaError, did_you_mean, some
-from linmod.lazy import lazy
-
-_COPY_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 
 # Below this many rows, copying a column costs nothing worth saving.
 _SHORT = 10_000
@@ -38,10 +37,10 @@ class Partitioned(Protocol):
 
 
 # What a user can give as the data, and as the subset, the weights or the offset.
-Data: TypeAlias = pd.DataFrame | Mapping[Any, object] | ArrowStream | Partitioned | NDArray[np.void]
-RowValues: TypeAlias = str | ArrayLike | Collection[object]
+type Data = pd.DataFrame | Mapping[Any, object] | ArrowStream | Partitioned | NDArray[np.void]
+type RowValues = str | ArrayLike | Collection[object]
 # Gives a function's result for each of some columns, which have so many rows.
-OverColumns: TypeAlias = Callable[[Callable[[str], Any], list[str], int], list[Any]]
+type OverColumns = Callable[[Callable[[str], Any], list[str], int], list[Any]]
 
 
 def _in_turn(function: Callable[[str], Any], names: list[str], rows: int) -> list[Any]:
@@ -94,7 +93,7 @@ class Table:
             self.columns, self.is_frozen = _snapshot(self.columns, len(self.keys)), True
         return self
 
-    @lazy
+    @cached_property
     def index(self) -> pd.Index:
         """The labels of the rows, once their number is known."""
         return pd.RangeIndex(self.size or 0) if self.labels is None else self.labels
@@ -134,7 +133,7 @@ class Table:
         if isinstance(self.columns, pd.DataFrame):
             column = self.columns._get_column_array(at)  # type: ignore[operator]
             value = read(name, column, copy=len(column) < _SHORT)
-            is_shared = value is column and self.is_frozen and _COPY_ON_WRITE
+            is_shared = value is column and self.is_frozen
             return value, _checksum(column) if is_shared else None
         if self.is_pandas:
             return read(name, self.columns[at], copy=False), None
@@ -157,7 +156,7 @@ class Table:
                 "Fit the model again, or fit it to data.copy()."
             )
 
-    def keeping(self, names: Container[str]) -> "Table":
+    def keeping(self, names: Container[str]) -> Table:
         """The same rows for another model, which starts with some of the columns read so far."""
         table = Table.__new__(Table)
         vars(table).update(vars(self))
@@ -167,7 +166,7 @@ class Table:
         table.finite = {name for name in self.finite if name in names}
         return table
 
-    def subset(self, rows: Integers) -> "Table":
+    def subset(self, rows: Integers) -> Table:
         """Some of the rows, with only the columns read so far."""
         table = self.keeping(())
         table.values = {name: take(x, rows) for name, x in self.values.items()}
@@ -219,7 +218,7 @@ class Table:
         """The error for an unknown variable, with the likeliest reason."""
         where = "a column of the data, or " if self.given else ""
         known = list(self.keys) or [
-            key for key, thing in scope.items() if key[:1] != "_" and is_variable(key, thing)
+            key for key, thing in as_they_stand(scope) if key[:1] != "_" and is_variable(key, thing)
         ]
         advice = _file_fault(name, self) or did_you_mean(name, known)
         if self.given and self.data is None:
@@ -234,8 +233,8 @@ def _snapshot(frame: Any, width: int) -> Any:
     """
     if width <= _NARROW and width * len(frame.index) < _SHORT:
         return [column.copy() for column in frame._iter_column_arrays()]
-    # pandas 3 copies a shared column when someone writes to it; pandas 2 does not.
-    return frame.copy(deep=not _COPY_ON_WRITE)
+    # pandas copies a shared column when someone writes to it.
+    return frame.copy(deep=False)
 
 
 def _checksum(column: NDArray[Any]) -> int:
@@ -261,8 +260,6 @@ def as_table(data: Any) -> Any:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return {name: data[name] for name in data.dtype.names}
     if hasattr(type(data), "__arrow_c_stream__") and not isinstance(data, pd.Series):
-        import pyarrow as pa
-
         with suppress(pa.ArrowInvalid):  # A stream of one bare column is no table.
             return data if isinstance(data, pa.Table) else pa.table(data)
     advice = " Collect it first." if hasattr(type(data), "collect") else ""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from itertools import compress, count, repeat
-from typing import Any, Literal, TypeAlias, TypeVar, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ NO_ROWS = np.empty(0, dtype=np.intp)
 EXACT_LIMIT = 2**53
 
 # "mixed" is text with numbers among it, and "periods" is text that names months or times of day.
-Origin: TypeAlias = Literal["text", "mixed", "periods", "factor", "numbers", "logical"]
+type Origin = Literal["text", "mixed", "periods", "factor", "numbers", "logical"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,16 +84,16 @@ class Factor:
         """Whether the levels are only the sorted values, where a factor's are declared."""
         return self.origin in ("text", "mixed", "periods")
 
-    def recoded(self, labels: Iterable[str | None], levels: Sequence[str]) -> "Factor":
+    def recoded(self, labels: Iterable[str | None], levels: Sequence[str]) -> Factor:
         """The factor whose old levels are now called `labels`; those not in `levels` go missing."""
         codes = _recoded(self.codes, labels, levels)
         return Factor(codes, tuple(levels), self.origin, self.ordered, self.contrasts)
 
-    def renamed(self, labels: Sequence[str]) -> "Factor":
+    def renamed(self, labels: Sequence[str]) -> Factor:
         """The factor with a new name for each level. Levels that share a name become one."""
         return self.recoded(labels, list(dict.fromkeys(labels)))
 
-    def with_levels(self, levels: Sequence[str]) -> "Factor":
+    def with_levels(self, levels: Sequence[str]) -> Factor:
         return self if levels == self.levels else self.recoded(self.levels, levels)
 
     def counts(self, rows: Integers | None = None) -> Integers:
@@ -132,8 +132,7 @@ class Factor:
 
 # A plain array holds numbers. It keeps its dtype until it is used, so that no column is copied.
 # A masked one holds whole numbers that are too long for a float, such as IDs, with any missing.
-Value: TypeAlias = NDArray[Any] | Logical | Times | Duration | Matrix | Factor
-Kind = TypeVar("Kind", NDArray[Any], Factor)
+type Value = NDArray[Any] | Logical | Times | Duration | Matrix | Factor
 
 
 def length(value: Value) -> int:
@@ -187,7 +186,7 @@ def surely_finite(value: Value) -> bool:
 
 
 @overload
-def take(value: Kind, rows: Integers | slice) -> Kind: ...
+def take[Kind: (NDArray[Any], Factor)](value: Kind, rows: Integers | slice) -> Kind: ...
 @overload
 def take(value: Value, rows: Integers | slice) -> Value: ...
 def take(value: Value, rows: Integers | slice) -> Value:
@@ -305,7 +304,7 @@ def as_factor(value: Value) -> Factor:
     origin: Origin = "factor" if isinstance(value, Times) else "numbers"
     factor = Factor(ranks[codes], tuple(labels), origin)
     # Numbers that agree to 15 digits share a level, as in R.
-    repeated = any(map(operator.eq, labels, labels[1:]))
+    repeated = any(map(operator.eq, labels, labels[1:], strict=False))
     return factor.renamed(labels) if repeated else factor
 
 

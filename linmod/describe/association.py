@@ -1,6 +1,6 @@
 """Variances, covariances and correlations: of two variables, by group, or of every pair."""
 
-from typing import Literal, TypeAlias, overload
+from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,8 @@ from linmod.describe.samples import (
 from linmod.describe.variables import FormulaParts
 from linmod.errors import DataError, LinmodError, matched, some
 
-CorrelationMethod: TypeAlias = Literal["pearson", "spearman", "kendall"]
-Use: TypeAlias = Literal[
+type CorrelationMethod = Literal["pearson", "spearman", "kendall"]
+type Use = Literal[
     "everything",
     "all.obs",
     "complete.obs",
@@ -59,7 +59,7 @@ def var(
     use: Use | None = None,
     na_rm: bool = False,
     env: Variables | None = None,
-) -> "ByGroup | pd.DataFrame":
+) -> ByGroup | pd.DataFrame:
     """The variance, with divisor n − 1, overall or by group, as mosaic's ``var``.
 
     Parameters
@@ -144,7 +144,7 @@ def cov(
     use: Use | None = None,
     na_rm: bool = False,
     env: Variables | None = None,
-) -> "ByGroup | pd.DataFrame":
+) -> ByGroup | pd.DataFrame:
     """The covariance of two variables or of every pair, as R's and mosaic's ``cov``.
 
     Parameters
@@ -238,7 +238,7 @@ def cor(
     use: Use | None = None,
     na_rm: bool = False,
     env: Variables | None = None,
-) -> "ByGroup | pd.DataFrame":
+) -> ByGroup | pd.DataFrame:
     """The correlation of two variables or of every pair, as R's and mosaic's ``cor``.
 
     Parameters
@@ -269,7 +269,7 @@ def cor(
 
 def _associate(
     measure: Measure, arguments: list[object], data: object, use: str, env: Variables | None
-) -> "ByGroup | pd.DataFrame":
+) -> ByGroup | pd.DataFrame:
     given = [each for each in arguments if each is not None]
     if not 1 <= len(given) <= 2:
         raise LinmodError('Give two variables, a frame, or a formula such as "y ~ x".')
@@ -285,7 +285,7 @@ def _associate(
     return sample.result(measure.by_group(sample.groups, *sample.columns))
 
 
-def _of_values(measure: Measure, x: object, y: object, use: str) -> "ByGroup | pd.DataFrame":
+def _of_values(measure: Measure, x: object, y: object, use: str) -> ByGroup | pd.DataFrame:
     rows = Table()
     left = read_columns(x, "x", rows)
     right = [] if y is None else read_columns(y, "y", rows)

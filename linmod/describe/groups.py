@@ -35,7 +35,7 @@ class Groups:
     labels: tuple[str, ...] = ("",)
     name: str = ""
 
-    def of(self, rows: Flags) -> "Groups":
+    def of(self, rows: Flags) -> Groups:
         """The same groups, for the rows that a mask picks."""
         codes = None if self.codes is None else self.codes[rows]
         return Groups(int(np.count_nonzero(rows)), codes, self.labels, self.name)

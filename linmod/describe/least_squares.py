@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias, overload
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def hat_matrix(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(hat, rows.frame.index.view(), rows.frame.index.view(), copy=False)
 
 
-Coefficients: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
+type Coefficients = ArrayLike | Mapping[str, ArrayLike]
 
 
 @overload

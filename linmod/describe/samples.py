@@ -1,7 +1,7 @@
 """The columns to summarise and their groups, from a formula or from the values themselves."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, Union, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -30,12 +30,10 @@ class _OtherFrame(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
 
-Vector: TypeAlias = Union[
-    "pd.Series[Any]", pd.Index, NDArray[Any], Sequence[float | None], _OtherColumn
-]
-Frame: TypeAlias = pd.DataFrame | Mapping[Any, object] | _OtherFrame
+type Vector = "pd.Series[Any]" | pd.Index | NDArray[Any] | Sequence[float | None] | _OtherColumn
+type Frame = pd.DataFrame | Mapping[Any, object] | _OtherFrame
 # One number, or a Series if the formula has groups, which a type checker cannot know.
-ByGroup: TypeAlias = "float | pd.Series[float]"
+type ByGroup = float | pd.Series[float]
 
 
 class Sample:
@@ -49,13 +47,13 @@ class Sample:
         self.all_rows: Groups = self.groups
 
     @classmethod
-    def of_formula(cls, parts: FormulaParts, nodes: list[Node], by: list[Node]) -> "Sample":
+    def of_formula(cls, parts: FormulaParts, nodes: list[Node], by: list[Node]) -> Sample:
         values = [parts.numeric(node) for node in nodes]
         groups = crossed(parts.factors(by), len(numbers(values[0])))
         return cls([node.text for node in nodes], values, groups)
 
     @classmethod
-    def of_values(cls, names: list[str], values: list[Value]) -> "Sample":
+    def of_values(cls, names: list[str], values: list[Value]) -> Sample:
         return cls(names, values, Groups(len(numbers(values[0]))))
 
     def drop_incomplete(self) -> None:

@@ -1,7 +1,7 @@
 """Summaries of a variable: of its values as in R, or by formula and group as in R's mosaic."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias, get_args, overload
+from typing import Literal, get_args, overload
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from linmod.describe.samples import ByGroup, Frame, Sample, Vector, each_variabl
 from linmod.errors import DataError, LinmodError, check_choice, check_number
 from linmod.report import format_number
 
-QuantileType: TypeAlias = Literal[1, 2, 3, 4, 5, 6, 7, 8, 9]
+QuantileType = Literal[1, 2, 3, 4, 5, 6, 7, 8, 9]
 
 _FAVOURITES = ("min", "Q1", "median", "Q3", "max", "mean", "sd", "n", "missing")
 _QUARTILES = (0, 0.25, 0.5, 0.75, 1)

@@ -8,7 +8,7 @@ peak and its interval then take three passes over the rows.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike
 
 from linmod.arrays import Floats
 from linmod.errors import DataError, LinmodError, check_level, warn
-from linmod.lazy import lazy
 from linmod.linalg import Triangle, in_parallel, merge, spans, triangle_of
 from linmod.models import Fit, Linear, linear_model
 from linmod.report import Column, NumberTable, OnePanel, Prose, Report, Section, format_number
@@ -64,11 +63,11 @@ class BoxCox(Report, OnePanel):
     response: str
     profile: Profile
 
-    @lazy
+    @cached_property
     def _peak(self) -> float:
         return _zoom(lambda x: int(self.profile(x).argmax()), *self.ends)
 
-    @lazy
+    @cached_property
     def best(self) -> float:
         """The λ of greatest likelihood."""
         best = self._peak
@@ -76,13 +75,13 @@ class BoxCox(Report, OnePanel):
             warn(f"The likelihood is greatest at the end of the range, {best:g}. Widen lambdas=.")
         return best
 
-    @lazy
+    @cached_property
     def interval(self) -> tuple[float, float]:
         """The likelihood-ratio interval for λ. A limit beyond the range of `lambdas` is NaN."""
         lower, upper = (_limit(self.profile, self.cutoff, end, self.best) for end in self.ends)
         return lower, upper
 
-    @lazy
+    @cached_property
     def cutoff(self) -> float:
         """The log-likelihood at the interval's limits, or NaN if the peak is out of range."""
         if self._is_an_end(self.best):
@@ -107,7 +106,7 @@ class BoxCox(Report, OnePanel):
         if np.isnan(self.interval).any():
             return [title, text]
         names = "Best lambda", f"Lower {level}", f"Upper {level}"
-        columns = map(Column, names, np.array([self.best, *self.interval])[:, None])
+        columns = map(Column, names, np.array([self.best, *self.interval])[:, None], strict=False)
         return [title, Prose(text, NumberTable(pd.RangeIndex(1), list(columns)))]
 
     def _tidy(self, level: float | None) -> pd.DataFrame:
@@ -270,7 +269,9 @@ def _cross_products(nodes: Floats, centre: float, means: Floats, rows: Partition
     def share(span: slice) -> Floats:
         block, weights = rows.block(span), rows.weights_in(span)
         block -= means[:width, None]
-        return (block if weights is None else block * weights) @ _transformed(nodes, logs[span]).T
+        weighted = block if weights is None else block * weights
+        products: Floats = weighted @ _transformed(nodes, logs[span]).T
+        return products
 
     return np.asarray(sum(in_parallel(share, spans(rows.size, width + len(nodes)))))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from linmod.linalg import Triangle, fold, merge, norms, tall_spans, triangle_of
 from linmod.models import Clusters, CovarianceOptions, Fit, Linear, Model, VcovOption
 from linmod.rows import Partition
 
-ResetType: TypeAlias = Literal["fitted", "regressor", "princomp"]
+ResetType = Literal["fitted", "regressor", "princomp"]
 
 
 def resettest(

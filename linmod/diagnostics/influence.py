@@ -5,6 +5,7 @@ As in R, rows of weight zero are not in the results. Several responses give a co
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, cast
 
 import numpy as np
@@ -12,7 +13,6 @@ import pandas as pd
 
 from linmod.arrays import Floats
 from linmod.errors import matched
-from linmod.lazy import lazy
 from linmod.models import (
     Fit,
     FittedRows,
@@ -34,14 +34,14 @@ class Influence:
         self.rows, self.estimation = rows, rows.estimation
         self.hat = leverages(rows)
 
-    @lazy
+    @cached_property
     def spare(self) -> Floats:
         """1 − h, the share of σ² that is left in a residual."""
         spare = 1 - self.hat
         spare[spare == 0] = np.nan
         return spare
 
-    @lazy
+    @cached_property
     def sigma(self) -> Floats:
         """σ̂ without each row."""
         rss, df = self.estimation.deviance, self.estimation.df_residual - 1

@@ -160,7 +160,7 @@ def influence_measures(fit: Fit) -> InfluenceMeasures:
     tables, flagged = zip(*map(_measures, model.responses), strict=True)
     table, flags = (_side_by_side(each, model.names) for each in (tables, flagged))
     call = fit.call.replace("\n", " ")
-    columns = list(map(Column, table.columns, table.to_numpy().T))
+    columns = list(map(Column, table.columns, table.to_numpy().T, strict=False))
     numbers = _Starred(table.index, columns, starred=np.asarray(flags.to_numpy().any(axis=1)))
     return InfluenceMeasures(
         numbers, f"Influence measures of\n\t {call} :\n", is_influential=flags, _call=call

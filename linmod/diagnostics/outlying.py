@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 
 import numpy as np
@@ -12,7 +12,6 @@ from linmod.arrays import Floats
 from linmod.diagnostics.influence import Influence
 from linmod.errors import LinmodError, check_number
 from linmod.inference import is_perfect, two_sided
-from linmod.lazy import lazy
 from linmod.models import Fit, FittedRows, Generalized, linear_model, model_of
 from linmod.report import Column, NumberTable, Role, TableReport, format_numbers
 
@@ -23,7 +22,7 @@ class OutlierTest(TableReport):
 
     _products: Floats
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """As car's result, it keeps a Bonferroni p above 1, which is printed as NA."""
         return self._numbers.frame().assign(**{"Bonferroni p": self._products})

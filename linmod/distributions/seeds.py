@@ -1,18 +1,16 @@
 """Reading the `seed=` argument."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from linmod.errors import LinmodError
 
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Seed = int | np.random.Generator | None
 
 
 def generator(seed: Seed) -> "np.random.Generator":
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LinmodError(
             f"seed must be a whole number, not negative, or a numpy Generator, not {seed!r}."
         ) from None

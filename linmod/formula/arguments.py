@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Literal, NamedTuple, TypeAlias, cast, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from linmod.formula.frame import Frame, listed
 from linmod.language import Call, Constant, Name, Node, parse
 
 DEFAULT_TOL = 1e-7
-NaAction: TypeAlias = Literal["omit", "exclude", "fail"]
-ContrastsFor: TypeAlias = Mapping[str, str | ArrayLike]
+NaAction = Literal["omit", "exclude", "fail"]
+type ContrastsFor = Mapping[str, str | ArrayLike]
 
 # R's call lists the arguments in the order of the function's own.
 _ORDER = ("data", "subset", "weights", "na.action", "contrasts", "offset", "tol")
@@ -51,7 +51,7 @@ class Arguments(NamedTuple):
         shown = [(name, node) for name in order if (node := self.shown.get(name))]
         return Call(function, [("formula", formula), *shown])
 
-    def showing(self, **shown: Node | None) -> "Arguments":
+    def showing(self, **shown: Node | None) -> Arguments:
         """With the arguments of one kind of model in the call."""
         return self._replace(shown={**self.shown, **shown})
 
@@ -59,7 +59,7 @@ class Arguments(NamedTuple):
         """The subset, weights and offset that were given as text."""
         return [given for given in self.extras.values() if isinstance(given, Node)]
 
-    def without_arrays(self) -> "Arguments":
+    def without_arrays(self) -> Arguments:
         """The arguments with an empty placeholder for each array."""
         extras = {key: x if isinstance(x, Node) else Given(None) for key, x in self.extras.items()}
         return self._replace(extras=extras) if extras else self

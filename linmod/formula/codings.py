@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from linmod.language import (
 )
 
 # A coding chooses contrasts once it is shown the factor.
-Coding: TypeAlias = Callable[[Factor], Family | Custom]
+type Coding = Callable[[Factor], Family | Custom]
 
 
 @function("C")

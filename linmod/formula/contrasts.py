@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from formulaic.transforms.contrasts import DiffContrasts, HelmertContrasts, SumContrasts
 
 from linmod.arrays import Floats
 from linmod.caching import cache_if
@@ -104,8 +105,6 @@ def indicator_table(size: int) -> Floats:
 
 @cache_if(lambda values: values.size <= 10_000)
 def _values(name: str, size: int) -> Floats:
-    from formulaic.transforms.contrasts import DiffContrasts, HelmertContrasts, SumContrasts
-
     family = {"sum": SumContrasts, "helmert": HelmertContrasts, "sdif": DiffContrasts}[name]()
     values = np.array(np.transpose(family.get_coding_matrix(list(range(size)))), float, order="C")
     values.flags.writeable = False

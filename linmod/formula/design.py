@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,8 @@ from linmod.formula.frame import Frame
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
 from linmod.language import Node
-from linmod.lazy import lazy
 
-Span: TypeAlias = slice | Integers
+type Span = slice | Integers
 
 
 class Shape(NamedTuple):
@@ -69,7 +69,7 @@ class Design:
     blocks: tuple[Columns, ...]
     names: tuple[str, ...]
 
-    @lazy
+    @cached_property
     def shapes(self) -> Mapping[int, Shape]:
         """Each predictor's shape, by its position among the formula's variables."""
         return dict(zip(self.terms.predictors, self._shapes, strict=True))
@@ -83,7 +83,7 @@ class Design:
         """The columns of each term, in the order of `terms.labels`."""
         return [range(block.start, block.stop) for block in self.blocks[self.terms.intercept :]]
 
-    def keeping(self, columns: Collection[int]) -> "Design":
+    def keeping(self, columns: Collection[int]) -> Design:
         """Only the terms whose columns are among these, each coded as it is here."""
         blocks, names = [], list[str]()
         for parts, start, stop in self.blocks:
@@ -93,7 +93,7 @@ class Design:
         terms = replace(self.terms, intercept=self.terms.intercept and 0 in columns)
         return Design(terms, self._shapes, tuple(blocks), tuple(names))
 
-    def sum_coded(self) -> "Design":
+    def sum_coded(self) -> Design:
         """The design with `contr.sum` for every factor."""
         shapes = tuple(
             shape._replace(contrasts=Family("sum")) if shape.is_factor else shape

@@ -1,7 +1,7 @@
 """The subset, the weights and the offset: each is an expression on the data, or an array."""
 
 from collections.abc import Set, Sized
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Given:
         return positions + 1
 
 
-Extra: TypeAlias = Node | Given
+type Extra = Node | Given
 
 
 def _is_flat(array: Any) -> bool:

@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,6 @@ from linmod.formula.contrasts import Family
 from linmod.formula.terms import MAX_COLUMNS, Terms
 from linmod.labels import labels
 from linmod.language import Name, Node, TransformState, words_in
-from linmod.lazy import lazy
-
-Kept = TypeVar("Kept", bound=Value | None)
 
 
 @dataclass(eq=False)
@@ -67,11 +65,11 @@ class Frame:
         self.omitted = 0 if self.complete is None else len(self.complete) - self.size
         self.offset: Floats | None = offset
 
-    @lazy
+    @cached_property
     def index(self) -> pd.Index:
         return self.table.index if self.rows is None else self.table.index[self.rows]
 
-    def kept(self, values: Kept) -> Kept:
+    def kept[Kept: Value | None](self, values: Kept) -> Kept:
         """The rows of a value or array that are in the model."""
         if self.rows is None or values is None:
             return values
@@ -158,12 +156,12 @@ class Frame:
         names = labels(columns) if isinstance(columns, Sequence) else columns
         return pd.DataFrame(values.T, index.view(), names, copy=shared)
 
-    def emptied(self) -> "Frame":
+    def emptied(self) -> Frame:
         """The same variables and transform state, with no rows."""
         values = {at: take(value, NO_ROWS) for at, value in self.values.items()}
         return Frame(self.terms, Table(), self.state, values, None, None, None, None, self.extras)
 
-    def with_values(self, values: Mapping[int, Value]) -> "Frame":
+    def with_values(self, values: Mapping[int, Value]) -> Frame:
         return replace(self, values={**self.values, **values})
 
     def level_counts(self) -> dict[int, Integers]:
@@ -176,7 +174,7 @@ class Frame:
             for at, x in factors.items()
         }
 
-    def drop_unused_levels(self, counts: Mapping[int, Integers]) -> "Frame":
+    def drop_unused_levels(self, counts: Mapping[int, Integers]) -> Frame:
         changed: dict[int, Value] = {}
         for at, count in counts.items():
             factor, name = self.factor(at), self.terms.variables[at].text
@@ -257,7 +255,7 @@ def _check_finite(
         incomplete = np.logical_or.reduce(missing_values).astype(bool)
         rows = np.flatnonzero(np.atleast_2d(infinite).any(axis=0) & ~incomplete)
         if len(rows):
-            row = table.index[rows[0] if chosen is None else chosen[rows[0]]]
+            row = table.index[int(rows[0] if chosen is None else chosen[rows[0]])]
             raise DataError(
                 f"{name} is infinite in row {row}. Drop that row, or change the formula."
             )

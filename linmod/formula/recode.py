@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import combinations, product
-from typing import TypeAlias
 
 import numpy as np
 import scipy
@@ -12,7 +11,7 @@ from linmod.data import Factor, Matrix, Value
 from linmod.formula.design import Columns, Design, Part, write
 
 # A row that is made up: some variables, each with its level or with the column that is 1.
-Point: TypeAlias = dict[int, int]
+type Point = dict[int, int]
 
 
 def recoding(old: Design, new: Design) -> Floats | None:

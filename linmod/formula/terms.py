@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
-from typing import TypeAlias
 
 from linmod.caching import cache_if
 from linmod.errors import FormulaError
 from linmod.formula.absorbed import absorbed_factors, slopes_and_effects, split_at_bar, with_effects
 from linmod.language import Call, Chain, Constant, Formula, Group, Name, Node, Unary, names_in
-from linmod.lazy import lazy
 
 MAX_TERMS = 10_000
 MAX_COLUMNS = 10_000
@@ -19,7 +17,7 @@ _MAX_PRODUCTS = 2_000_000
 
 # While a formula is expanded, a term is an integer with one bit for each of its variables,
 # and a dict serves as an ordered set of them.
-_Sum: TypeAlias = dict[int, None]
+type _Sum = dict[int, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,42 +34,42 @@ class Terms:
     # The variables of each absorbed factor, by its name. Their effects stand for the intercept.
     absorbed: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
-    @lazy
+    @cached_property
     def has_response(self) -> bool:
         return self.formula.left is not None
 
-    @lazy
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """Each variable's name, with no backticks unless an expression is spelt the same."""
         texts = {node.text for node in self.variables}
         return tuple([node.text if node.shown in texts else node.shown for node in self.variables])
 
-    @lazy
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each term's name, such as `wool:tension`."""
         return tuple([":".join([self.variables[at].text for at in term]) for term in self.terms])
 
-    @lazy
+    @cached_property
     def sets(self) -> tuple[frozenset[str], ...]:
         """Each term's variables, in a form that compares between formulas."""
         return tuple([frozenset(self.variables[at].text for at in term) for term in self.terms])
 
-    @lazy
+    @cached_property
     def predictors(self) -> tuple[int, ...]:
         """The variables that some term uses."""
         return tuple(sorted(set().union(*self.terms)))
 
-    @lazy
+    @cached_property
     def grouping(self) -> frozenset[int]:
         """The variables that some absorbed factor uses."""
         return frozenset().union(*self.absorbed.values())
 
-    @lazy
+    @cached_property
     def identifiers(self) -> frozenset[int]:
         """Those of them that the model has no other use for."""
         return self.grouping.difference(self.predictors, range(self.has_response))
 
-    @lazy
+    @cached_property
     def removed(self) -> frozenset[str]:
         """The names of the variables that the formula mentions, but the model does not use."""
         used = {*range(self.has_response), *self.predictors, *self.offsets, *self.grouping}
@@ -92,7 +90,7 @@ class Terms:
         right = right if self.intercept else Chain(right, [("-", Constant(1.0))])
         return Formula(self.formula.left, right)
 
-    def updated(self, change: Formula) -> "Terms":
+    def updated(self, change: Formula) -> Terms:
         """The terms changed by a formula, in which a dot stands for that side as it was."""
         left, (slopes, effects) = self.formula.left, slopes_and_effects(self.formula)
         right, new_effects = split_at_bar(change) if effects else (change.right, None)
@@ -103,7 +101,7 @@ class Terms:
         right = right.with_dot(Group(slopes))
         return expand(expand(with_effects(left, right, effects)).simplified())
 
-    def changed(self, sign: str, nodes: Sequence[Node]) -> "Terms":
+    def changed(self, sign: str, nodes: Sequence[Node]) -> Terms:
         """Add ("+") or drop ("-") terms. Rows that lack a dropped variable are still left out."""
         if not nodes:
             return self

@@ -12,7 +12,6 @@ from linmod.inference.covariance_choice import vcov
 from linmod.language import Constant
 from linmod.models import (
     Absorbed,
-    AnyFit,
     CovarianceOptions,
     Effects,
     Estimation,
@@ -56,7 +55,7 @@ def fixef(fit: Fit) -> "dict[str, pd.Series[float]]":
     return result
 
 
-def under_covariance(fit: AnyFit, asked: CovarianceOptions) -> AnyFit:
+def under_covariance[AnyFit: Fit](fit: AnyFit, asked: CovarianceOptions) -> AnyFit:
     """The fit with a covariance that its verbs will use unless they are given another."""
     model = any_model(fit)
     if not (isinstance(model, Absorbed) and asked.is_given):

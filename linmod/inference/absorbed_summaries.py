@@ -34,7 +34,7 @@ class AbsorbedGoodness(NamedTuple):
 
 def absorbed_summary(
     model: Absorbed, covariance: Covariance, correlation: bool
-) -> "FixedEffectsSummary":
+) -> FixedEffectsSummary:
     return FixedEffectsSummary(
         Coefficients.of(model, covariance),
         AbsorbedGoodness.of(model, covariance),

@@ -1,7 +1,7 @@
 """`anova` and `Anova`, for each kind of model."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, cast, get_args
+from typing import Literal, cast, get_args
 
 from linmod.errors import LinmodError, check_choice, matched
 from linmod.inference.anova_tables import AnovaTable
@@ -27,8 +27,8 @@ from linmod.models import (
     refuse_absorbed,
 )
 
-TypeOfTest: TypeAlias = Literal[1, 2, 3, "I", "II", "III"]
-Test: TypeAlias = Literal["F", "Chisq", "LRT", "none", MultivariateTest]
+type TypeOfTest = Literal[1, 2, 3, "I", "II", "III"]
+Test = Literal["F", "Chisq", "LRT", "none", MultivariateTest]
 
 _TYPES = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3, "1": 1, "2": 2, "3": 3}
 

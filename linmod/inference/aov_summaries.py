@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from linmod.errors import warn
 from linmod.formula import Design
 from linmod.inference.estimates import f_test
 from linmod.labels import labels
-from linmod.lazy import lazy
 from linmod.models import AovFit, Stratified, Stratum, omitted_note, only_stratum, stratum_squares
 from linmod.report import Column, Prose, Report, Role, Section, TestTable, signif
 
@@ -30,7 +30,7 @@ class AovSummary(Report):
     _hidden: str = ""
     _notes: Sequence[str] = ()
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The numbers, under R's labels. Several tables are stacked, each under its name."""
         frames = [table.frame() for _, table in self._tables]

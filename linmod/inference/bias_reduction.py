@@ -156,7 +156,7 @@ def _batches(rows: _Grouped, least: int = 1) -> list[Integers]:
         for at in range(0, len(chosen), step):
             yield order[chosen[at : at + step, None] + np.arange(size)]
 
-    return [batch for size in np.unique(sizes[sizes >= least]) for batch in of_size(size)]
+    return [batch for size in np.unique(sizes[sizes >= least]).tolist() for batch in of_size(size)]
 
 
 def _adjusted(

@@ -42,7 +42,7 @@ class Way(NamedTuple):
         names = [x.shown if isinstance(x, Node) else getattr(x, "name", None) for x in self.parts]
         return [x if isinstance(x, str) and x else "the given groups" for x in names]
 
-    def crossed(self, other: "Way") -> "Way":
+    def crossed(self, other: Way) -> Way:
         return self._replace(parts=self.parts + other.parts)
 
     def codes(self, rows: Partition) -> tuple[Integers, pd.Index]:

@@ -30,7 +30,7 @@ class Coefficients(NamedTuple):
     note: str
 
     @classmethod
-    def of(cls, model: Model, covariance: Covariance) -> "Coefficients":
+    def of(cls, model: Model, covariance: Covariance) -> Coefficients:
         estimation, spec = model.estimation, model.spec
         estimates = coefficient_estimates(estimation, covariance)
         # Satterthwaite's rule holds a share of the rows, and a summary keeps none.

@@ -97,7 +97,8 @@ class Covariance(NamedTuple):
         """The covariance matrix of L·β̂, or of β̂."""
         root = self.root if combinations is None else combinations @ self.root
         if self.middle is None:
-            return root @ root.T
+            plain: Floats = root @ root.T
+            return plain
         matrix = root @ self.middle @ root.T
         return np.asarray((matrix + matrix.T) / 2)
 

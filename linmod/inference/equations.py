@@ -30,7 +30,8 @@ def read_equation(text: str, names: Sequence[str]) -> Floats:
     except ArithmeticError:
         raise LinmodError(f"The hypothesis {text!r} is not linear. {_EXAMPLE}") from None
     row = left - sum(right)
-    return np.append(row[:-1], -row[-1]) + 0.0
+    equation: Floats = np.append(row[:-1], -row[-1]) + 0.0
+    return equation
 
 
 def write_equation(row: Floats, names: Sequence[str]) -> str:

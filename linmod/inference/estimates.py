@@ -35,7 +35,7 @@ class Estimates(NamedTuple):
         """The name of the statistic."""
         return "z" if not isinstance(self.df, np.ndarray) and self.df == math.inf else "t"
 
-    def take(self, rows: Integers) -> "Estimates":
+    def take(self, rows: Integers) -> Estimates:
         df = self.df[rows] if isinstance(self.df, np.ndarray) else self.df
         return Estimates(self.value[rows], self.standard_error[rows], df)
 
@@ -80,7 +80,8 @@ def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: Array
 
 def chisq_p_values(statistics: Floats, df: ArrayLike, name: str = "Pr(>Chi)") -> Column:
     """Blank where there is nothing to test."""
-    p_values = np.where(np.greater(df, 0), scipy.special.chdtrc(np.asarray(df), statistics), np.nan)
+    df = np.asarray(df)
+    p_values = np.where(df > 0, scipy.special.chdtrc(df, statistics), np.nan)
     return Column(name, p_values, Role.P_VALUE)
 
 

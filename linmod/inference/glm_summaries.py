@@ -15,7 +15,7 @@ from linmod.report import Prose, Section, format_number, format_numbers
 
 def generalized_summary(
     model: Generalized, covariance: Covariance, correlation: bool, dispersion: float | None
-) -> "GlmSummary":
+) -> GlmSummary:
     if dispersion is not None:  # It is then known, so the tests are normal.
         check_number("dispersion", dispersion)
         known = replace(model.estimation, dispersion=dispersion, reference_df=math.inf)

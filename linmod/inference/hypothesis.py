@@ -216,7 +216,7 @@ def _comparison(
     if covariance.is_classical:
         squares = Covariance(estimation.unscaled_root()).wald(gaps, combinations)
         with np.errstate(all="ignore"):
-            ratio = np.divide(squares / count, estimation.dispersion)
+            ratio = float(np.divide(squares / count, estimation.dispersion))
     else:
         squares, ratio = np.nan, covariance.wald(gaps, combinations) / count
         if np.isnan(ratio) and np.isfinite(covariance.of(combinations)).all():
@@ -271,7 +271,7 @@ def _read_matrix(given: NDArray[np.object_], rhs: ArrayLike | None, width: int) 
     try:
         matrix = np.atleast_2d(given.astype(np.float64))
         right = np.asarray(0 if rhs is None else rhs, dtype=np.float64).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise LinmodError(
             'The hypothesis must be equations such as "x = 0", or a matrix of numbers, and rhs '
             "must be numbers."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, Self, TypeVar, overload, runtime_checkable
+from typing import Protocol, Self, overload, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -29,12 +29,11 @@ from linmod.models import (
 from linmod.progress import counted
 from linmod.report import format_number
 
-Limits = TypeVar("Limits", covariant=True)
 Chosen = str | int | Sequence[str | int] | None
 
 
 @runtime_checkable
-class HasIntervals(Protocol[Limits]):
+class HasIntervals[Limits](Protocol):
     """A report that can show its own estimates with confidence limits."""
 
     def _confint(self, level: float | None) -> Limits: ...
@@ -59,12 +58,12 @@ def confint(
 
 
 @overload
-def confint(
+def confint[Limits](
     fit: HasIntervals[Limits], *, level: float | None = None, adjust: str | None = None
 ) -> Limits: ...
 
 
-def confint(
+def confint[Limits](
     fit: Fit | HasIntervals[Limits],
     parm: Chosen = None,
     *,

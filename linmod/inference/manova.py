@@ -5,7 +5,7 @@ H those that a hypothesis explains. Both are kept as roots, a row for each degre
 """
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 import scipy
@@ -19,7 +19,7 @@ from linmod.linalg import norms, reveal_rank, upper
 from linmod.models import Model, Multivariate, check_comparable
 from linmod.report import Column, Role
 
-MultivariateTest: TypeAlias = Literal["Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
+MultivariateTest = Literal["Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
 
 
 def manova(given: Sequence[Model | Multivariate], kind: int, test: str | None) -> AnovaTable:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Any, Literal, TypeAlias, cast, overload
+from typing import Any, Literal, cast, overload
 
 import pandas as pd
 
@@ -32,7 +32,7 @@ from linmod.models import (
 )
 from linmod.rows import Unseen, map_new_data
 
-NewData: TypeAlias = "Data | pd.Series[Any] | None"
+type NewData = Data | pd.Series[Any] | None
 
 
 @overload

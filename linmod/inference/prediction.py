@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,8 @@ from linmod.models import (
 )
 from linmod.rows import Partition, Unseen, map_new_data
 
-Interval: TypeAlias = Literal["none", "confidence", "prediction"]
-Weights: TypeAlias = RowValues | None
-Result = TypeVar("Result")
+Interval = Literal["none", "confidence", "prediction"]
+type Weights = RowValues | None
 
 
 class Wanted(NamedTuple):
@@ -56,7 +55,7 @@ class Wanted(NamedTuple):
         weights: object,
         scale: Link = IDENTITY,
         unseen: Unseen = "error",
-    ) -> "Wanted":
+    ) -> Wanted:
         interval = matched("interval", interval, get_args(Interval))
         check_level(level)
         check_choice("unseen", unseen, get_args(Unseen))
@@ -69,7 +68,7 @@ class Wanted(NamedTuple):
     def is_plain(self) -> bool:
         return self.interval == "none" and not self.se_fit
 
-    def on_rows(
+    def on_rows[Result](
         self,
         model: Model,
         newdata: object,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from linmod.models import (
     unabsorbed_model,
 )
 
-ResidualType: TypeAlias = Literal["response", "working", "deviance", "pearson", "partial"]
+ResidualType = Literal["response", "working", "deviance", "pearson", "partial"]
 
 _KINDS: dict[str, Callable[[FittedRows], Floats]] = {
     "response": attrgetter("response_residuals"),

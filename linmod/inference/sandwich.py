@@ -45,7 +45,8 @@ def _robust_share(kind: str, rows: FittedRows) -> Floats:
 
     def share(span: slice, q: Floats) -> Floats:
         q *= inflated(span, q)
-        return q @ q.T
+        products: Floats = q @ q.T
+        return products
 
     if rows.partition.cells is None or estimation.rank < _WIDE:
         return np.asarray(sum(rows.q_blocks(share)))

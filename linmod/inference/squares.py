@@ -73,7 +73,7 @@ def sum_coded_columns(design: Design, r: Floats) -> Floats:
 
 
 def recoded_columns(r: Floats, change: Floats) -> Floats:
-    columns = r @ change
+    columns: Floats = r @ change
     # A column that is zero in the data must not pass for one made of rounding errors.
     columns[:, norms(columns) < 1e-11 * (norms(r) @ np.abs(change))] = 0
     return columns

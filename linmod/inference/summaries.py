@@ -45,8 +45,8 @@ class _Response(NamedTuple):
 
 def linear_summary(
     models: Sequence[Linear], covariances: Sequence[Covariance], correlation: bool
-) -> "Summary":
-    return Summary(tuple(map(_summarise, models, covariances)), correlation)
+) -> Summary:
+    return Summary(tuple(map(_summarise, models, covariances, strict=False)), correlation)
 
 
 def _summarise(model: Linear, covariance: Covariance) -> _Response:
@@ -92,7 +92,7 @@ class Summary(CoefficientReport):
         """The overall F test. Its value is NaN if the model has no term to test."""
         return self._only.goodness.fstatistic
 
-    def __getitem__(self, name: str) -> "Summary | Any":
+    def __getitem__(self, name: str) -> Summary | Any:
         """The summary of one response, or a column of the coefficients."""
         if len(self._responses) == 1 and name not in self._names:
             return super().__getitem__(name)
@@ -110,7 +110,7 @@ class Summary(CoefficientReport):
             raise several_responses(self._names)
         return self._responses[0]
 
-    def _each(self) -> list["Summary"]:
+    def _each(self) -> list[Summary]:
         return [Summary((each,), self._shows_correlation) for each in self._responses]
 
     @property
@@ -138,7 +138,7 @@ def _residuals(one: _Response) -> list[Section]:
         return [title, f"ALL {estimation.rank} residuals are 0: no residual degrees of freedom!"]
     names, values = one.residuals
     values = np.array(zapsmall(values, SUMMARY_DIGITS + 1)) if df > 5 else values
-    columns = list(map(Column, names, values[:, None]))
+    columns = list(map(Column, names, values[:, None], strict=False))
     return [title, NamedRow(pd.RangeIndex(1), columns, SUMMARY_DIGITS)]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
 from types import EllipsisType
-from typing import Literal, Protocol, TypeVar, overload, runtime_checkable
+from typing import Literal, Protocol, overload, runtime_checkable
 
 from linmod.errors import LinmodError
 from linmod.inference.absorbed_summaries import FixedEffectsSummary, absorbed_summary
@@ -26,11 +26,9 @@ from linmod.models import (
     linear_responses,
 )
 
-Shown = TypeVar("Shown", covariant=True)
-
 
 @runtime_checkable
-class HasSummary(Protocol[Shown]):
+class HasSummary[Shown](Protocol):
     """A report with a summary of its own. It takes only the options that it has a use for."""
 
     @property
@@ -71,7 +69,7 @@ def summary(
     lag: int | None = None,
 ) -> Summary: ...
 @overload
-def summary(
+def summary[Shown](
     fit: HasSummary[Shown],
     *,
     infer: bool | Sequence[bool] | None = None,
@@ -83,7 +81,7 @@ def summary(
     side: str | int | None = None,
     delta: float | None = None,
 ) -> Shown: ...
-def summary(
+def summary[Shown](
     fit: Fit | HasSummary[Shown],
     *,
     correlation: bool = False,

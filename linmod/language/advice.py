@@ -1,6 +1,6 @@
 """What to do in place of a function that a formula cannot call."""
 
-from linmod.data import Variables
+from linmod.data import Variables, as_they_stand
 from linmod.errors import FormulaError, nearest
 from linmod.language.functions.registry import CODINGS, FUNCTIONS
 from linmod.language.other_fits import VERBS
@@ -69,7 +69,7 @@ def unknown_function(call: Call, scope: Variables) -> FormulaError:
         return FormulaError(f"{name}() needs the name of a fit in scope{given}.")
     if name in CODINGS:
         return FormulaError(f"{name} chooses contrasts, so it goes inside C(): C(g, {call.text}).")
-    own = [key for key, thing in scope.items() if key[:1] != "_" and is_own_function(thing)]
+    own = [key for key, thing in as_they_stand(scope) if key[:1] != "_" and is_own_function(thing)]
     # R's functions come in families that differ at the start, as dlogis, plogis and qlogis do.
     starts = name[:1].lower(), name[1::-1].lower()
     known = [*FUNCTIONS, "cbind", *VERBS, *CODINGS, *own]

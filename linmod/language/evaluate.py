@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import partial
 from types import FunctionType
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,6 @@ _CONSTANTS: dict[str, Value] = {
     "np.e": np.exp([1.0]),
     "NA": Logical(np.array([np.nan])),
 }
-Result = TypeVar("Result")
 _NO_NUMBERS = np.empty(0)
 # Options that are on the scale of the data, and so keep their units.
 _MEASURED = ("breaks", "knots", "boundary_knots", "center")
@@ -249,7 +248,7 @@ class Evaluator:
             )
         return take(value, _blame(node, positions, index, length(value), names))
 
-    def recall(
+    def recall[Result](
         self, node: Node, asked: dict[str, int], statistic: Callable[..., Result], *data: object
     ) -> Result:
         """A statistic of the fit's rows. `asked` tells apart the requests of one call."""
@@ -260,7 +259,7 @@ class Evaluator:
             self.state.learnt[key] = self.learn(key, statistic, *data)
         return cast(Result, self.state.learnt[key])
 
-    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
+    def learn[Result](self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
         return statistic(*data)
 
     def call(self, node: Call) -> Value:
@@ -368,7 +367,7 @@ def _literal(node: Constant) -> Value:
     return _CONSTANTS.get(node.text, np.empty(0)) if node.value is None else np.array([node.value])
 
 
-def _blame(node: Node, function: Callable[..., Result], *arguments: object) -> Result:
+def _blame[Result](node: Node, function: Callable[..., Result], *arguments: object) -> Result:
     """Run a function, and name the expression in whatever goes wrong."""
     try:
         return function(*arguments)

@@ -1,7 +1,6 @@
 """The value of an expression on new rows, under what the fit's transforms learnt."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from linmod.data import Table, Value
 from linmod.errors import DataError, did_you_mean
@@ -10,8 +9,6 @@ from linmod.language.functions.conversions import same_kind
 from linmod.language.state import Key, TransformState, other_rows
 from linmod.language.syntax import Call, Chain, Index, Node
 from linmod.language.user_functions import Sample, check_row_by_row
-
-Result = TypeVar("Result")
 
 
 class NewDataEvaluator(Evaluator):
@@ -40,7 +37,7 @@ class NewDataEvaluator(Evaluator):
             raise DataError(f"The new data has no column {name!r}, which the model uses. {advice}")
         return same_kind(name, self.table.column(name), self.state.inputs[name])
 
-    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
+    def learn[Result](self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
         if statistic.__name__ == other_rows.__name__:
             raise DataError("it depends on the other rows, so make it a column of the data")
         return statistic(*data)

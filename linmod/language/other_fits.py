@@ -5,7 +5,7 @@ Models are built on this package, so a fit is known here only by its methods and
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ _PARTS = (
 _NOT_BY_ROW = {"coef", "coefficients", "sigma", "nobs", "deviance", "rank", "df_residual"}
 
 # A Series, a frame or a number, and the new data that it is for, if that was given.
-Answer: TypeAlias = tuple[Any, Table | None]
+type Answer = tuple[Any, Table | None]
 
 
 @runtime_checkable

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from linmod.errors import DataError
 from linmod.language.syntax import Index, Node, is_plain, words_in
 
 # An expression's text, the statistic that it asked for, and how many such it asked for before.
-Key: TypeAlias = tuple[str, str, int]
-
-Learnt = TypeVar("Learnt")
+type Key = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class TransformState:
     # Each expression that was taken from another fit or a table, and the caller's name for that.
     borrowed: dict[str, str] = field(default_factory=dict)
 
-    def copy(self) -> "TransformState":
+    def copy(self) -> TransformState:
         return TransformState(*[dict(part) for part in vars(self).values()])
 
     def is_constant(self, node: Node) -> bool:
@@ -54,7 +52,7 @@ class TransformState:
         is_read = isinstance(node, Index) and node.text in self.inputs
         return is_plain(node) or is_read or node.text in self.borrowed
 
-    def restricted_to(self, nodes: Iterable[Node]) -> "TransformState":
+    def restricted_to(self, nodes: Iterable[Node]) -> TransformState:
         """Only what these expressions use."""
         words = words_in(*nodes)
         return TransformState(
@@ -65,12 +63,12 @@ class TransformState:
             {text: x for text, x in self.borrowed.items() if text in words},
         )
 
-    def for_other_data(self) -> "TransformState":
+    def for_other_data(self) -> TransformState:
         """Only what came from the caller's scope and does not go with the rows."""
         captured = {name: x for name, x in self.captured.items() if name not in self.inputs}
         return TransformState(captured=captured, functions=self.functions, borrowed=self.borrowed)
 
-    def forgetting(self, names: set[str]) -> "TransformState":
+    def forgetting(self, names: set[str]) -> TransformState:
         """A state that will read these constants, functions and fits from the scope afresh."""
         stale = (names - self.inputs.keys()) & {*self.captured, *self.functions}
         stale |= {text for text, owner in self.borrowed.items() if owner in names}
@@ -86,7 +84,7 @@ class TransformState:
 class Recall(Protocol):
     """Gives `statistic(*data)` as it was on the fit's rows, whatever rows `data` now holds."""
 
-    def __call__(self, statistic: Callable[..., Learnt], /, *data: object) -> Learnt: ...
+    def __call__[Learnt](self, statistic: Callable[..., Learnt], /, *data: object) -> Learnt: ...
 
 
 class Moments(NamedTuple):

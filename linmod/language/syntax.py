@@ -33,7 +33,7 @@ class Node:
     """Any expression."""
 
     text: str
-    children: Sequence["Node"] = ()
+    children: Sequence[Node] = ()
 
     @property
     def shown(self) -> str:
@@ -43,13 +43,13 @@ class Node:
     def is_chain(self, *operators: str) -> bool:
         return isinstance(self, Chain) and self.rest[0][0] in operators
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         """Every node of the tree, the innermost first."""
         for child in self.children:
             yield from child.walk()
         yield self
 
-    def with_dot(self, by: "Node", context: str = "") -> "Node":
+    def with_dot(self, by: Node, context: str = "") -> Node:
         """Put `by` for each `.`. As an operand it gets parentheses, unless it starts a sum."""
         match self:
             case Name(name="."):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -39,9 +39,9 @@ def to_python(value: Value) -> Any:
     return items[0] if len(items) == 1 else items
 
 
-Operands: TypeAlias = Sequence[tuple[str, Value]]
+type Operands = Sequence[tuple[str, Value]]
 # The arguments for a few rows, and what the function made of those rows among all.
-Sample: TypeAlias = tuple[Operands, Value]
+type Sample = tuple[Operands, Value]
 
 
 def call_own(

@@ -77,7 +77,7 @@ def _shows_collinearity(products: Floats, rows: int, x: Floats) -> bool:
     ridged = np.array(products.T, order="F")
     np.fill_diagonal(ridged, squares * (1 + 1e-10) + _SMALLEST)
     root = lapack.dpotrf(ridged, clean=False, overwrite_a=True)[0]
-    direction = np.cos(np.arange(len(x)) ** 2) / root.diagonal()
+    direction: Floats = np.cos(np.arange(len(x)) ** 2) / root.diagonal()
     for _ in range(3):  # Inverse iteration, from a start with no pattern.
         direction = lapack.dpotrs(root, direction * (squares + _SMALLEST))[0]
         direction /= math.sqrt(direction**2 @ (squares + _SMALLEST)) or 1

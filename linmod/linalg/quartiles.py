@@ -1,22 +1,21 @@
 """R's default quartiles (type 7), from order statistics."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from linmod.arrays import Floats, Integers
 
 # Of one sample, or of each of many.
-Size = TypeVar("Size", int, Integers)
 
 
-def quartile_ranks(size: Size) -> list[tuple[Size, Size]]:
+def quartile_ranks[Size: (int, Integers)](size: Size) -> list[tuple[Size, Size]]:
     """Which order statistics, from 0, lie just below and above the extremes and each quartile."""
     return [(at * (size - 1) // 4, (at * (size - 1) + 3) // 4) for at in range(5)]
 
 
-def interpolate(neighbours: Iterable[Iterable[Any]], size: Size) -> Floats:
+def interpolate[Size: (int, Integers)](neighbours: Iterable[Iterable[Any]], size: Size) -> Floats:
     """The minimum, quartiles and maximum, from the order statistics at `quartile_ranks`."""
     found = []
     for at, (below, above) in enumerate(neighbours):

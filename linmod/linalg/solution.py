@@ -3,13 +3,13 @@
 import math
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import le
 
 import numpy as np
 import scipy
 
 from linmod.arrays import Flags, Floats, Integers
-from linmod.lazy import lazy
 from linmod.linalg.substitution import back_substitute
 from linmod.linalg.threads import one_blas_thread
 from linmod.linalg.triangle import Triangle
@@ -35,7 +35,7 @@ class Solution:
         # The square roots of the diagonal of (XᵀX)⁻¹.
         self.unscaled_errors = norms(self.inverse.T)
 
-    @lazy
+    @cached_property
     def r(self) -> Floats:
         return self.triangle.about(0.0)[:-1, :-1] if self.reduced is None else self.reduced
 
@@ -47,7 +47,7 @@ class Solution:
         result[self.kept] = values
         return result
 
-    @lazy
+    @cached_property
     def condition(self) -> float:
         """Roughly, the condition number of the centred columns, each scaled to length 1."""
         return math.hypot(*norms(self.centred_inverse.T) * norms(self.triangle.r)[:-1])
@@ -63,7 +63,7 @@ class Solution:
         aliased[self.kept] = False
         return aliased
 
-    @lazy
+    @cached_property
     def null_space(self) -> Floats:
         """For each aliased column, the combination of columns that is zero in the fit's rows."""
         aliased = np.flatnonzero(self.aliased)
@@ -83,7 +83,7 @@ class Solution:
         centre = self.triangle.centre
         return np.zeros(self.width + 1) if centre is None else centre
 
-    @lazy
+    @cached_property
     def centred_estimates(self) -> Floats:
         """Coefficients of every column, zero if aliased, for centred X and centred y."""
         estimates = self.with_aliased(self.estimates)
@@ -92,7 +92,7 @@ class Solution:
             estimates[0] = (first[-1] - first[1:-1] @ estimates[1:]) / first[0]
         return estimates
 
-    @lazy
+    @cached_property
     def centred_inverse(self) -> Floats:
         """The matrix that turns centred X into the orthonormal Q."""
         inverse = self.with_aliased(self.inverse)
@@ -101,7 +101,7 @@ class Solution:
             inverse[0, 1:] = -(first[1:-1] @ inverse[1:, 1:]) / first[0]
         return inverse
 
-    def exact(self) -> "Solution":
+    def exact(self) -> Solution:
         """The same solution, known to pass through every point."""
         return replace(self, rss=0.0)
 
@@ -109,7 +109,7 @@ class Solution:
 def norms(matrix: Floats) -> Floats:
     """The length of each column, without overflow."""
     if matrix.size < 2500:
-        return np.hypot.reduce(matrix, axis=0)  # type: ignore[no-any-return]
+        return np.hypot.reduce(matrix, axis=0)  # type: ignore[return-value]
     return np.array([scipy.linalg.blas.dnrm2(column) for column in matrix.T])
 
 
@@ -143,7 +143,7 @@ def _first_aliased(full: Floats, least: Floats, rows: int) -> int:
     """The first column of X of which those before leave no more than its `least`, or the width."""
     count = min(len(full) - 1, rows)
     left = map(abs, full.diagonal()[:count].tolist())
-    return [*map(le, left, least.tolist()), True].index(True)
+    return [*map(le, left, least.tolist(), strict=False), True].index(True)
 
 
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:
@@ -160,7 +160,7 @@ def divide(r: Floats, right: Floats, transposed: bool = False) -> Floats:
     """R⁻¹·right, or R⁻ᵀ·right."""
     if not (r.size and right.size):
         return right
-    result: Floats = scipy.linalg.lapack.dtrtrs(r, right, False, transposed)[0]
+    result: Floats = scipy.linalg.lapack.dtrtrs(r, right, trans=transposed)[0]
     return result
 
 

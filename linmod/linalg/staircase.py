@@ -68,5 +68,7 @@ def with_rows(r: Floats, rows: Floats) -> Floats:
     if not rows.size:
         return r
     with one_blas_thread():
-        result: Floats = scipy.linalg.lapack.dtpqrt(0, min(len(r), 16), r, rows, True)[0]
+        result: Floats = scipy.linalg.lapack.dtpqrt(0, min(len(r), 16), r, rows, overwrite_a=True)[
+            0
+        ]
     return result

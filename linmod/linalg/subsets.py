@@ -38,7 +38,8 @@ class Best:
         """What a model must beat for one of its subsets of at least this size to be of use."""
         limits = np.maximum.accumulate(self.rss[::-1])[::-1]
         limits[0] = limits[1]
-        return np.append(limits, -np.inf)[np.minimum(sizes, self.largest + 1)]
+        found: Floats = np.append(limits, -np.inf)[np.minimum(sizes, self.largest + 1)]
+        return found
 
 
 def forward(r: Floats, least: Floats, best: Best) -> None:
@@ -82,7 +83,7 @@ class _Nodes(NamedTuple):
     def height(self) -> int:
         return int(self.free.shape[1])
 
-    def take(self, chosen: Flags | Integers | slice) -> "_Nodes":
+    def take(self, chosen: Flags | Integers | slice) -> _Nodes:
         return _Nodes._make(part[chosen] for part in self)
 
     def members(self) -> Flags:
@@ -95,16 +96,16 @@ class _Nodes(NamedTuple):
         squares = np.einsum("nij,nij->ni", self.inverse, self.inverse)
         return np.asarray(np.square(self.inverse @ effects) / squares)
 
-    def ordered(self, order: Integers) -> "_Nodes":
+    def ordered(self, order: Integers) -> _Nodes:
         each = np.arange(len(order))[:, None]
         return self._replace(free=self.free[each, order], inverse=self.inverse[each, order])
 
-    def fixing(self, count: int) -> "_Nodes":
+    def fixing(self, count: int) -> _Nodes:
         fixed = self.fixed.copy()
         np.put_along_axis(fixed, self.free[:, :count], True, axis=1)
         return _Nodes(fixed, self.free[:, count:], self.inverse[:, count:], self.rss, self.weight)
 
-    def child(self, at: int, cost: Floats) -> "_Nodes":
+    def child(self, at: int, cost: Floats) -> _Nodes:
         """Drop one free column, and fix those before it."""
         fixed, free, inverse, rss, weight = self.fixing(at)
         gone, rest = inverse[:, :1], inverse[:, 1:]
@@ -114,7 +115,7 @@ class _Nodes(NamedTuple):
 
 def _root(r: Floats) -> _Nodes:
     width = len(r) - 1
-    inverse = scipy.linalg.lapack.dtrtri(r[:-1, :-1].T, 1)[0].T
+    inverse = scipy.linalg.lapack.dtrtri(r[:-1, :-1].T, lower=1)[0].T
     fixed, free = np.zeros((1, width), dtype=bool), np.arange(width)[None]
     return _Nodes(fixed, free, inverse[None], r[-1, -1:] ** 2, np.ones(1))
 

@@ -39,7 +39,9 @@ def back_substitute(
             beyond = r[strip, stop:] if start else top[None, stop:]
             estimates[strip] -= beyond @ estimates[stop:]
             product = _strip_times(beyond, inverse[stop:, stop:], lengths[stop:])
-            solved = scipy.linalg.blas.dtrsm(-1.0, lower, product.T, 1, True, overwrite_b=True)
+            solved = scipy.linalg.blas.dtrsm(
+                -1.0, lower, product.T, side=1, lower=True, overwrite_b=True
+            )
             inverse[strip, stop:] = solved.T
         estimates[strip] = lapack.dtrtrs(lower, estimates[strip], lower=True, trans=1)[0]
         # Inverting the transpose keeps R·R⁻¹, and so X·R⁻¹, accurate, rather than R⁻¹·R.

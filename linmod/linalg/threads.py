@@ -14,10 +14,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from threadpoolctl import ThreadpoolController
 
 # Past this many, threads only queue for Python's lock.
 MAX_THREADS = 8
@@ -54,7 +53,9 @@ def tall_spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
     return spans(rows, width, max(MIN_BLOCK_ROWS, height, at_least))
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_parallel[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """`function` of each item, in order, on as many threads as BLAS was allowed."""
     if len(items) == 1:
         return [function(items[0])]
@@ -64,7 +65,7 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         return _shared(function, items, min(allowed, MAX_THREADS, len(items)) - 1)
 
 
-def _shared(
+def _shared[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], helpers: int
 ) -> list[Result]:
     """This thread works too: if it only waited, it would compete for a core to start the others."""
@@ -95,7 +96,7 @@ def _shared(
     return [results[at] for at in range(len(items))]
 
 
-def over_columns(
+def over_columns[Item, Result](
     function: Callable[[Item], Result], columns: Sequence[Item], rows: int
 ) -> list[Result]:
     """`function` of each of some columns, on threads if they are long enough to gain by it."""
@@ -106,7 +107,7 @@ def over_columns(
     return list(chain(*in_parallel(lambda share: list(map(function, share)), shares)))
 
 
-def alone(function: Callable[..., Result], *arguments: Any) -> Result:
+def alone[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """Run a task that starts no threads, ours or BLAS's, since others keep the cores busy."""
     token = _alone.set(True)
     try:
@@ -177,14 +178,13 @@ def one_blas_thread() -> Iterator[int]:
 
 
 def _set_threads(library: Any, count: int) -> None:
-    # In recent threadpoolctl, the public method ignores every thread but the first to call it,
+    # threadpoolctl's public method ignores every thread but the first to call it,
     # which would leave BLAS held when another thread is the last to finish.
-    getattr(library, "_real_set_num_threads", library.set_num_threads)(count)
+    library._real_set_num_threads(count)
 
 
 @cache
 def _libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  (it loads a BLAS of its own)
-    from threadpoolctl import ThreadpoolController
 
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)

@@ -45,19 +45,19 @@ class Triangle(NamedTuple):
         row: Floats = self.r[0]
         return row if self.centre is None else row + (self.centre - centre) * row.item(0)
 
-    def recentred(self) -> "Triangle":
+    def recentred(self) -> Triangle:
         """The same rows about their means, if the first column is an intercept. It reuses `r`."""
         shift = self.r[0] / (self.r[0, 0] or 1)
         shift[0] = self.r[0, 1:] = 0
         return Triangle(self.r, shift if self.centre is None else self.centre + shift)
 
-    def select(self, columns: Sequence[int]) -> "Triangle":
+    def select(self, columns: Sequence[int]) -> Triangle:
         """The triangle of some of the columns, in the order given."""
         if self.centre is not None and len(columns) and columns[0] == 0:
             return Triangle(upper(self.r.T[columns]), self.centre[columns])
         return Triangle(upper(self.about(0.0).T[columns]))
 
-    def recoded(self, change: Floats) -> "Triangle":
+    def recoded(self, change: Floats) -> Triangle:
         """The triangle of `[X·change y]`. An intercept must stay the first column."""
         columns = np.vstack([change.T @ self.r.T[:-1], self.r[:, -1]])
         if self.centre is None:
@@ -92,16 +92,16 @@ def _householder(block: Floats) -> Floats:
     """LAPACK's packed QR, of which only the first rows, holding R, are meant to be read."""
     lapack, (width, rows) = scipy.linalg.lapack, block.shape
     if not 64 < width <= min(rows, 128):
-        packed: Floats = lapack.dgeqrf(block.T, 64 * width, True)[0]
+        packed: Floats = lapack.dgeqrf(block.T, lwork=64 * width, overwrite_a=True)[0]
         return packed
     # LAPACK goes a column at a time up to 128 of them. Applying the left half's reflections
     # to the right half in one go lets it use matrix products sooner.
     half = width // 2 + 1
-    left, tau = lapack.dgeqrf(block[:half].T, 64 * half, True)[:2]
-    right = lapack.dormqr("L", "T", left, tau, block[half:].T, 128 * width, True)[0]
+    left, tau = lapack.dgeqrf(block[:half].T, lwork=64 * half, overwrite_a=True)[:2]
+    right = lapack.dormqr("L", "T", left, tau, block[half:].T, 128 * width, overwrite_c=True)[0]
     top = np.hstack([left[:width], right[:width]])
     right[:half] = 0
-    top[half:, half:] = lapack.dgeqrf(right, 64 * half, True)[0][: width - half]
+    top[half:, half:] = lapack.dgeqrf(right, lwork=64 * half, overwrite_a=True)[0][: width - half]
     return top
 
 

@@ -26,10 +26,10 @@ class Combinations(NamedTuple):
     right: Integers | None = None
 
     @classmethod
-    def of(cls, matrix: Floats) -> "Combinations":
+    def of(cls, matrix: Floats) -> Combinations:
         return cls(matrix, np.arange(len(matrix)))
 
-    def take(self, rows: slice | Integers) -> "Combinations":
+    def take(self, rows: slice | Integers) -> Combinations:
         right = None if self.right is None else self.right[rows]
         return Combinations(self.matrix, self.left[rows], right)
 

@@ -39,7 +39,7 @@ def pairs(
     null: float | None = None,
     side: Side | None = None,
     delta: float | None = None,
-) -> "Contrasts":
+) -> Contrasts:
     """Compare every two marginal means, as ``pairs`` of R's emmeans.
 
     Parameters
@@ -97,7 +97,7 @@ def contrast(
     null: float | None = None,
     side: Side | None = None,
     delta: float | None = None,
-) -> "Contrasts":
+) -> Contrasts:
     """Estimate and test combinations of marginal means, as ``contrast`` of R's emmeans.
 
     Parameters

@@ -6,6 +6,7 @@ Only the model frame's variables that depend on it are worked out again, a block
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from linmod.data import Factor, Matrix, Table, Value, as_factor, like, missing, 
 from linmod.errors import DataError, LinmodWarning
 from linmod.formula import Frame, write
 from linmod.language import Evaluator, NewDataEvaluator, Node, is_plain
-from linmod.lazy import lazy
 from linmod.rows import Partition
 
 # The first step of a numerical slope, as a share of the variable's range, and how it shrinks.
@@ -41,12 +41,12 @@ class RowBlock:
     size: int
     offset_argument: Node | None
 
-    @lazy
+    @cached_property
     def values(self) -> dict[int, Value]:
         frame = self.rows.frame
         return {at: take(frame.values[at], self.positions) for at in frame.terms.predictors}
 
-    @lazy
+    @cached_property
     def observed(self) -> Linearised:
         offset = self.rows.frame.offset
         return Linearised(self._written({}), 0.0 if offset is None else offset[self.positions])

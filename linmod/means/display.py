@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from linmod.errors import LinmodError, check_choice, check_level, check_number, matched
 
-Infer: TypeAlias = bool | Sequence[bool] | None
-Side: TypeAlias = Literal["=", "<", ">", "two-sided", "left", "right", "less", "greater", -1, 0, 1]
-ScaleType: TypeAlias = Literal["link", "response"]
+type Infer = bool | Sequence[bool] | None
+type Side = Literal["=", "<", ">", "two-sided", "left", "right", "less", "greater", -1, 0, 1]
+type ScaleType = Literal["link", "response"]
 
 _SIDES: dict[object, int] = {
     **dict.fromkeys(("=", "two-sided", "!=", "both", "equivalence", 0, 2), 0),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from numbers import Real
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,12 @@ from linmod.errors import LinmodError, check_choice, check_number, some
 from linmod.means.adjust import Method
 from linmod.means.basis import check_entries
 
-ContrastFamily: TypeAlias = Literal[
+ContrastFamily = Literal[
     "pairwise", "revpairwise", "tukey", "trt.vs.ctrl", "trt.vs.ctrl1", "trt.vs.ctrlk", "dunnett",
     "poly", "opoly", "consec", "mean_chg", "helmert", "eff", "del.eff", "identity",
 ]  # fmt: skip
-ContrastMethod: TypeAlias = ContrastFamily | Mapping[str, object] | pd.DataFrame
-Picked: TypeAlias = str | float | Sequence[str | float] | None
+type ContrastMethod = ContrastFamily | Mapping[str, object] | pd.DataFrame
+type Picked = str | float | Sequence[str | float] | None
 
 CONTRAST_FAMILIES = get_args(ContrastFamily)
 PAIRWISE = ("pairwise", "revpairwise", "tukey")
@@ -263,7 +263,7 @@ def _own(name: object, given: object, levels: list[str]) -> Floats:
         given = [named.get(level, 0) for level in levels]
     try:
         values = np.asarray(given, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty(0)
     if not np.isfinite(values).all() or not values.any():
         raise LinmodError(f"The coefficients of {name!r} must be finite numbers, not all zero.")

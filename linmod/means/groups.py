@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import chain, count, cycle, product
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from linmod.means.families import (
 )
 from linmod.means.reports import EstimateReport, picked
 
-Interaction: TypeAlias = (
+type Interaction = (
     bool | ContrastFamily | Sequence[ContrastMethod] | Mapping[str, ContrastMethod] | None
 )
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from string import ascii_letters
 from types import EllipsisType
 from typing import Self
@@ -12,7 +13,6 @@ import pandas as pd
 
 from linmod.arrays import Flags, Integers
 from linmod.errors import LinmodError, check_level
-from linmod.lazy import lazy
 from linmod.means.adjust import Method, read_method
 from linmod.means.contrasts import pairs
 from linmod.means.display import ScaleType
@@ -36,7 +36,7 @@ class Letters(EstimateReport, OnePanel):
     unranked: EstimateReport
     order: Integers
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The numbers, and the letters without the blanks that line them up in print."""
         return self._frame().assign(**{".group": self.letters})

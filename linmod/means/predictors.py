@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,6 @@ from linmod.data import (
 )
 from linmod.errors import LinmodError, did_you_mean, some
 from linmod.language import Evaluator, Node, is_plain, same_kind
-from linmod.lazy import lazy
 from linmod.models import Model
 from linmod.rows import Partition
 
@@ -58,7 +57,7 @@ class Predictor:
     def is_measured(self) -> bool:
         return isinstance(self.values, np.ndarray | Times | Duration) and not self.is_factor
 
-    @lazy
+    @cached_property
     def labels(self) -> list[str]:
         if isinstance(self.values, Matrix):
             return ["mean"]

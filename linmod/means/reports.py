@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from types import EllipsisType
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ from linmod.arrays import Floats, Integers
 from linmod.distributions import LargestT, largest_t
 from linmod.errors import LinmodError, did_you_mean, warn
 from linmod.inference import Estimates
-from linmod.lazy import lazy
 from linmod.linalg import one_blas_thread
 from linmod.means.adjust import Adjustment, Family, Method, read_method
 from linmod.means.basis import Basis, Combinations
@@ -25,7 +25,7 @@ from linmod.means.strata_basis import AnyBasis
 from linmod.means.units import Units
 from linmod.report import Column, Report, Role, Section
 
-Names: TypeAlias = str | Sequence[str] | None
+type Names = str | Sequence[str] | None
 # The most tests whose correlations are worked out.
 _MAX_CORRELATED = 2_000
 
@@ -50,7 +50,7 @@ class EstimateReport(Report):
     notes: tuple[str, ...]
     are_pairs: bool
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The numbers, under emmeans' column names."""
         frame = self._frame()
@@ -112,7 +112,7 @@ class EstimateReport(Report):
 
     _summary = summary
 
-    def _following(self, change: Callable[["EstimateReport"], "EstimateReport"]) -> Self:
+    def _following(self, change: Callable[[EstimateReport], EstimateReport]) -> Self:
         """The report after the same change to any contrasts that it carries."""
         return self
 
@@ -176,7 +176,7 @@ class EstimateReport(Report):
         edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self.labels)]
         return [slice(start, stop) for start, stop in pairwise(edges)]
 
-    @lazy
+    @cached_property
     def adjustment(self) -> Adjustment:
         method, families = self.display.adjust, []
         testable = ~np.isnan(self.estimates.t)
@@ -233,7 +233,7 @@ class EstimateReport(Report):
             Column("p.value", self.p_values, Role.P_VALUE),
         ]
 
-    @lazy
+    @cached_property
     def p_values(self) -> Floats:
         towards = self.display.side or -1
         return self.adjustment.p_values(towards * self._statistics, self.estimates.df)

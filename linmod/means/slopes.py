@@ -6,7 +6,7 @@ One pass sums each effect and its gradient in the coefficients. The delta method
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,7 +20,6 @@ from linmod.formula import Frame
 from linmod.inference import Estimates, Way, estimate, percentages, read_covariance, read_grouping
 from linmod.labels import plain_frame
 from linmod.language import Name, Node, parse
-from linmod.lazy import lazy
 from linmod.linalg import one_blas_thread, spans
 from linmod.means.counterfactuals import Linearised, RowBlock, variables_using
 from linmod.means.predictors import Predictor, binned_factors, find_predictors
@@ -85,7 +84,7 @@ class AverageSlopes(Report):
 
     _indexed = "table"
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each slope or contrast, in each group."""
         return self._tidy(self.level)
@@ -95,7 +94,7 @@ class AverageSlopes(Report):
         numbers = plain_frame({each.broom_name: each.values.copy() for each in columns})
         return pd.concat([self._labels, numbers.rename(columns={"S": "s.value"})], axis=1)
 
-    def _confint(self, level: float | None) -> "AverageSlopes":
+    def _confint(self, level: float | None) -> AverageSlopes:
         check_level(level := self.level if level is None else level)
         return AverageSlopes(self._labels, self._estimates, level, self._footer)
 
@@ -104,7 +103,13 @@ class AverageSlopes(Report):
         columns = found.columns()
         with np.errstate(divide="ignore"):
             surprise = Column("S", -np.log2(columns[-1].values))
-        limits = map(Column, percentages(level), found.interval(level), (Role.LOWER, Role.UPPER))
+        limits = map(
+            Column,
+            percentages(level),
+            found.interval(level),
+            (Role.LOWER, Role.UPPER),
+            strict=False,
+        )
         own_df = [Column("df", found.df, Role.DF)] if isinstance(found.df, np.ndarray) else []
         return [*columns, surprise, *limits, *own_df]
 
@@ -292,12 +297,12 @@ class _Adder(NamedTuple):
                 sums += [each - first for each in others]
         totals[present] += np.hstack(sums)
 
-    def _mean(self, rows: Linearised, total: "partial[Floats]") -> Floats:
+    def _mean(self, rows: Linearised, total: partial[Floats]) -> Floats:
         eta = rows.times(self.coefficients)
         mean = self.link.inverse(eta)
         return np.hstack([total(mean[None], 1.0), total(rows.columns, self.link.slope(eta, mean))])
 
-    def _slope(self, block: RowBlock, effect: _Slope, total: "partial[Floats]") -> Floats:
+    def _slope(self, block: RowBlock, effect: _Slope, total: partial[Floats]) -> Floats:
         """The effect is μ′(η)·η′, so its gradient is μ′(η)·x′ + μ″(η)·η′·x."""
         slopes = block.slopes(effect.name, effect.extent)
         eta, rate = block.observed.times(self.coefficients), slopes.times(self.coefficients)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +17,7 @@ from linmod.means.reports import Names, listed
 from linmod.models import Model
 from linmod.rows import Partition
 
-Reducer: TypeAlias = Callable[[Floats], ArrayLike] | bool | None
+type Reducer = Callable[[Floats], ArrayLike] | bool | None
 
 
 def read_specs(grid: Grid, specs: object, by: Names) -> tuple[list[str], list[str], str | None]:

@@ -1,6 +1,6 @@
 """The basis of a fit with error strata, where each estimate has degrees of freedom of its own."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,4 +39,4 @@ class StrataBasis(NamedTuple):
         return combinations._replace(matrix=combinations.matrix[:, :-1] @ self.combined.root)
 
 
-AnyBasis: TypeAlias = Basis | StrataBasis
+type AnyBasis = Basis | StrataBasis

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import pandas as pd
 
@@ -13,8 +13,6 @@ from linmod.means.letters import cld
 from linmod.means.reports import EstimateReport, check_estimates
 from linmod.report import OnePanel, Prose, Section
 
-Estimated = TypeVar("Estimated", bound=EstimateReport)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Means(EstimateReport):
@@ -24,7 +22,7 @@ class Means(EstimateReport):
     covariates: tuple[str, ...]
 
 
-def regrid(means: Estimated) -> Estimated:
+def regrid[Estimated: EstimateReport](means: Estimated) -> Estimated:
     """Move means to the response's scale for good, as ``regrid`` of R's emmeans.
 
     Their contrasts are then differences of probabilities or of rates, and not ratios. Standard
@@ -73,7 +71,7 @@ class MarginalMeans(Means, OnePanel):
         return self.paired
 
     @property
-    def emmeans(self) -> "MarginalMeans":
+    def emmeans(self) -> MarginalMeans:
         """The means without their comparisons."""
         return replace(self, paired=None)
 

@@ -36,7 +36,7 @@ from linmod.report import (
 class TukeyHSD(Report, NamedPanels):
     """A table of differences for each term: ``result["g"]``. ``.table`` stacks them all."""
 
-    _differences: Mapping[str, "_Differences"]
+    _differences: Mapping[str, _Differences]
     _call: str
     level: float
     _ordered: bool = False
@@ -45,7 +45,7 @@ class TukeyHSD(Report, NamedPanels):
     def table(self) -> pd.DataFrame:
         return pd.concat({term: self[term] for term in self}, names=["term", "contrast"])
 
-    def __getitem__(self, term: str) -> "pd.DataFrame | Any":
+    def __getitem__(self, term: str) -> pd.DataFrame | Any:
         if term not in list(self) and term in list(self.table.columns):
             return super().__getitem__(term)
         _check_term(term, list(self))

@@ -22,7 +22,7 @@ class Units(NamedTuple):
     link: Link = IDENTITY
     scale: Scale | None = None
     label: str = "response"
-    ratios: "Units | None" = None
+    ratios: Units | None = None
     refusal: str = ""
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from linmod.means.grid import Cells, Grid
 from linmod.means.predictors import Predictor, columns_of
 from linmod.models import FittedRows, GeneralizedRows
 
-WeightsName: TypeAlias = Literal["equal", "proportional", "outer", "cells", "flat"]
+WeightsName = Literal["equal", "proportional", "outer", "cells", "flat"]
 
 
 class _Frequencies(NamedTuple):

@@ -8,7 +8,6 @@ from linmod.models.comparability import check_comparable, check_same_response, h
 from linmod.models.covariance_options import Clusters, CovarianceOptions, VcovOption, VcovType
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.fit import (
-    AnyFit,
     Fit,
     PerResponse,
     any_model,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import repeat
 from operator import is_not
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -12,12 +12,12 @@ from linmod.arrays import Floats, Integers
 from linmod.data import RowValues
 from linmod.rows import Partition
 
-VcovType: TypeAlias = Literal["const", "HC0", "HC1", "HC2", "HC3", "HC4", "HAC", "CR2"]
-VcovOption: TypeAlias = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
-Clusters: TypeAlias = RowValues | pd.DataFrame | None
+VcovType = Literal["const", "HC0", "HC1", "HC2", "HC3", "HC4", "HAC", "CR2"]
+type VcovOption = VcovType | pd.DataFrame | Floats | Callable[[Any], ArrayLike] | None
+type Clusters = RowValues | pd.DataFrame | None
 # One way of clustering: the code of each row's cluster, and the label of each code. Only the
 # labels mean the same in every partition.
-Grouping: TypeAlias = Callable[[Partition], tuple[Integers, pd.Index]]
+type Grouping = Callable[[Partition], tuple[Integers, pd.Index]]
 
 
 class CovarianceOptions(NamedTuple):
@@ -37,7 +37,7 @@ class CovarianceOptions(NamedTuple):
         """Whether the covariance is that of one fit, and cannot be worked out for another."""
         return not (self.vcov is None or isinstance(self.vcov, str) or callable(self.vcov))
 
-    def over(self, default: "CovarianceOptions") -> "CovarianceOptions":
+    def over(self, default: CovarianceOptions) -> CovarianceOptions:
         """These options, or if they name no covariance the default's, under any `df` and `lag`."""
         if self.vcov is not None or self.cluster is not None or not default.is_given:
             return self

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ from linmod.report import (
 from linmod.rows import Tally
 
 # With several responses a per-response result is a frame, which no type checker can foresee.
-PerResponse: TypeAlias = "pd.Series[float] | Any"
+type PerResponse = pd.Series[float] | Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,13 +155,10 @@ class Fit(Report, HintsAtNames):
         table: Section = NamedVector(names, [Column("Estimate", values[0], Role.ESTIMATE)], 4)
         if isinstance(model, Multivariate):
             headings = model.headings or [f"[,{x + 1}]" for x in range(len(values))]
-            printed = map(Column, headings, values)
-            exported = NumberTable(names, list(map(Column, model.names, values)))
+            printed = map(Column, headings, values, strict=False)
+            exported = NumberTable(names, list(map(Column, model.names, values, strict=False)))
             table = Prose(CoefficientMatrix(names, list(printed), 4).text(), exported)
         return [Prose("\nCoefficients:", ""), table]
-
-
-AnyFit = TypeVar("AnyFit", bound=Fit)
 
 
 def _coding(shape: Shape) -> str | pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,6 @@ from linmod.arrays import Flags, Floats
 from linmod.models.estimation import Estimation
 from linmod.models.specification import Specification
 from linmod.rows import Partition
-
-Result = TypeVar("Result")
 
 
 class FittedRows(ABC):
@@ -63,7 +61,7 @@ class FittedRows(ABC):
     def weights_in(self, span: slice) -> Floats | None:
         return None if self.weights is None else self.weights[span]
 
-    def q_blocks(
+    def q_blocks[Result](
         self, use: Callable[[slice, Floats], Result], in_order: bool = False
     ) -> list[Result]:
         """`use(span, q)` for each block of X·R⁻¹, transposed."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from linmod.data import Factor, Variables, numbers
 from linmod.errors import DataError, FormulaError, warn
 from linmod.formula import Design, Frame, Terms, recoding
 from linmod.language import Formula, Node
-from linmod.lazy import lazy
 from linmod.linalg import (
     Solution,
     Triangle,
@@ -38,7 +37,7 @@ class LinearRows(FittedRows):
     def fitted(self) -> Floats:
         return self.partition.y - self.residuals
 
-    @lazy
+    @cached_property
     def residuals(self) -> Floats:
         residuals = _residuals(self.estimation.solution, self.partition)
         residuals.flags.writeable = False
@@ -92,7 +91,7 @@ class Linear(Model):
         names = [str(label) for index, _ in parts for label in index]
         return ResidualDigest(names, np.concatenate([values for _, values in parts]))
 
-    def refit(self, written: Formula, rows: Rows) -> "Linear | Multivariate":
+    def refit(self, written: Formula, rows: Rows) -> Linear | Multivariate:
         return fit_linear(self.spec.function, written, rows)
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy
@@ -43,7 +43,7 @@ class Link(NamedTuple):
             first, second = self.inverse(ends)
         return np.minimum(first, second), np.maximum(first, second)
 
-    def __reduce__(self) -> tuple[Callable[[str], "Link"], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[[str], Link], tuple[str]]:
         return link_named, (self.name,)
 
 
@@ -98,7 +98,7 @@ _LINKS = [
 ]
 _BY_NAME = {link.name: link for link in _LINKS}
 
-LinkName: TypeAlias = Literal[
+type LinkName = Literal[
     "identity", "log", "logit", "probit", "cloglog", "cauchit", "sqrt", "inverse", "1/mu^2"
 ]
 

@@ -6,8 +6,8 @@ Verbs are written against this class. Each kind of model is a subclass of it, an
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,6 @@ from linmod.arrays import Floats
 from linmod.data import Variables
 from linmod.formula import Design, Terms
 from linmod.language import Formula, Node
-from linmod.lazy import lazy
 from linmod.linalg import Triangle
 from linmod.models.covariance_options import CovarianceOptions, Grouping, VcovType
 from linmod.models.estimation import Estimation
@@ -27,8 +26,6 @@ from linmod.rows import Partition, Rows
 
 if TYPE_CHECKING:
     from linmod.models.candidates import Candidates
-
-Result = TypeVar("Result")
 
 
 class Score(NamedTuple):
@@ -57,7 +54,7 @@ class Model(ABC):
     has_leverages: ClassVar[bool] = True
 
     @abstractmethod
-    def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
+    def refit(self, written: Formula, rows: Rows) -> Model | Multivariate:
         """A model of the same kind on other rows, or with another formula."""
 
     @property
@@ -70,7 +67,7 @@ class Model(ABC):
         """How well the model fits without each set of whole terms' columns."""
 
     @abstractmethod
-    def search(self, additions: Sequence[Node], scope: Variables) -> "Search":
+    def search(self, additions: Sequence[Node], scope: Variables) -> Search:
         """The models within this one and some more terms."""
 
     @property
@@ -117,11 +114,11 @@ class Model(ABC):
         self.rows.in_memory()
         return self._resident
 
-    def collect(self, function: Callable[[FittedRows], Result]) -> list[Result]:
+    def collect[Result](self, function: Callable[[FittedRows], Result]) -> list[Result]:
         """A small result from each partition."""
         return self.rows.collect(self.on_partition(function))
 
-    def map(self, function: Callable[[FittedRows], Result]) -> Result:
+    def map[Result](self, function: Callable[[FittedRows], Result]) -> Result:
         """A per-row result, which is lazy if the rows are not in memory."""
         return self.rows.map(self.on_partition(function))
 
@@ -133,7 +130,7 @@ class Model(ABC):
         """It goes to Dask's workers, so it holds none of the model's rows."""
         return partial(self.fitted_rows, self.spec, self.estimation)
 
-    def on_partition(
+    def on_partition[Result](
         self, function: Callable[[FittedRows], Result]
     ) -> Callable[[Partition], Result]:
         if self.rows.resident is not None:
@@ -145,7 +142,7 @@ class Model(ABC):
         """The model with the columns that an argument's expressions name."""
         return replace(self, rows=self.rows.also_reading(argument, given, scope))
 
-    @lazy
+    @cached_property
     def _resident(self) -> FittedRows:
         """Kept, so that the residuals are worked out only once."""
         assert self.rows.resident is not None
@@ -195,7 +192,7 @@ class Multivariate:
     def terms(self) -> Terms:
         return self.spec.design.terms
 
-    @lazy
+    @cached_property
     def rotated(self) -> Floats:
         """QᵀY: the effects of the columns that are not aliased, then the residuals' triangle."""
         kept, width = self.responses[0].estimation.kept, len(self.spec.design.names)
@@ -214,7 +211,7 @@ class Multivariate:
         names = by_responses(self.names, self.spec.design.names)
         return pd.DataFrame(np.kron(residual, root @ root.T), names, names.view(), copy=False)
 
-    def refit(self, written: Formula, rows: Rows) -> "Model | Multivariate":
+    def refit(self, written: Formula, rows: Rows) -> Model | Multivariate:
         return self.responses[0].refit(written, rows)
 
     def per_row(self, values: Callable[[FittedRows], Floats]) -> Any:
@@ -228,7 +225,7 @@ class Multivariate:
 
         return self.rows.map(on_partition)
 
-    def map(self, function: Callable[[FittedRows], Result]) -> Any:
+    def map[Result](self, function: Callable[[FittedRows], Result]) -> Any:
         """Each response's per-row result side by side, with R's names such as `y:x` for columns."""
         names, each = self.names, [model.on_partition(function) for model in self.responses]
 

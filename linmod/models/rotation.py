@@ -11,7 +11,7 @@ def orthogonal_effects(rows: FittedRows) -> Floats:
     """Their signs, and those past the rank, come from Householder's reflections of X itself."""
     partition, solution = rows.partition, rows.estimation.solution
     x = partition.block(slice(0, partition.size))[solution.kept]
-    y = solution.estimates @ x + rows.residuals
+    y: Floats = solution.estimates @ x + rows.residuals
     if rows.weights is not None:
         roots = np.sqrt(rows.weights)
         x, y = (x * roots)[:, rows.observed], (y * roots)[rows.observed]

@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from textwrap import fill, shorten
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from linmod.errors import LinmodError, did_you_mean
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from linmod.plots.notebook import PlotFigure
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -57,9 +55,8 @@ def pyplot() -> Any:
 
 def new_figure(width: float, height: float) -> "Figure":
     plt = pyplot()
-    figure_class = import_module("linmod.plots.notebook").PlotFigure
     figure: Figure = plt.figure(
-        figsize=(width, height), layout="constrained", FigureClass=figure_class
+        figsize=(width, height), layout="constrained", FigureClass=PlotFigure
     )
     return figure
 
@@ -69,8 +66,6 @@ def axes(ax: "Axes | None" = None, height: float = 0) -> "Axes":
     if ax is None:
         return _plain(new_figure(6.4, max(height, 4.4)).add_subplot())
     pyplot()
-    from matplotlib.axes import Axes
-
     if not isinstance(ax, Axes):
         raise LinmodError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
     return ax
@@ -147,8 +142,6 @@ def label(ax: "Axes", x: str, y: str, title: str = "") -> None:
 
 def caption(place: "Figure | Axes", text: str) -> None:
     """A grey note over a panel, or over all of a figure's."""
-    from matplotlib.figure import Figure
-
     if text:
         write = place.suptitle if isinstance(place, Figure) else place.set_title
         write(
@@ -172,8 +165,6 @@ def legend(
     place: "Figure | Axes", handles: Sequence[Any], names: Sequence[str], title: str = ""
 ) -> None:
     """A key. A handle may be a tuple of artists, which are overlaid."""
-    from matplotlib.figure import Figure
-
     # A key goes beside the panel if it is long, or if it would be likely to hide some points.
     where: dict[str, Any] = {"loc": "best", "edgecolor": "0.85"}
     if isinstance(place, Figure):

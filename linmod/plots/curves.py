@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from linmod.plots.inputs import Inputs, as_data
 from linmod.plots.marks import CURVE_POINTS
 from linmod.plots.strata import Stratum
 
-Truth: TypeAlias = Callable[[Floats], ArrayLike] | Coefficients
+type Truth = Callable[[Floats], ArrayLike] | Coefficients
 
 # Up to this many values of x, a curve is worked out at every one.
 _EXACT = 1000
@@ -147,7 +147,7 @@ def _traced(function: Callable[[Floats], Floats], x: Floats) -> Floats:
 def _called(function: Callable[[Any], Any], x: Any) -> Floats:
     try:
         found = function(x)
-    except (TypeError, ValueError):  # Such as math.exp, which takes one number at a time.
+    except TypeError, ValueError:  # Such as math.exp, which takes one number at a time.
         found = [function(each) for each in x]
     heights = np.asarray(found, dtype=float)
     if heights.shape not in ((), x.shape):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
+lazy from matplotlib.ticker import MaxNLocator
 
 from linmod.arrays import Floats
 from linmod.data import Factor
@@ -209,6 +210,4 @@ class _GeneralizedPanels(_Panels):
 
 
 def _round_numbers(top: float) -> Floats:
-    from matplotlib.ticker import MaxNLocator
-
     return np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, top))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def plot_estimates(
     runs: SamplingDistribution | Bootstrap, which: object, ax: "Axes | None"
 ) -> "Figure | Axes":
-    estimates = runs.estimates.where(np.isfinite(runs.estimates))
+    estimates = runs.estimates.where(runs.estimates.abs() < np.inf)
     drawable = np.flatnonzero(estimates.notna().any()).tolist()
     chosen = chosen_panels(list(estimates.columns), drawable, which, "coefficient")
     result, places = panels(len(chosen), ax)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+lazy from matplotlib.cbook import boxplot_stats
 
 from linmod.arrays import Floats, Integers
 from linmod.data import Factor
@@ -39,8 +40,6 @@ def check_boxes(name: str, factor: Factor) -> None:
 
 def boxes(ax: "Axes", x: Factor, y: Floats, slot: Slot, means: bool = False) -> None:
     """One group's boxes. Whiskers reach the last values within 1.5 IQR of the quartiles."""
-    from matplotlib.cbook import boxplot_stats
-
     look, levels = style(slot.group), Groups(len(y), x.codes, x.levels)
     places = np.flatnonzero(levels.counts) + slot.shift
     found = boxplot_stats([part for rows in levels.members() if len(part := y[rows])])
@@ -70,7 +69,7 @@ class Track(NamedTuple):
     repeats: int = 1
 
     @classmethod
-    def over_levels(cls, levels: Floats | Integers, slot: Slot) -> "Track":
+    def over_levels(cls, levels: Floats | Integers, slot: Slot) -> Track:
         stroke = slot.shift + slot.width * np.array([-0.4, 0.4, np.nan])
         return cls((levels[:, None] + stroke).ravel(), 3)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy from matplotlib.patheffects import withStroke
 
 from linmod.arrays import Floats, Integers
 from linmod.data import SECONDS_A_DAY, Factor, Times, Value, numbers
@@ -88,8 +89,6 @@ def segments(
 
 def curve(ax: "Axes", x: Floats, y: Floats, look: Style, width: float = 2) -> Any:
     """A line with a thin white edge, which keeps it in sight over points of its own colour."""
-    from matplotlib.patheffects import withStroke
-
     edge = withStroke(linewidth=1.7 * width, foreground="white", alpha=0.7)
     return ax.plot(
         x, y, color=look.colour, linestyle=look.dashes, linewidth=width, path_effects=[edge]

@@ -82,7 +82,7 @@ def _default_limits(model: Linear) -> Floats:
 def _read_limits(limits: ArrayLike) -> Floats:
     try:
         ranges = np.asarray(limits, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         ranges = np.empty(0)
     if ranges.shape != (2, 2) or not (np.isfinite(ranges).all() and (np.diff(ranges) > 0).all()):
         raise LinmodError("limits needs (low, high) for each coefficient, as in [(0, 9), (4, 7)].")

@@ -87,7 +87,7 @@ class Split(NamedTuple):
     labels: list[tuple[str, ...]]
 
     @classmethod
-    def of(cls, strata: Sequence[Stratum], names: list[str], inputs: Inputs) -> "Split":
+    def of(cls, strata: Sequence[Stratum], names: list[str], inputs: Inputs) -> Split:
         own = [tuple(each.labels[name] for name in names) for each in strata]
         levels = [
             _labels(inputs.varied[x]) if x in inputs.varied else inputs.factors[x].levels

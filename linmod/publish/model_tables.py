@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ from linmod.report import (
     paper_p_value,
 )
 
-Below: TypeAlias = Literal["std.error", "conf.int", "statistic", "p.value"]
+Below = Literal["std.error", "conf.int", "statistic", "p.value"]
 
 _COUNTS = ("nobs", "df", "df.null", "df.residual")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 from linmod.errors import LinmodError, check_choice, check_level, did_you_mean, matched
 from linmod.models import (
@@ -18,7 +18,7 @@ from linmod.models import (
 from linmod.publish.model_tables import Below, ModelColumn, ModelTable, TableStyle
 from linmod.tidiers import exponentiated, glance, tidy_fit
 
-Renaming: TypeAlias = Sequence[str] | Mapping[str, str]
+type Renaming = Sequence[str] | Mapping[str, str]
 
 _STARS = {"+": 0.1, "*": 0.05, "**": 0.01, "***": 0.001}
 # The columns of `glance`, under the labels of R's modelsummary.

@@ -5,9 +5,8 @@ This follows the Unicode collation algorithm: letters decide first, then accents
 
 import unicodedata
 from functools import cache
-from typing import TypeAlias
 
-_Key: TypeAlias = tuple[str, str, str, str]
+type _Key = tuple[str, str, str, str]
 
 # Each class ends with a placeholder, where its unlisted characters go, in code point order.
 _OTHER_PUNCTUATION, _OTHER_SYMBOL, _OTHER_CURRENCY, _OTHER_LETTER = "\ue000\ue001\ue002\ue003"

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+
+lazy from tabulate import tabulate
 
 from linmod.errors import LinmodError
 from linmod.report.escapes import escape_html, escape_latex, escape_markdown, markdown_line
 from linmod.report.text_tables import TextTable
 
 # A paragraph, as its lines, or a table.
-Part: TypeAlias = list[str] | TextTable
+type Part = list[str] | TextTable
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,6 @@ def _html(part: Part) -> str:
 
 def _lines(table: TextTable, style: str, escape: Callable[[str], str]) -> list[str]:
     """tabulate's lines, of which each row is one: no escape leaves a line break."""
-    from tabulate import tabulate
-
     names, cells, alignments = zip(*table.columns, strict=True)
     rows = [list(map(escape, row)) for row in zip(*cells, strict=True)]
     return tabulate(

@@ -44,7 +44,9 @@ class TestTable(NumberTable):
 
     def text(self) -> str:
         cells = self.cells()
-        for place, row in np.argwhere(np.isnan([x.values for x in self.columns])).tolist():
+        for place, row in np.argwhere(
+            np.isnan(np.array([x.values for x in self.columns]))
+        ).tolist():
             is_nan = self.as_nan is not None and self.as_nan[row, place]
             cells[place][row] = "NaN" if is_nan else self.absent
         if not (stars := self.stars()):

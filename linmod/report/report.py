@@ -4,14 +4,14 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from numbers import Integral
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import pandas as pd
 
 from linmod.errors import LinmodError, did_you_mean, some
-from linmod.lazy import lazy
 from linmod.report.exports import Document
 from linmod.report.tables import NumberTable
 from linmod.report.text_tables import TextTable, abridged, as_text
@@ -38,7 +38,7 @@ class Prose(NamedTuple):
         return self.printed
 
 
-Section: TypeAlias = str | Prose | NumberTable
+type Section = str | Prose | NumberTable
 
 
 class Report(ABC):
@@ -133,7 +133,7 @@ class Report(ABC):
         parts = [x if isinstance(x, list) else as_text(x, digits) for x in _parts(layout)]
         return Document(parts, caption, label)
 
-    def _rounded(self, digits: int) -> "Report":
+    def _rounded(self, digits: int) -> Report:
         """A report that writes its own cells as text gives them these decimals."""
         return self
 
@@ -173,7 +173,7 @@ class TableReport(Report):
     _heading: str = ""
     _footer: str = ""
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         """The numbers, under R's labels."""
         return self._numbers.frame()

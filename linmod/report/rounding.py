@@ -45,7 +45,7 @@ def zapsmall(values: ArrayLike, digits: int) -> list[float]:
     >>> zapsmall([123.456789, 1.23456789, 1e-9], 5)
     [123.457, 1.235, 0.0]
     """
-    largest = float(np.fmax.reduce(np.abs(values), initial=0))
+    largest = float(np.fmax.reduce(np.abs(np.asarray(values)), initial=0))
     decimals = max(0.0, digits - math.log10(largest)) if largest else digits
     return list(round_decimals(values, math.floor(decimals + 0.5)).tolist())
 

@@ -1,6 +1,7 @@
 """Which factors of a model are worth reducing to cells, and the cell of each row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from linmod.arrays import Floats, Integers
 from linmod.data import Factor
 from linmod.formula import Columns, Design, Frame, write
-from linmod.lazy import lazy
 from linmod.linalg import SlicedBlock, in_parallel, one_blas_thread, running_total, spans
 
 
@@ -25,15 +25,15 @@ class Cells:
     def count(self) -> int:
         return prod(self.levels.values())
 
-    @lazy
+    @cached_property
     def fixed_columns(self) -> list[int]:
         return _columns(self.fixed)
 
-    @lazy
+    @cached_property
     def varying_columns(self) -> list[int]:
         return _columns(self.varying)
 
-    @lazy
+    @cached_property
     def steps(self) -> range:
         """The columns of a term so wide that it has one for most cells, if there is such a term."""
         widest = max(self.fixed, key=lambda term: term.width, default=None)
@@ -65,7 +65,8 @@ class Cells:
         def product(cells: Integers) -> Floats:
             block = self.block(cells)
             block -= shift
-            return factors @ block
+            products: Floats = factors @ block
+            return products
 
         return np.hstack(in_parallel(product, self._batches(max(len(factors), 32))))
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
-from typing import TypeVar
 
 from linmod.arrays import Floats
 from linmod.data import Variables, with_current_columns
 from linmod.formula import Arguments, Design, Frame, Terms, evaluate_frame, learn_design
 from linmod.language import Evaluator, Name, Node, TransformState, names_in, words_in
-from linmod.lazy import lazy
 from linmod.linalg import Triangle, over_columns, quartiles_of
 from linmod.rows.partition import Partition, Tally, tally_of
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,7 @@ class MemoryRows:
     def frame(self) -> Frame:
         return self.resident.frame
 
-    @lazy
+    @cached_property
     def tally(self) -> Tally:
         return tally_of(self.frame)
 
@@ -45,15 +42,15 @@ class MemoryRows:
     def triangle(self) -> Triangle:
         return self.resident.triangle()
 
-    def total(
+    def total[Result](
         self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
     ) -> Result:
         return function(self.resident)
 
-    def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
+    def collect[Result](self, function: Callable[[Partition], Result]) -> list[Result]:
         return [function(self.in_memory())]
 
-    def map(self, function: Callable[[Partition], Result]) -> Result:
+    def map[Result](self, function: Callable[[Partition], Result]) -> Result:
         return function(self.in_memory())
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
@@ -61,20 +58,18 @@ class MemoryRows:
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState
-    ) -> "MemoryRows":
+    ) -> MemoryRows:
         nodes = [*terms.variables, *arguments.expressions()]
         table = with_current_columns(self.frame.table, words_in(*nodes), arguments.namesake(scope))
         return read_table(terms, arguments, Evaluator(table, scope, state.restricted_to(nodes)))
 
-    def changed(self, change: Callable[[Partition], Partition]) -> "MemoryRows":
+    def changed(self, change: Callable[[Partition], Partition]) -> MemoryRows:
         return replace(self, resident=change(self.in_memory()))
 
-    def counted(self, tally: Tally) -> "MemoryRows":
+    def counted(self, tally: Tally) -> MemoryRows:
         return self  # Its tally comes from its frame.
 
-    def also_reading(
-        self, argument: str, given: Sequence[object], scope: Variables
-    ) -> "MemoryRows":
+    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> MemoryRows:
         old, names = self.frame.table, names_in(*(x for x in given if isinstance(x, Node)))
         wanted = [*old.values, *old.outside, *names]
         table = with_current_columns(old, wanted, self.arguments.namesake(scope))

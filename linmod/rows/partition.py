@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,6 @@ from linmod.arrays import Flags, Floats, Integers
 from linmod.data import Matrix, Value, Variables, numbers, take
 from linmod.formula import Columns, Design, Frame, write
 from linmod.language import Evaluator, Node
-from linmod.lazy import lazy
 from linmod.linalg import (
     CellMeans,
     Solution,
@@ -33,8 +33,6 @@ from linmod.linalg import (
 )
 from linmod.rows.cells import Cells, find_cells
 
-Result = TypeVar("Result")
-
 # The most entries in a model matrix that is kept.
 _SMALL = 5000
 # The fewest rows for which a product is made from a few columns at a time.
@@ -52,7 +50,7 @@ class Tally(NamedTuple):
     log_weights: float = 0.0
 
     @classmethod
-    def total(cls, parts: Iterable["Tally"]) -> "Tally":
+    def total(cls, parts: Iterable[Tally]) -> Tally:
         rows, observations, omitted, least, greatest, logs = zip(*parts, strict=True)
         return cls(sum(rows), sum(observations), sum(omitted), min(least), max(greatest), sum(logs))
 
@@ -125,7 +123,7 @@ class Partition:
             self.write_response(span, block[width:])
         return block
 
-    @lazy
+    @cached_property
     def small_matrix(self) -> Floats | None:
         """The whole of a small X, which takes longer to write again than to use."""
         if self.size * len(self.design.names) > _SMALL:
@@ -194,7 +192,7 @@ class Partition:
             )
         return add_within(between, reduced.within, varying, centre)
 
-    def products(
+    def products[Result](
         self,
         matrix: Floats,
         centre: Floats | None,
@@ -260,7 +258,7 @@ class Partition:
         self.products(vector[:, None], centre, subtract)
         return np.asarray(result[0])
 
-    def q_blocks(
+    def q_blocks[Result](
         self, solution: Solution, use: Callable[[slice, Floats], Result], in_order: bool = False
     ) -> list[Result]:
         """`products` with X·R⁻¹. Times the roots of the weights, its columns are orthonormal."""

@@ -1,7 +1,7 @@
 """What a model can ask of its rows, and reading them from whichever kind of data was given."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import Literal, Protocol
 
 import pandas as pd
 
@@ -12,9 +12,9 @@ from linmod.language import Evaluator, Formula, NewDataEvaluator, Node, Transfor
 from linmod.linalg import Triangle
 from linmod.rows.memory import read_table
 from linmod.rows.partition import Partition, Tally
+lazy from linmod.rows.partitioned.frames import map_partitions, read_partitions
 
-Result = TypeVar("Result")
-Unseen: TypeAlias = Literal["error", "nan"]
+Unseen = Literal["error", "nan"]
 
 
 class Rows(Protocol):
@@ -45,15 +45,15 @@ class Rows(Protocol):
     def triangle(self) -> Triangle:
         """The triangle of the weighted `[X y]`."""
 
-    def total(
+    def total[Result](
         self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
     ) -> Result:
         """The sum of a result from each partition, for a fit: it trusts rows in memory."""
 
-    def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
+    def collect[Result](self, function: Callable[[Partition], Result]) -> list[Result]:
         """A small result from each partition."""
 
-    def map(self, function: Callable[[Partition], Result]) -> Result:
+    def map[Result](self, function: Callable[[Partition], Result]) -> Result:
         """A Series or frame from each partition, joined as one. From many, it is lazy."""
 
     def quartiles(self, function: Callable[[Partition], Floats]) -> Floats:
@@ -61,16 +61,16 @@ class Rows(Protocol):
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState
-    ) -> "Rows":
+    ) -> Rows:
         """The same data under another formula, or other arguments."""
 
-    def changed(self, change: Callable[[Partition], Partition]) -> "Rows":
+    def changed(self, change: Callable[[Partition], Partition]) -> Rows:
         """The rows after a change to each partition's design or frame."""
 
-    def counted(self, tally: Tally) -> "Rows":
+    def counted(self, tally: Tally) -> Rows:
         """The rows with their new tally, after a change that left some out."""
 
-    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> "Rows":
+    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> Rows:
         """The rows with the columns that an argument's expressions name, as they now stand."""
 
 
@@ -83,21 +83,17 @@ def read_rows(
 ) -> Rows:
     """A model's rows, with the design learnt from them."""
     if is_partitioned(data):
-        from linmod.rows.partitioned.frames import read_partitions
-
         return read_partitions(formula, data, arguments, scope, state or TransformState())
     table = Table(data).frozen()
     terms = read_terms(formula, table.keys if table.given else None)
     return read_table(terms, arguments, Evaluator(table, scope, state))
 
 
-def map_new_data(
+def map_new_data[Result](
     function: Callable[[object], Result], data: object, weights: object = None
 ) -> Result:
     """A per-row result on new data. On a Dask frame it is lazy, and the weights go by row."""
     if is_partitioned(data):
-        from linmod.rows.partitioned.frames import map_partitions
-
         return map_partitions(function, data, weights)
     return function(data if isinstance(data, pd.Series) else as_table(data))
 

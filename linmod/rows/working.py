@@ -1,7 +1,7 @@
 """A least-squares problem whose response and weights depend on the current estimates."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from linmod.formula import Columns
 from linmod.rows.partition import Partition
 
 # From a block's span and its X·β, the working response and the working weights.
-Working: TypeAlias = Callable[[slice, Floats | None], tuple[Floats, Floats]]
+type Working = Callable[[slice, Floats | None], tuple[Floats, Floats]]
 
 
 class Reweighted(Partition):

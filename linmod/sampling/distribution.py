@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from linmod.errors import FormulaError, LinmodError, check_level, some
 from linmod.formula import DEFAULT_TOL, ContrastsFor
 from linmod.inference import Estimates, design_rows
 from linmod.language import names_in, parse_formula
-from linmod.lazy import lazy
 from linmod.linalg import Solution, Triangle, fold, solve, tall_spans, triangle_of
 from linmod.models import Fit, linear_model
 from linmod.report import NamedPanels, NumberTable, Report, Section, format_number
@@ -25,7 +24,7 @@ from linmod.rows import Partition
 from linmod.sampling.limits import with_percentiles
 from linmod.sampling.runs import batches, check_nsim, check_residual_df, orthonormal
 
-Draw: TypeAlias = "Callable[[np.random.Generator, int], ArrayLike]"
+type Draw = Callable[[np.random.Generator, int], ArrayLike]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +52,7 @@ class SamplingDistribution(Report, NamedPanels):
     level: float
     heading: str
 
-    @lazy
+    @cached_property
     def table(self) -> pd.DataFrame:
         values, truth = self.estimates.to_numpy(), self.truth.to_numpy()
         each = Estimates(values, self.std_errors.to_numpy(), self.df_residual)
@@ -86,7 +85,7 @@ def sampling_distribution(
     sigma: float | None = None,
     nsim: int = 1000,
     seed: Seed = None,
-    errors: "Draw | None" = None,
+    errors: Draw | None = None,
     level: float = 0.95,
     contrasts: ContrastsFor | None = None,
     env: Variables | None = None,
@@ -229,7 +228,7 @@ def _check_errors(sigma: float | None, errors: object) -> None:
 
 
 def _draw(
-    rng: "np.random.Generator", count: int, size: int, sigma: float | None, errors: "Draw | None"
+    rng: "np.random.Generator", count: int, size: int, sigma: float | None, errors: Draw | None
 ) -> Floats:
     """The errors of `count` samples, a row each."""
     draws = np.empty((count, size))

@@ -17,7 +17,7 @@ class Correction(NamedTuple):
     acceleration: Floats
 
     @classmethod
-    def of(cls, estimates: Floats, original: Floats, influence: Floats) -> "Correction":
+    def of(cls, estimates: Floats, original: Floats, influence: Floats) -> Correction:
         """`influence` is the original less its value without each row, a row each."""
         with np.errstate(all="ignore"):
             below = (estimates < original).sum(axis=0) / (~np.isnan(estimates)).sum(axis=0)

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from linmod.models import Fit, Model, any_model, model_of
 from linmod.rows import Rows, with_cases, with_response
 
 # It takes a fit of the caller's own kind.
-FitStatistic: TypeAlias = "Callable[[Any], ArrayLike | Mapping[str, float]]"
+type FitStatistic = Callable[[Any], ArrayLike | Mapping[str, float]]
 
 
 class Refits:
@@ -24,7 +24,7 @@ class Refits:
     A value that a resample cannot give is NaN. One that separation sends off is infinite.
     """
 
-    def __init__(self, fit: Fit, statistic: "FitStatistic | None") -> None:
+    def __init__(self, fit: Fit, statistic: FitStatistic | None) -> None:
         self.fit, self.statistic, self.model = fit, statistic, any_model(fit)
         self.first = model_of(fit) if statistic is None else self.model.responses[0]
         self.rows, self.arguments = self.model.rows.in_memory(), self.model.rows.arguments
@@ -112,7 +112,7 @@ def _named(result: object) -> "pd.Series[float]":
     result = pd.Series(result) if isinstance(result, Mapping) else result
     try:
         values = np.asarray(result, dtype=float).ravel()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.empty(0)
     if result is None or not values.size:
         raise LinmodError(

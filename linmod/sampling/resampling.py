@@ -69,7 +69,7 @@ def _limits(estimates: pd.DataFrame, level: float, correction: Correction | None
 
 def bootstrap(
     fit: Fit,
-    statistic: "FitStatistic | None" = None,
+    statistic: FitStatistic | None = None,
     *,
     method: Literal["case", "residual"] = "case",
     interval: Literal["percentile", "bca"] = "percentile",
@@ -162,7 +162,7 @@ def bootstrap(
 
 
 def _moments(estimates: pd.DataFrame, original: "pd.Series[float]") -> pd.DataFrame:
-    finite, values = estimates.where(np.isfinite(estimates)), original.to_numpy()
+    finite, values = estimates.where(estimates.abs() < np.inf), original.to_numpy()
     columns = [values, finite.mean().to_numpy() - values, finite.std().to_numpy()]
     return pd.DataFrame(np.array(columns).T, original.index, ["original", "bias", "std. error"])
 

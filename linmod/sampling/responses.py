@@ -1,7 +1,7 @@
 """New responses from a fitted model."""
 
 from collections.abc import Callable
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from linmod.rows import Partition
 from linmod.sampling.runs import batches, check_nsim, check_residual_df
 
 # Draws of a shape whose last axis is the model's rows.
-_Sampler: TypeAlias = Callable[[tuple[int, int]], Floats]
+type _Sampler = Callable[[tuple[int, int]], Floats]
 
 
 def simulate(fit: Fit, *, nsim: int = 1, seed: Seed = None) -> pd.DataFrame:

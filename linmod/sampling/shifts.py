@@ -1,9 +1,10 @@
 """How far each resample moves a linear model's coefficients, with no fit of its own."""
 
+from functools import cached_property
+
 import numpy as np
 
 from linmod.arrays import Floats, Integers
-from linmod.lazy import lazy
 from linmod.linalg import Triangle, fold, in_parallel, solve, spans, tall_spans, triangle_of
 from linmod.models import FittedRows, leverages
 from linmod.sampling.runs import batches, orthonormal
@@ -35,10 +36,12 @@ class LinearShifts:
         effects = np.empty((nsim, self.rank))
         for batch in batches(nsim, self.size):
             effects[batch] = pool.take(self.picks(batch, len(pool))) @ self.q.T
-        return effects @ self.solution.inverse.T
+        shifts: Floats = effects @ self.solution.inverse.T
+        return shifts
 
     def picks(self, batch: slice, among: int) -> Integers:
-        return self.rng.integers(among, size=(batch.stop - batch.start, self.size))
+        picked: Integers = self.rng.integers(among, size=(batch.stop - batch.start, self.size))
+        return picked
 
     def cases(self, nsim: int) -> Floats:
         shifts = np.empty((nsim, self.rank))
@@ -70,7 +73,7 @@ class LinearShifts:
             shifts[at] = self.refitted(counts[at])
         return shifts
 
-    @lazy
+    @cached_property
     def columns(self) -> Floats:
         """The columns of X that are not aliased, and the residuals, a row each."""
         rows = self.rows.partition

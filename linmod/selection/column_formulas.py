@@ -8,10 +8,10 @@ import pandas as pd
 from linmod.arrays import Flags
 from linmod.formula import Columns, Design, Part, read_arguments, read_terms
 from linmod.language import Constant, parse_formula
-from linmod.models import AnyFit, model_of
+from linmod.models import Fit, model_of
 
 
-def with_only_columns(fit: AnyFit, chosen: Flags) -> AnyFit:
+def with_only_columns[AnyFit: Fit](fit: AnyFit, chosen: Flags) -> AnyFit:
     model = model_of(fit)
     design, terms = model.design, model.terms
     blocks = [

@@ -95,7 +95,9 @@ def _from_triangles(model: Linear, rows: Partition, folds: Folds) -> Floats:
     coefficients = np.empty((whole.width, count))
     for at, parts in enumerate(zip(before, after, strict=True)):
         triangle = merge([part for part in parts if part is not None])
-        coefficients[:, at], rank = coefficients_of(triangle, model.spec.arguments.tol, sizes[at])
+        coefficients[:, at], rank = coefficients_of(
+            triangle, model.spec.arguments.tol, int(sizes[at])
+        )
         if rank < whole.rank:
             raise folds.unpredictable(at, _UNDETERMINED)
     means = np.zeros(rows.size) if rows.offset is None else rows.offset.copy()

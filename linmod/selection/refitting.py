@@ -31,8 +31,8 @@ from linmod.inference import under_covariance
 from linmod.language import Node, mentioned, parse_formula
 from linmod.models import (
     Absorbed,
-    AnyFit,
     FamilyName,
+    Fit,
     Generalized,
     LinkName,
     Stratified,
@@ -45,7 +45,7 @@ from linmod.models import (
 from linmod.rows import is_partitioned, read_rows
 
 
-def update(
+def update[AnyFit: Fit](
     fit: AnyFit,
     formula: str | None = None,
     *,

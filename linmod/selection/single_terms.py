@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple, TypeAlias, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from linmod.language import Node, deparse, parse_formula
 from linmod.models import Fit, Generalized, Linear, Model, Score, Search, unabsorbed_model
 from linmod.report import Column, Role
 
-Scope: TypeAlias = str | Sequence[str] | Fit
+type Scope = str | Sequence[str] | Fit
 
 
 def drop1(fit: Fit, scope: Scope | None = None, *, test: Test = "none", k: float = 2) -> AnovaTable:

@@ -13,7 +13,7 @@ from linmod.errors import LinmodError, check_number, matched
 from linmod.formula import Terms
 from linmod.inference import anova_table, equivalent_aic
 from linmod.language import Node, deparse
-from linmod.models import AnyFit, Fit, Model, Search, model_of, refuse_absorbed
+from linmod.models import Fit, Model, Search, model_of, refuse_absorbed
 from linmod.progress import counted
 from linmod.report import Column, NumberTable, Role, Section, format_number, round_decimals
 from linmod.selection.single_terms import (
@@ -32,7 +32,7 @@ from linmod.selection.single_terms import (
 )
 
 
-def step(
+def step[AnyFit: Fit](
     fit: AnyFit,
     scope: Scope | Mapping[str, Scope] | None = None,
     *,
@@ -143,7 +143,7 @@ class _Walk:
             Column("Step", np.array(["", *self.moves], dtype=object), Role.TEXT),
             Column("Df", np.diff(df, prepend=np.nan)),
             Column("Deviance", np.abs(np.diff(deviance, prepend=np.nan))),
-            *map(Column, ["Resid. Df", "Resid. Dev", "AIC"], [df, deviance, aic]),
+            *map(Column, ["Resid. Df", "Resid. Dev", "AIC"], [df, deviance, aic], strict=False),
         ]
         return NumberTable(pd.RangeIndex(1, len(df) + 1), columns)
 

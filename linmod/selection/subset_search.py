@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
-from typing import ClassVar, Generic, Literal, Self, TypeAlias, cast, get_args
+from typing import ClassVar, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,13 @@ import pandas as pd
 from linmod.arrays import Flags
 from linmod.errors import LinmodError, check_choice, check_number, did_you_mean, matched, some
 from linmod.linalg import Best, BranchAndBound, backward, forward, norms, one_blas_thread
-from linmod.models import AnyFit, HintsAtNames, Linear, linear_model
+from linmod.models import Fit, HintsAtNames, Linear, linear_model
 from linmod.progress import tracked
 from linmod.report import Column, NamedPanels, NumberTable, Role, Section, TableReport, matrix
 from linmod.selection.column_formulas import with_only_columns
 
-SubsetMethod: TypeAlias = Literal["exhaustive", "forward", "backward"]
-Criterion: TypeAlias = Literal["bic", "cp", "adjr2"]
+SubsetMethod = Literal["exhaustive", "forward", "backward"]
+Criterion = Literal["bic", "cp", "adjr2"]
 
 # The most cells that an exhaustive search may work on: some minutes.
 MAX_SEARCH_CELLS = 5e10
@@ -26,7 +26,7 @@ _MAX_EXHAUSTIVE = 300
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Subsets(TableReport, NamedPanels, HintsAtNames, Generic[AnyFit]):
+class Subsets[AnyFit: Fit](TableReport, NamedPanels, HintsAtNames):
     """What `regsubsets` finds, with a row for each size.
 
     Attributes
@@ -89,7 +89,7 @@ class _Marks(NumberTable):
         )
 
 
-def best_subsets(
+def best_subsets[AnyFit: Fit](
     fit: AnyFit, nvmax: int, method: SubsetMethod, force_in: str | Sequence[str]
 ) -> Subsets[AnyFit]:
     model = linear_model(fit, "regsubsets")

@@ -47,8 +47,8 @@ class CrossValidation(TableReport, HintsAtNames):
         error allows for their sharing the folds.
     """
 
-    mse: "float | Any"
-    se: "float | Any"
+    mse: float | Any
+    se: float | Any
     predictions: PerResponse
     folds: "pd.Series[Any]"
     _instead: ClassVar[Mapping[str, str]] = {"delta": ".mse", "k": ".folds.nunique()"}
@@ -161,4 +161,4 @@ def _errors(rows: Partition, means: Floats, folds: Folds) -> list[Column]:
 
     mse, se = averaged(by_fold)
     numbers = [mse, se, *averaged(by_fold - by_fold[mse.argmin()])]
-    return list(map(Column, ["mse", "se", "difference", "se.difference"], numbers))
+    return list(map(Column, ["mse", "se", "difference", "se.difference"], numbers, strict=False))

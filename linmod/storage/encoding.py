@@ -6,7 +6,7 @@ The tags and field names here are part of the file format. They stay, whatever t
 import math
 import re
 from datetime import timedelta, timezone, tzinfo
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from linmod.formula import Custom, Family
 from linmod.language import Levels, Moments
 from linmod.rows import Tally
 
-Json: TypeAlias = Any
+type Json = Any
 
 _RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "logical": (Logical, ("values",)),

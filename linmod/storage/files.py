@@ -110,7 +110,7 @@ def _read_document(path: str | os.PathLike[str]) -> Json:
         content = head + file.read() if is_object else b""
     try:
         document = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if FORMAT.encode() in head:
             raise LinmodError(f"{path} is damaged: it is cut short, or not valid JSON.") from None
         document = {}

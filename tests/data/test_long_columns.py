@@ -49,11 +49,8 @@ def test_the_least_edit_in_place_never_reaches_a_summary(columns, name):
     fit = lm(FORMULA, pd.DataFrame(columns, copy=False))
     before = columns[name][-5000]
     columns[name][-5000] = np.nextafter(before, np.inf)
-    if pd.__version__ < "3":
-        assert fit.model[name].iloc[-5000] == before
-    else:
-        with pytest.raises(DataError, match=f"column '{name}' has changed"):
-            fit.summary()
+    with pytest.raises(DataError, match=f"column '{name}' has changed"):
+        fit.summary()
 
 
 def test_a_polars_categorical_with_gaps_in_its_codes(columns):

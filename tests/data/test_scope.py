@@ -1,7 +1,6 @@
 """A formula sees the variables that Python code in its place would, or says that it cannot."""
 
 import functools
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import awkward
@@ -82,12 +81,36 @@ def as_under_a_time_magic():
 
 @pytest.mark.parametrize("run", [in_a_class_body, as_under_a_time_magic])
 def test_a_comprehension_outside_a_function(run):
-    if sys.version_info < (3, 13):
-        assert_power(run(), 2)
-    else:
-        with pytest.raises(FormulaError, match="env="):
-            run()
+    with pytest.raises(FormulaError, match="env="):
+        run()
 
 
 def test_a_comprehension_in_a_script_sees_its_globals():
     assert_power(eval("[lm('y ~ I(x^k)', D) for _ in 'a']", {"lm": lm, "D": D, "k": 2})[0], 2)
+
+
+LAZY_SCRIPT = """
+lazy import numpy as np
+lazy import a_module_that_is_not_installed
+lazy from math import pi
+lazy from numpy import cbrt
+fit = lm(formula, D, env=globals() if given else None)
+"""
+
+
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize(
+    ("term", "plain"),
+    [("I(x * pi)", f"I(x * {np.pi})"), ("cbrt(x)", "I(x^(1/3))"), ("np.cbrt(x)", "I(x^(1/3))")],
+)
+def test_a_lazy_import_is_like_any_other(term, plain, given):
+    exec(LAZY_SCRIPT, shared := {"lm": lm, "D": D, "formula": f"y ~ {term}", "given": given})
+    expected = lm(f"y ~ {plain}", D)
+    np.testing.assert_allclose(shared["fit"].coefficients, expected.coefficients)
+    np.testing.assert_allclose(shared["fit"].predict(D), expected.predict(D))
+
+
+@pytest.mark.parametrize("term", ["nowhere", "nowhere(x)"])
+def test_advice_on_a_name_carries_out_no_import(term):
+    with pytest.raises(FormulaError, match="nowhere"):
+        exec(LAZY_SCRIPT, {"lm": lm, "D": D, "formula": f"y ~ {term}", "given": False})

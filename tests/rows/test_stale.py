@@ -105,7 +105,6 @@ IN_MEMORY_VERBS = {
 }
 
 
-@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 frames are copied")
 @pytest.mark.parametrize("verb", ROW_VERBS | IN_MEMORY_VERBS)
 @pytest.mark.parametrize("edit", [lambda x: x.__setitem__(7, 99), lambda x: x[:900].sort()])
 def test_changed_memory_is_noticed(verb, edit):

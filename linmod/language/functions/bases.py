@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy
+lazy from formulaic.transforms import basis_spline
 
 from linmod.arrays import Floats
 from linmod.data import Matrix, Value, length, numbers
@@ -92,8 +93,8 @@ def three_terms(x: Floats, degree: int, weights: Floats | None) -> tuple[list[fl
     before = current = np.ones(len(x))
     for order in range(degree + 1):
         squares = current * current if weights is None else current * current * weights
-        norms.append(np.add.reduce(squares))
-        alpha.append(np.add.reduce(squares * x) / norms[-1])
+        norms.append(squares.sum())
+        alpha.append((squares * x).sum() / norms[-1])
         if order < degree:
             following = (x - alpha[-1]) * current
             if order:
@@ -125,8 +126,6 @@ def bs(
 
 
 def _b_splines(x: Floats, sequence: Floats, order: int) -> Floats:
-    from formulaic.transforms import basis_spline
-
     state = {"knots": sequence.tolist(), "lower_bound": sequence[0], "upper_bound": sequence[-1]}
     options = {"degree": order - 1, "include_intercept": True, "extrapolation": "extend"}
     basis = np.empty((len(sequence) - order, len(x)))

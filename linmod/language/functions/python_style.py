@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from formulaic.transforms import TRANSFORMS
 
 from linmod.arrays import Floats
 from linmod.data import Matrix, Value, numbers
@@ -54,12 +55,16 @@ def _offer_spline(name: str) -> None:
         high = found.high if upper_bound is None else float(on_scale_of(x, upper_bound).item())
         if not (np.isfinite(high - low) and low < high):
             raise DataError(f"the bounds must be distinct numbers, not {low} and {high}")
-        options = {"lower_bound": low, "upper_bound": high, "constraints": constraints}
+        options: dict[str, Any] = {
+            "lower_bound": low,
+            "upper_bound": high,
+            "constraints": constraints,
+        }
         if knots is None:
             options["df"] = count(df, "df", most=_MAX_KNOTS)
         else:
             options["knots"] = np.unique(on_scale_of(x, knots)).tolist()
-            count(len(options["knots"]), "the number of knots", most=_MAX_KNOTS)  # type: ignore[arg-type]
+            count(len(options["knots"]), "the number of knots", most=_MAX_KNOTS)
         if knots is None or constraints:
             state = recall(regression_knots, name, values, options)
         else:  # Nothing is left to learn, so partitions need no more than their bounds.
@@ -69,16 +74,12 @@ def _offer_spline(name: str) -> None:
 
 def regression_knots(name: str, x: Floats, options: dict[str, Any]) -> dict[str, Any]:
     """The knots of a cubic regression spline, and the constraint that centres it."""
-    from formulaic.transforms import TRANSFORMS
-
     state: dict[str, Any] = {}
     TRANSFORMS[name](x[np.isfinite(x)], **options, _state=state)
     return state
 
 
 def _basis(name: str, x: Floats, options: dict[str, Any], state: dict[str, Any]) -> Floats:
-    from formulaic.transforms import TRANSFORMS
-
     known = np.isfinite(x)
     # One row more, since formulaic takes neither missing values nor an empty column.
     filled = np.append(np.where(known, x, options["lower_bound"]), options["lower_bound"])

@@ -8,15 +8,13 @@ named `recall` receives a `Recall`, which gives statistics of the fit's own rows
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
 from linmod.errors import DataError, did_you_mean
 from linmod.language.syntax import Node
-from linmod.lazy import lazy
 
 MAX_COUNT = 10_000
-
-Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 
 
 class Function:
@@ -27,11 +25,11 @@ class Function:
         self.run = run
         self.summary = summary
 
-    @lazy
+    @cached_property
     def parameters(self) -> dict[str, object]:
         return {name: p.kind for name, p in inspect.signature(self.run).parameters.items()}
 
-    @lazy
+    @cached_property
     def has_dots(self) -> bool:
         return inspect.Parameter.VAR_POSITIONAL in self.parameters.values()
 
@@ -39,7 +37,7 @@ class Function:
     def learns(self) -> bool:
         return "recall" in self.parameters
 
-    @lazy
+    @cached_property
     def named(self) -> list[str]:
         """The parameters that a call can name."""
         kinds = self.parameters.items()
@@ -68,7 +66,7 @@ FUNCTIONS: dict[str, Function] = {}
 CODINGS: dict[str, Function] = {}
 
 
-def function(
+def function[Implementation: Callable[..., Any]](
     *names: str, summary: bool = False, deferred: str = ""
 ) -> Callable[[Implementation], Implementation]:
     """Offer a function to formulas under R's names for it."""
@@ -80,7 +78,9 @@ def function(
     return register
 
 
-def offer_coding(name: str) -> Callable[[Implementation], Implementation]:
+def offer_coding[Implementation: Callable[..., Any]](
+    name: str,
+) -> Callable[[Implementation], Implementation]:
     """Offer a way of choosing contrasts to C()."""
 
     def register(run: Implementation) -> Implementation:

@@ -1,12 +1,12 @@
 """Regressing columns on the indicators of factors, from their sums by level alone."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from linmod.arrays import Floats
-from linmod.lazy import lazy
 from linmod.linalg.absorbing.components import Components, redundant_levels
 from linmod.linalg.absorbing.crossings import Crossings
 from linmod.linalg.absorbing.schur import Schur
@@ -62,7 +62,7 @@ class Absorber:
         first = means - (self._schur.b @ others).T / self.crossings.weights[0]
         return [np.ascontiguousarray(x) for x in (first, *np.hsplit(others.T, self.starts[1:-1]))]
 
-    @lazy
+    @cached_property
     def _schur(self) -> Schur:
         references = []
         for at, held in enumerate(self.held):

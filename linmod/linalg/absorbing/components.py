@@ -25,7 +25,7 @@ class Components(NamedTuple):
     of_second: Integers
 
     @classmethod
-    def of(cls, table: Sparse) -> "Components":
+    def of(cls, table: Sparse) -> Components:
         """Each level of the first factor links the levels that it meets to one of them."""
         size, starts, met = table.shape[1], table.indptr, table.indices
         anchors, some = met[starts[:-1]], np.searchsorted(starts, _FIRST_LINKS * size)
@@ -37,7 +37,7 @@ class Components(NamedTuple):
             labels = merged[labels]
         return cls(number, labels[anchors], labels)
 
-    def swapped(self) -> "Components":
+    def swapped(self) -> Components:
         return Components(self.number, self.of_second, self.of_first)
 
     def references(self) -> Integers:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy
@@ -12,7 +12,7 @@ from linmod.arrays import Floats, Integers
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Sparse: TypeAlias = "csr_array"
+type Sparse = csr_array
 
 
 class Crossings(NamedTuple):
@@ -27,7 +27,7 @@ class Crossings(NamedTuple):
     @classmethod
     def of(
         cls, codes: Sequence[Integers], sizes: Sequence[int], weights: Floats | None
-    ) -> "Crossings":
+    ) -> Crossings:
         totals = [
             np.bincount(x, weights, n).astype(float) for x, n in zip(codes, sizes, strict=True)
         ]
@@ -38,7 +38,7 @@ class Crossings(NamedTuple):
         return cls(totals, tables)
 
     @classmethod
-    def total(cls, parts: Sequence["Crossings"]) -> "Crossings":
+    def total(cls, parts: Sequence[Crossings]) -> Crossings:
         first, *others = parts
         weights = [np.sum(each, axis=0) for each in zip(*(x.weights for x in parts), strict=True)]
         tables = {at: sum((x.tables[at] for x in others), own) for at, own in first.tables.items()}

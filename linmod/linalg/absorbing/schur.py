@@ -6,19 +6,18 @@ as when workers move only to nearby firms, S is narrow, and has a sparse factori
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 import scipy
 
 from linmod.arrays import Flags, Floats, Integers
 from linmod.errors import DataError
-from linmod.lazy import lazy
 from linmod.linalg.absorbing.crossings import Crossings, Sparse
 from linmod.linalg.threads import in_parallel
 
-Operator: TypeAlias = Callable[[Floats], Floats]
+type Operator = Callable[[Floats], Floats]
 
 MAX_ITERATIONS = 20_000
 _MAX_CORRECTIONS = 50
@@ -78,7 +77,7 @@ class Schur:
 
         return np.asarray(self.c @ vectors - sum(in_parallel(share, self._parts)))
 
-    @lazy
+    @cached_property
     def _parts(self) -> list[tuple[Sparse, Floats]]:
         """Some rows of B for each thread, with those of W₁⁻¹."""
         b, count = self.b, min(max(round(self.b.nnz / _PAIRS_A_TASK), 1), 8)
@@ -133,15 +132,15 @@ class Schur:
             before = np.minimum(before, error)
         return None
 
-    @lazy
+    @cached_property
     def _distinct(self) -> Sparse:
         """B with each pair of levels once."""
         b = self.b.copy()
         b.sum_duplicates()
         return b
 
-    @lazy
-    def _matrix(self) -> "Sparse | None":
+    @cached_property
+    def _matrix(self) -> Sparse | None:
         """S itself, if there is room for it."""
         levels, size = self.b.shape
         if levels * size <= 4 * self.b.nnz and size**2 <= self.room:
@@ -160,13 +159,13 @@ class Schur:
         matrix = matrix - scipy.sparse.diags_array(matrix.diagonal())
         return scipy.sparse.csr_array(matrix - scipy.sparse.diags_array(matrix.sum(axis=1)))
 
-    @lazy
+    @cached_property
     def _diagonal(self) -> Floats:
         """That of S, or the level's own weight where the first factor leaves nothing of it."""
         diagonal = self.weights - self._distinct.power(2).T @ (1 / self.first)
         return np.where(diagonal > 1e-12 * self.weights, diagonal, self.weights)
 
-    @lazy
+    @cached_property
     def _factorised(self) -> Operator | None:
         """The inverse of S on the free levels, if its factors would be sparse enough."""
         if self._matrix is None:

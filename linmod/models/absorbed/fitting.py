@@ -7,7 +7,7 @@ slopes and residuals of the model with a column for every level.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,8 +29,6 @@ from linmod.linalg import (
 from linmod.models.absorbed.effects import Effects, with_references
 from linmod.rows import Partition, Rows, Tally, Within, tally_weights
 
-Item = TypeVar("Item")
-
 # The columns are absorbed again, to their last digit, if errors could show in what is left: if
 # that is under this share of one, or the residuals are of y, or the weights are so unequal.
 _LITTLE = 1e-4
@@ -47,7 +45,7 @@ class _Sums(NamedTuple):
     squares: Floats
 
     @classmethod
-    def total(cls, parts: Sequence["_Sums"]) -> "_Sums":
+    def total(cls, parts: Sequence[_Sums]) -> _Sums:
         by_level = [np.sum(x, axis=0) for x in zip(*(part.by_level for part in parts), strict=True)]
         return cls(by_level, np.sum([part.squares for part in parts], axis=0))
 
@@ -65,8 +63,8 @@ class _Factors:
                 rows.total(partial(_cross, self.order, False), _add_crossings)[0]
             )
 
-    def as_written(self, items: Sequence[Item]) -> list[Item]:
-        return [items[at] for at in np.argsort(self.order)] if items else []
+    def as_written[Item](self, items: Sequence[Item]) -> list[Item]:
+        return [items[at] for at in np.argsort(self.order).tolist()] if items else []
 
     def effects(self, sums: _Sums, allowed: Floats) -> list[Floats]:
         by_level = [sums.by_level[at] for at in self.order]

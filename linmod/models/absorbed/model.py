@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from linmod.arrays import Floats
 from linmod.data import Variables
 from linmod.errors import FormulaError
 from linmod.language import Formula, Node
-from linmod.lazy import lazy
 from linmod.models.absorbed.effects import Effects
 from linmod.models.absorbed.fitting import absorb
 from linmod.models.absorbed.levels import absorbed_rows
@@ -32,8 +30,6 @@ from linmod.models.responses import response_nodes
 from linmod.models.specification import Specification
 from linmod.rows import Partition, Rows, Within, level_codes
 
-Result = TypeVar("Result")
-
 
 class AbsorbedRows(FittedRows):
     def __init__(
@@ -46,7 +42,7 @@ class AbsorbedRows(FittedRows):
     def fitted(self) -> Floats:
         return self.partition.y - self.residuals
 
-    @lazy
+    @cached_property
     def residuals(self) -> Floats:
         rows = self.partition
         residuals = absorbed_means(self.estimation, self.effects, rows)
@@ -60,7 +56,7 @@ class AbsorbedRows(FittedRows):
     def weights(self) -> Floats | None:
         return self.partition.weights
 
-    def q_blocks(
+    def q_blocks[Result](
         self, use: Callable[[slice, Floats], Result], in_order: bool = False
     ) -> list[Result]:
         """Those of X within the effects. They do not give a row's whole leverage."""
@@ -90,7 +86,7 @@ class Absorbed(Model):
     def row_maker(self) -> Callable[[Partition], FittedRows]:
         return partial(AbsorbedRows, self.spec, self.estimation, effects=self.effects)
 
-    def refit(self, written: Formula, rows: Rows) -> "Absorbed":
+    def refit(self, written: Formula, rows: Rows) -> Absorbed:
         return fit_absorbed(written, rows)
 
     @property

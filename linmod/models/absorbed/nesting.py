@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from linmod.models.covariance_options import Grouping
 from linmod.rows import Partition, Rows
 
 # A factor's levels, labelled by their clusters, or None if some level is in several.
-Membership: TypeAlias = "pd.Series[int] | None"
+type Membership = pd.Series[int] | None
 
 # They are nearly always enough to show that a factor is not nested.
 _FIRST_ROWS = 10_000

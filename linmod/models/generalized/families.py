@@ -4,7 +4,8 @@ import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 import scipy
@@ -12,12 +13,11 @@ import scipy
 from linmod.arrays import Flags, Floats
 from linmod.errors import LinmodError, check_choice
 from linmod.language import Call, Constant, Name, Node
-from linmod.lazy import lazy
 from linmod.models.estimation import normal_log_likelihood
 from linmod.models.links import Link, link_named
 from linmod.rows import Tally
 
-FamilyName: TypeAlias = Literal[
+type FamilyName = Literal[
     "gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial", "quasipoisson"
 ]
 
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     weights: Floats | None
     trials: Floats | None = None
 
-    def within(self, rows: slice | Flags) -> "Outcome":
+    def within(self, rows: slice | Flags) -> Outcome:
         y, weights, trials = self
         return Outcome(
             y[rows],
@@ -80,7 +80,7 @@ class GlmFamily(ABC):
     def is_linear(self) -> bool:
         return (self.name, self.link.name) == ("gaussian", "identity")
 
-    @lazy
+    @cached_property
     def has_edge(self) -> bool:
         """False for counts with a link that gives a valid mean at every η."""
         links = ("logit", "probit", "cloglog", "cauchit") if self.limits[1] == 1 else ("log",)

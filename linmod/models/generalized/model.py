@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -14,7 +14,6 @@ from linmod.data import Matrix, Variables
 from linmod.errors import LinmodWarning, warn
 from linmod.formula import Design, Terms
 from linmod.language import Formula, Node
-from linmod.lazy import lazy
 from linmod.models.candidates import Candidates
 from linmod.models.estimation import Estimation
 from linmod.models.fitted_rows import FittedRows
@@ -53,21 +52,21 @@ class GeneralizedRows(FittedRows):
         super().__init__(spec, estimation, partition)
         self.family, self.before, self.outcome = response.family, before, response.of(partition)
 
-    @lazy
+    @cached_property
     def linear_predictor(self) -> Floats:
         return _frozen(self.estimation.linear_predictor(self.partition))
 
-    @lazy
+    @cached_property
     def fitted(self) -> Floats:
         with np.errstate(all="ignore"):
             return _frozen(self.family.link.inverse(self.linear_predictor))
 
-    @lazy
+    @cached_property
     def residuals(self) -> Floats:
         with np.errstate(all="ignore"):
             return _frozen(self.family.working(self.outcome, self.linear_predictor, self.fitted)[0])
 
-    @lazy
+    @cached_property
     def weights(self) -> Floats:
         rows, family = self.partition, self.family
         with np.errstate(all="ignore"):
@@ -82,7 +81,7 @@ class GeneralizedRows(FittedRows):
     def response_residuals(self) -> Floats:
         return self.outcome.y - self.fitted
 
-    @lazy
+    @cached_property
     def weighted_residuals(self) -> Floats:
         shares = self.outcome.weighted(self.family.unit_deviance(self.outcome.y, self.fitted))
         roots = np.sqrt(np.maximum(shares, 0)) * bool(self.estimation.df_residual)
@@ -155,7 +154,7 @@ class Generalized(Model):
         """A model that will be refitted under another family."""
         return replace(self, history=self.history._replace(response=Response(family), start=None))
 
-    def refit(self, written: Formula, rows: Rows) -> "Generalized":
+    def refit(self, written: Formula, rows: Rows) -> Generalized:
         start = self.history.start if rows.design.names == self.design.names else None
         return fit_generalized(written, rows, self.family, self.history.control, start)
 

@@ -23,7 +23,7 @@ class Point(NamedTuple):
     runaways: int = 0
 
     @classmethod
-    def total(cls, parts: Sequence["Point"]) -> "Point":
+    def total(cls, parts: Sequence[Point]) -> Point:
         if len(parts) == 1:
             return parts[0]
         deviances, triangles, pearsons, runaways = zip(*parts, strict=True)
@@ -63,7 +63,7 @@ def first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
 def working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
     family, whole, deviances = response.family, response.of(rows), []
 
-    def working(span: slice, products: "Floats | None") -> "tuple[Floats, Floats]":
+    def working(span: slice, products: Floats | None) -> tuple[Floats, Floats]:
         outcome, offset = whole.within(span), rows.offset_in(span)
         eta = linear_predictors(family, outcome, products, offset)
         mean = family.link.inverse(eta)

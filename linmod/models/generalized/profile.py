@@ -4,13 +4,12 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
 
 from linmod.arrays import Floats
-from linmod.lazy import lazy
 from linmod.linalg import Triangle
 from linmod.models.generalized.damping import descend
 from linmod.models.generalized.model import Generalized
@@ -80,7 +79,7 @@ class _Profile:
             near, stride = far, (far - near) * (2 if self.diverges else 1.2)
         return math.nan
 
-    @lazy
+    @cached_property
     def unit(self) -> float:
         """A change in the coefficient that moves its rows' linear predictors by about 1."""
         squares = float(np.square(self.scoring.unweighted.about(0.0)[:, self.column]).sum())

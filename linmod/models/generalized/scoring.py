@@ -6,10 +6,10 @@ It starts and stops as R's does, since R's standard errors come from the last it
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from operator import mul
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from linmod.arrays import Floats
 from linmod.errors import DataError, check_number
 from linmod.formula import Design
 from linmod.language import Constant, Node
-from linmod.lazy import lazy
 from linmod.linalg import Triangle, coefficients_of, merge, solve
 from linmod.models.generalized.families import Binomial, Gaussian
 from linmod.models.generalized.outcomes import Response, Survey, pooled
@@ -73,13 +72,13 @@ class Step(NamedTuple):
     coefficients: Floats
     rank: int
 
-    def revives(self, earlier: "Step") -> bool:
+    def revives(self, earlier: Step) -> bool:
         """Whether a column that was aliased now has a coefficient."""
         is_deficient = earlier.rank < len(earlier.coefficients)
         return is_deficient and bool(self.coefficients[earlier.coefficients == 0].any())
 
 
-Solver: TypeAlias = Callable[[Triangle], Step]
+type Solver = Callable[[Triangle], Step]
 
 
 class NotConverged(DataError):
@@ -122,7 +121,7 @@ class Scoring:
         size = self.survey.totals.tally.observations
         return Step(*coefficients_of(triangle, self.rows.arguments.tol, size))
 
-    @lazy
+    @cached_property
     def unweighted(self) -> Triangle:
         """The design in the rows that count, all with the same weight."""
         return self.rows.total(partial(unweighted_design, self.response), merge)
@@ -216,7 +215,7 @@ class Scoring:
     def is_close(self, new: float, old: float) -> bool:
         return abs(new - old) < self.control.epsilon * (abs(new) + self._floor)
 
-    @lazy
+    @cached_property
     def _floor(self) -> float:
         """R adds 0.1 whatever the units, so with tiny weights or responses it stops at once."""
         floor = min(0.1, 1e3 * self.survey.totals.tally.greatest_weight)
@@ -286,4 +285,4 @@ def promised_gain(triangle: Triangle, step: Floats) -> float:
     first, *others = r[:, :-1].dot(step).tolist()
     if centre is not None:
         first += r.item(0) * float(centre[:-1].dot(step))
-    return float(first * first + sum(map(mul, others, others)))
+    return float(first * first + sum(map(mul, others, others, strict=False)))

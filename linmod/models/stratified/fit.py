@@ -104,7 +104,7 @@ def _squares_table(design: Design, responses: Sequence[Stratum], names: Sequence
     width = len(str(max(dfs, default=0)))
     columns = [[*column, f"{df:{width}}"] for column, df in zip(cells, dfs, strict=True)]
     rows = [*(names if len(names) > 1 else ["Sum of Squares"]), "Deg. of Freedom"]
-    exported = NumberTable(rows, list(map(Column, labels, np.vstack([sums, dfs]).T)))
+    exported = NumberTable(rows, list(map(Column, labels, np.vstack([sums, dfs]).T, strict=False)))
     return Prose(matrix(rows, labels, columns), exported)
 
 

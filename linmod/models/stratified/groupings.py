@@ -17,7 +17,7 @@ class Classification:
     sizes: Integers
 
     @classmethod
-    def by(cls, keys: Integers) -> "Classification":
+    def by(cls, keys: Integers) -> Classification:
         if keys.max() > 4 * len(keys):
             keys = pd.factorize(keys, sort=True)[0]
         sizes = np.bincount(keys)
@@ -26,7 +26,7 @@ class Classification:
         return cls((np.cumsum(sizes > 0) - 1)[keys], sizes[sizes > 0])
 
     @classmethod
-    def by_all(cls, factors: Iterable[Integers], rows: int) -> "Classification":
+    def by_all(cls, factors: Iterable[Integers], rows: int) -> Classification:
         """A group for each combination of the factors' codes that occurs."""
         result = cls(np.zeros(rows, np.intp), np.array([rows]))
         for codes in factors:
@@ -40,7 +40,7 @@ class Classification:
     def is_uniform(self) -> bool:
         return bool((self.sizes == self.sizes[0]).all())
 
-    def crossed(self, other: "Classification") -> "Classification":
+    def crossed(self, other: Classification) -> Classification:
         return Classification.by(self.codes * len(other) + other.codes)
 
     def determines(self, codes: Integers) -> bool:
@@ -49,14 +49,14 @@ class Classification:
         one[self.codes] = codes
         return bool((one[self.codes] == codes).all())
 
-    def refines(self, other: "Classification") -> bool:
+    def refines(self, other: Classification) -> bool:
         """Whether each group lies within one of the other's."""
         count, others = len(self.sizes), len(other.sizes)
         if self is other or others == 1 or count == len(self.codes):
             return True
         return count >= others and self.determines(other.codes)
 
-    def common(self, other: "Classification") -> "Classification | None":
+    def common(self, other: Classification) -> Classification | None:
         """The finest grouping that both refine, or None if the two are not orthogonal.
 
         They are orthogonal if they meet in proportion to their sizes within each of its groups.

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NoReturn
 
 from linmod.arrays import Floats
 from linmod.data import Variables
 from linmod.errors import DataError, FormulaError, LinmodError, called
 from linmod.language import Formula, Node
-from linmod.lazy import lazy
 from linmod.models.estimation import Estimation, Likelihood
 from linmod.models.linear import check_numeric_response, check_rows
 from linmod.models.model import Model
@@ -48,12 +48,12 @@ class Stratified(Model):
             grand_mean_weights=grand_mean_weights(units),
         )
 
-    @lazy
+    @cached_property
     def combined(self) -> Combined:
         tol = self.spec.arguments.tol
         return combine_strata(self.design, self.strata, self.centre, self.grand_mean_weights, tol)
 
-    @lazy  # type: ignore[misc]
+    @cached_property  # type: ignore[misc]
     def estimation(self) -> Estimation:
         """The coefficients that means are made from. Whatever would need one error is NaN."""
         nan = math.nan
@@ -61,7 +61,7 @@ class Stratified(Model):
             self.combined.solution, self.rows.tally, nan, 0, nan, nan, Likelihood(nan, 0)
         )
 
-    def refit(self, written: Formula, rows: Rows) -> "Stratified":
+    def refit(self, written: Formula, rows: Rows) -> Stratified:
         return Stratified(written, rows)
 
     @property

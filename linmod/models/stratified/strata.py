@@ -28,7 +28,7 @@ class Stratum:
     df_residual: int
 
     @classmethod
-    def of(cls, solution: Solution, df_residual: int) -> "Stratum":
+    def of(cls, solution: Solution, df_residual: int) -> Stratum:
         """The one stratum of a linear model."""
         r = solution.triangle.about(0.0)
         return cls("", r, solution.kept, solution.effects, solution.rss, df_residual)

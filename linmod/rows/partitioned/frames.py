@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,6 @@ from linmod.rows.partitioned.learning import PartitionEvaluator, learn
 from linmod.rows.partitioned.quartiles import Sample, exact_quartiles
 from linmod.rows.partitioned.reader import Census, Reader, check_unchanged
 from linmod.rows.partitioned.tasks import each_partition, in_a_tree, run
-
-Result = TypeVar("Result")
 
 # Up to this many columns, find the triangle with every level before knowing that all are used.
 _HOPEFUL_WIDTH = MAX_COLUMNS // 5
@@ -79,9 +77,9 @@ class DaskRows:
         return cast(Triangle, census.triangle)
 
     def check(self, signatures: ArrayLike) -> None:
-        check_unchanged(self.census.signatures.sum(axis=0), np.sum(signatures, axis=0))
+        check_unchanged(self.census.signatures.sum(axis=0), np.asarray(signatures).sum(axis=0))
 
-    def total(
+    def total[Result](
         self, function: Callable[[Partition], Result], add: Callable[[list[Result]], Result]
     ) -> Result:
         def add_both(parts: list[tuple[Result, Floats]]) -> tuple[Result, Floats]:
@@ -92,12 +90,12 @@ class DaskRows:
         self.check([signature])
         return cast(Result, result)
 
-    def collect(self, function: Callable[[Partition], Result]) -> list[Result]:
+    def collect[Result](self, function: Callable[[Partition], Result]) -> list[Result]:
         parts = tasks.run(tasks.each_partition(partial(self.reader.apply, function), self.used))
         self.check([found for _, found in parts])
         return [result for result, _ in parts]
 
-    def map(self, function: Callable[[Partition], Result]) -> Result:
+    def map[Result](self, function: Callable[[Partition], Result]) -> Result:
         task = partial(alone, self.reader.apply_checked, function, self.census.signatures)
         return cast(Result, tasks.lazily(task, self.used))
 
@@ -108,7 +106,7 @@ class DaskRows:
 
     def reread(
         self, terms: Terms, arguments: Arguments, scope: Variables, state: TransformState
-    ) -> "DaskRows":
+    ) -> DaskRows:
         nodes = [*terms.variables, *arguments.expressions()]
         data = self.current(names_in(*nodes), scope)
         rows = _read(terms, data, arguments, scope, state.restricted_to(nodes), self.reader.watched)
@@ -134,15 +132,15 @@ class DaskRows:
                 )
         return self.data
 
-    def changed(self, change: Callable[[Partition], Partition]) -> "DaskRows":
+    def changed(self, change: Callable[[Partition], Partition]) -> DaskRows:
         reader = replace(self.reader, changes=(*self.reader.changes, change))
         census = self.census._replace(triangle=None)
         return replace(self, reader=reader, empty=change(self.empty), census=census)
 
-    def counted(self, tally: Tally) -> "DaskRows":
+    def counted(self, tally: Tally) -> DaskRows:
         return replace(self, census=self.census._replace(tally=tally))
 
-    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> "DaskRows":
+    def also_reading(self, argument: str, given: Sequence[object], scope: Variables) -> DaskRows:
         names = names_in(*_row_by_row(argument, given))
         data = self.current(names, scope)
         for name in set(names).difference(map(str, data.columns)):
@@ -159,7 +157,9 @@ def read_partitions(
     return _read(read_terms(formula, map(str, data.columns)), data, arguments, scope, state)
 
 
-def map_partitions(function: Callable[[object], Result], data: object, weights: object) -> Result:
+def map_partitions[Result](
+    function: Callable[[object], Result], data: object, weights: object
+) -> Result:
     _row_by_row("weights", [weights])
     return tasks.lazily(function, cast(DaskFrame, data))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,6 @@ from linmod.language import (
 )
 from linmod.rows.partitioned.tasks import each_partition, no_rows, run
 
-Result = TypeVar("Result")
-
 
 class _NotYetKnown(Exception):
     """An expression needs a statistic that the pass under way will give."""
@@ -46,7 +44,7 @@ class PartitionEvaluator(Evaluator):
         self.summaries: dict[Key, tuple[Callable[..., object], Any]] = {}
         self.waiting: set[str] = set()
 
-    def learn(self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
+    def learn[Result](self, key: Key, statistic: Callable[..., Result], *data: object) -> Result:
         if key not in self.summaries:
             self.summaries[key] = statistic, _mergeable(statistic).summarise(*data)
         raise _NotYetKnown

@@ -27,13 +27,13 @@ class Sample(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, data: pd.DataFrame) -> "Sample":
+    def of(cls, data: pd.DataFrame) -> Sample:
         count = min(len(data), _ROWS, _CELLS // max(data.shape[1], 1))
         chosen = np.random.default_rng(len(data)).choice(len(data), count, replace=False)
         return cls((data.take(chosen),), len(data))
 
     @classmethod
-    def total(cls, samples: Sequence["Sample"]) -> "Sample":
+    def total(cls, samples: Sequence[Sample]) -> Sample:
         """Thin each sample to the least share of its rows that any holds."""
         size = sum(sample.size for sample in samples)
         share = min([_ROWS / max(size, 1), *(each.share for each in samples if each.size)])

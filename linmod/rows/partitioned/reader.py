@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,6 @@ from linmod.rows.partition import Partition, Tally, tally_of
 from linmod.rows.partitioned.learning import PartitionEvaluator
 from linmod.rows.partitioned.quartiles import Sample
 from linmod.rows.signatures import signature, signatures_agree
-
-Result = TypeVar("Result")
 
 
 class Census(NamedTuple):
@@ -34,7 +32,7 @@ class Census(NamedTuple):
     sample: Sample
 
     @classmethod
-    def total(cls, parts: list["Census"]) -> "Census":
+    def total(cls, parts: list[Census]) -> Census:
         triangles = [part.triangle for part in parts if part.triangle]
         return cls(
             Tally.total(part.tally for part in parts),
@@ -73,13 +71,13 @@ class Reader:
             partition = change(partition)
         return partition
 
-    def apply(
+    def apply[Result](
         self, function: Callable[[Partition], Result], data: pd.DataFrame
     ) -> tuple[Result, Floats]:
         partition = self.partition(data)
         return function(partition), _signature(partition.frame, self.watched)
 
-    def apply_checked(
+    def apply_checked[Result](
         self, function: Callable[[Partition], Result], known: Floats, data: pd.DataFrame
     ) -> Result:
         result, found = self.apply(function, data)

@@ -1,7 +1,7 @@
 """The little that linmod asks of Dask."""
 
 from collections.abc import Callable, Container
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import pandas as pd
 from dask.base import compute, tokenize
@@ -12,8 +12,6 @@ from dask.delayed import Delayed, delayed
 
 from linmod.linalg import alone
 from linmod.progress import watching_tasks
-
-Result = TypeVar("Result")
 
 _FAN_IN = 8
 
@@ -27,7 +25,7 @@ def snapshot(data: DaskFrame) -> DaskFrame:
     return cast(DaskFrame, data.copy())
 
 
-def lazily(function: Callable[[pd.DataFrame], Result], data: DaskFrame) -> Result:
+def lazily[Result](function: Callable[[pd.DataFrame], Result], data: DaskFrame) -> Result:
     """A Dask collection that stands for the function's results, joined."""
     meta = function(no_rows(data))
     return cast(Result, data.map_partitions(function, meta=meta, enforce_metadata=False))
@@ -63,7 +61,7 @@ def each_partition(function: Callable[[pd.DataFrame], object], data: DaskFrame) 
     return [delayed(alone)(task, part) for part in data.to_delayed()]
 
 
-def in_a_tree(merge: Callable[[list[Result]], Result], parts: list[Delayed]) -> Delayed:
+def in_a_tree[Result](merge: Callable[[list[Result]], Result], parts: list[Delayed]) -> Delayed:
     """Merge delayed results a few at a time, so that no worker holds them all."""
     while len(parts) > 1:
         batches = [parts[at : at + _FAN_IN] for at in range(0, len(parts), _FAN_IN)]
