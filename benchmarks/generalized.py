@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from glum import GeneralizedLinearRegressor
+lazy from glum import GeneralizedLinearRegressor
 
 from benchmarks.data import additive
 from benchmarks.fits import Shape, lead, statsmodels_table
