@@ -35,6 +35,9 @@ from linmod.rows import Partition, Rows, Tally
 class LinearRows(FittedRows):
     @property
     def fitted(self) -> Floats:
+        offset = self.partition.offset
+        if offset is not None and not self.estimation.solution.rank:
+            return offset.copy()  # Beside a far larger y, a difference would lose its digits.
         return self.partition.y - self.residuals
 
     @cached_property

@@ -160,3 +160,9 @@ def test_every_function_has_an_example_and_a_place_in_the_reference(pytestconfig
         assert f"::: linmod.{name}\n" in reference
         if callable(thing) and not isinstance(thing, type):
             assert ">>>" in thing.__doc__
+
+
+def test_an_offset_alone_is_the_fitted_value_beside_any_response():
+    data = {"y": [1e13, 2e13, 3e13], "k": [-7e-7, -3.2e-6, 2e-6]}
+    for fit in (lm("y ~ 0", data, offset="k"), lm("y ~ 0 + offset(k)", data)):
+        assert fit.fitted_values.tolist() == data["k"]

@@ -46,6 +46,10 @@ inspect_weights <- function(fit) {
   if (!is.null(fit$call$weights) && !any(fit$weights > 0)) seen$evidence$no_weight <- TRUE
   if (!nrow(fit$model)) seen$evidence$no_rows <- TRUE
   if (any(fit$weights < 0)) seen$evidence$negative_weight <- TRUE
+  if (any(is.infinite(fit$residuals) | is.nan(fit$residuals)) && any(fit$weights == 0)) {
+    numbers <- as.matrix(Filter(is.numeric, fit$model))
+    if (any(is.infinite(numbers[fit$weights == 0, ]))) seen$evidence$weightless_infinity <- TRUE
+  }
 }
 
 # The rows that two model frames share, if either has others too.

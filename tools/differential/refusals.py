@@ -112,6 +112,8 @@ def _no_information(case: Case, check: Check, truth: Answer) -> Iterator[Refusal
         yield Refusal("a fit with no rows is refused even if it has no columns")
     if "negative_weight" in truth.evidence:
         yield Refusal("a negative weight is refused even in a model with no columns")
+    if "weightless_infinity" in truth.evidence:
+        yield Refusal("an infinite value is refused even in a row of weight zero")
 
 
 def _response(case: Case, check: Check, truth: Answer) -> Iterator[Refusal]:
