@@ -10,6 +10,7 @@ import gc
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import chain
 from types import CodeType, FrameType, FunctionType, LazyImportType, ModuleType
 from typing import NamedTuple
 
@@ -202,8 +203,8 @@ def _enclosures(*place: object) -> list[CodeType]:
 
 def as_they_stand(scope: Variables) -> Iterator[tuple[str, object]]:
     """Every name with its value, from the inside out. It carries out no `lazy import`."""
-    for variables in scope.search_order() if isinstance(scope, Scope) else [scope]:
-        yield from tuple(variables.items())
+    layers = scope.search_order() if isinstance(scope, Scope) else [scope]
+    return chain.from_iterable(tuple(layer.items()) for layer in layers)
 
 
 def name_of(thing: object, scope: Variables) -> str | None:

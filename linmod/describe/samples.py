@@ -30,7 +30,7 @@ class _OtherFrame(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
 
-type Vector = "pd.Series[Any]" | pd.Index | NDArray[Any] | Sequence[float | None] | _OtherColumn
+type Vector = pd.Series[Any] | pd.Index | NDArray[Any] | Sequence[float | None] | _OtherColumn
 type Frame = pd.DataFrame | Mapping[Any, object] | _OtherFrame
 # One number, or a Series if the formula has groups, which a type checker cannot know.
 type ByGroup = float | pd.Series[float]

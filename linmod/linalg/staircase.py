@@ -67,8 +67,7 @@ def with_rows(r: Floats, rows: Floats) -> Floats:
     """R after a few more rows, which LAPACK takes without a full QR. It overwrites `r`."""
     if not rows.size:
         return r
+    lapack = scipy.linalg.lapack
     with one_blas_thread():
-        result: Floats = scipy.linalg.lapack.dtpqrt(0, min(len(r), 16), r, rows, overwrite_a=True)[
-            0
-        ]
+        result: Floats = lapack.dtpqrt(0, min(len(r), 16), r, rows, overwrite_a=True)[0]
     return result

@@ -44,9 +44,8 @@ class TestTable(NumberTable):
 
     def text(self) -> str:
         cells = self.cells()
-        for place, row in np.argwhere(
-            np.isnan(np.array([x.values for x in self.columns]))
-        ).tolist():
+        values = np.array([column.values for column in self.columns])
+        for place, row in np.argwhere(np.isnan(values)).tolist():
             is_nan = self.as_nan is not None and self.as_nan[row, place]
             cells[place][row] = "NaN" if is_nan else self.absent
         if not (stars := self.stars()):
