@@ -6,6 +6,7 @@ from linmod.linalg.absorbing.crossings import Crossings
 from linmod.linalg.absorbing.schur import not_converged
 from linmod.linalg.absorbing.singletons import level_totals, without_singletons
 from linmod.linalg.cells import CellMeans, add_within, combine, reduce_block
+from linmod.linalg.pooling import stacked_triangle
 from linmod.linalg.quartiles import interpolate, quartile_ranks, quartiles_of
 from linmod.linalg.refinement import (
     SlicedBlock,

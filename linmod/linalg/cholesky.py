@@ -1,4 +1,4 @@
-"""Cholesky QR: a tall block's triangle from its cross-products, where that loses no digits.
+"""Cholesky QR: a tall matrix's triangle from its cross-products, where that loses no digits.
 
 Rounding the cross-products changes every sum of squares and variance by a relative ε/λ or so,
 where λ is their least eigenvalue once the columns have length 1. A bound that holds in each block
@@ -9,11 +9,17 @@ pilot fit, whose products are taken afresh.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from linmod.arrays import Floats
+
+# Adds up what a function makes of each block of a matrix.
+type OverBlocks = Callable[[Callable[[Floats], Floats]], Floats]
 
 # ε/λ is then under 3e-14, which leaves room for the rounding of long sums within 1e-12.
 LEAST_EIGENVALUE = 0.005
@@ -21,6 +27,26 @@ LEAST_EIGENVALUE = 0.005
 _SMALLEST, _LARGEST = 1e-250, 1e250
 # The fewest rows in which to look for collinearity, before paying for all the products.
 _HEAD = 256
+
+
+class _NormalFit(NamedTuple):
+    """The solution of the normal equations."""
+
+    effects: Floats
+    slopes: Floats
+    rss: float
+
+    @classmethod
+    def of(cls, root: Floats, of_y: Floats) -> _NormalFit:
+        """From the root of XᵀX, and the products of y with `[X y]`."""
+        effects = scipy.linalg.lapack.dtrtrs(root, of_y[:-1], trans=1)[0]
+        slopes = scipy.linalg.lapack.dtrtrs(root, effects)[0]
+        return cls(effects, slopes, of_y[-1] - effects @ effects)
+
+    def needs_pilot(self, products: Floats, margin: float = 1) -> bool:
+        cancellation = np.append(self.slopes**2, 1) @ products.diagonal() / self.rss
+        least = margin * LEAST_EIGENVALUE * cancellation
+        return not (self.rss > 0 and _eigenvalues_exceed(products[:-1, :-1], least))
 
 
 @np.errstate(all="ignore")
@@ -32,33 +58,38 @@ def cholesky_triangle(block: Floats) -> Floats | None:
     if _shows_collinearity(products[:-1, :-1], head.shape[1], block[:-1]):
         return None
     # `@` can take part of a block without a copy, but keeps Python's lock if its result is small.
-    products = products + rest @ rest.T if len(block) > 32 else _narrow_products(block)
-    return _factored(products, block)
+    products = products + rest @ rest.T if len(block) > 32 else cross_products(block)
+    return from_products(products, lambda function: function(block))
 
 
-def _factored(products: Floats, block: Floats) -> Floats | None:
-    lapack, x, of_x = scipy.linalg.lapack, block[:-1], products[:-1, :-1]
-    if not _SMALLEST < products.diagonal().min() <= products.diagonal().max() < _LARGEST:
+def from_products(products: Floats, over_blocks: OverBlocks) -> Floats | None:
+    """The square R of a matrix with these cross-products, or None. A pilot fit reads it again."""
+    if (root := _root(products)) is None:
         return None
-    root = lapack.dpotrf(of_x)[0]
-    effects = lapack.dtrtrs(root, products[-1, :-1], trans=1)[0]
-    slopes, rss = lapack.dtrtrs(root, effects)[0], products[-1, -1] - effects @ effects
-    cancellation = (products[-1, -1] + slopes**2 @ of_x.diagonal()) / rss
-    if not (rss > 0 and _eigenvalues_exceed(of_x, LEAST_EIGENVALUE * cancellation)):
-        if not _eigenvalues_exceed(of_x, LEAST_EIGENVALUE):
+    effects, slopes, rss = fit = _NormalFit.of(root, products[-1])
+    if fit.needs_pilot(products):
+        if not _eigenvalues_exceed(products[:-1, :-1], LEAST_EIGENVALUE):
             return None
-        residuals = np.dot(slopes, x)
-        np.subtract(block[-1], residuals, out=residuals)
-        missed = lapack.dtrtrs(root, np.dot(x, residuals), trans=1)[0]
-        effects, rss = effects + missed, np.dot(residuals, residuals) - missed @ missed
+        missed, _, rss = _NormalFit.of(root, over_blocks(partial(_of_residuals, slopes)))
         if not rss > max(missed @ missed, _SMALLEST):  # The residuals are only the pilot's error.
             return None
+        effects = effects + missed
     r = np.zeros(products.shape, order="F")
     r[:-1, :-1], r[:-1, -1], r[-1, -1] = root, effects, math.sqrt(rss)
     return r
 
 
-def _narrow_products(block: Floats) -> Floats:
+def pilot_slopes(sample: Floats) -> Floats | None:
+    """The fit to take from y, or zeros if it needs none. None if the sample is ill-conditioned."""
+    if (root := _root(products := cross_products(sample))) is None:
+        return None
+    fit = _NormalFit.of(root, products[-1])
+    if not fit.needs_pilot(products, margin=1.5):
+        return np.zeros(len(root))
+    return fit.slopes if _eigenvalues_exceed(products[:-1, :-1], LEAST_EIGENVALUE) else None
+
+
+def cross_products(block: Floats) -> Floats:
     """BLAS pads a product of fewer than eight columns, and is then slower than a row at a time."""
     if len(block) >= 8:
         return np.asarray(np.dot(block, block.T))
@@ -66,6 +97,20 @@ def _narrow_products(block: Floats) -> Floats:
     for at, column in enumerate(block):
         products[at, at:] = products[at:, at] = np.dot(block[at:], column)
     return products
+
+
+def _root(products: Floats) -> Floats | None:
+    if not _SMALLEST < products.diagonal().min() <= products.diagonal().max() < _LARGEST:
+        return None
+    root, failed = scipy.linalg.lapack.dpotrf(products[:-1, :-1].T)
+    return None if failed else np.asarray(root)
+
+
+def _of_residuals(slopes: Floats, block: Floats) -> Floats:
+    """The products of a fit's residuals with X, and with themselves."""
+    residuals = np.dot(slopes, block[:-1])
+    np.subtract(block[-1], residuals, out=residuals)
+    return np.append(np.dot(block[:-1], residuals), np.dot(residuals, residuals))
 
 
 def _shows_collinearity(products: Floats, rows: int, x: Floats) -> bool:

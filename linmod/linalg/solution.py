@@ -1,7 +1,6 @@
 """From the triangle to the coefficients, with R's rule for aliased columns."""
 
 import math
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import le
@@ -109,7 +108,7 @@ class Solution:
 def norms(matrix: Floats) -> Floats:
     """The length of each column, without overflow."""
     if matrix.size < 2500:
-        return np.hypot.reduce(matrix, axis=0)  # type: ignore[return-value]
+        return np.hypot.reduce(matrix)  # type: ignore[return-value]
     return np.array([scipy.linalg.blas.dnrm2(column) for column in matrix.T])
 
 
@@ -134,8 +133,8 @@ def solve(triangle: Triangle, tol: float, rows: int, lengths: Floats | None = No
             return Solution(triangle, kept, reduced, reduced, effects, effects, rss)
         square, top = reduced, reduced[0]
     # BLAS's threads spin for a while after their work, which would slow the next pass of ours.
-    with one_blas_thread() if len(kept) > 32 else nullcontext():
-        estimates, inverse = back_substitute(square, top, effects, below[kept])
+    substitute = one_blas_thread()(back_substitute) if len(kept) > 32 else back_substitute
+    estimates, inverse = substitute(square, top, effects, below[kept])
     return Solution(triangle, kept, reduced, inverse, effects, estimates, rss)
 
 
@@ -148,12 +147,23 @@ def _first_aliased(full: Floats, least: Floats, rows: int) -> int:
 
 def coefficients_of(triangle: Triangle, tol: float, rows: int) -> tuple[Floats, int]:
     """Only the coefficients, with zero for the aliased, and the rank."""
-    kept, r, effects, _ = reveal_rank(triangle.about(0.0), tol, rows)
-    if len(kept) == len(triangle.r) - 1:
-        return divide(r, effects), len(kept)
-    coefficients = np.zeros(len(triangle.r) - 1)
-    coefficients[kept] = divide(r, effects)
+    (r, centre), width = triangle, len(triangle.r) - 1
+    if 0 < width <= rows and _is_far_from_aliased(triangle, tol):
+        coefficients = divide(r[:-1, :-1], r[:-1, -1])
+        if centre is not None:
+            coefficients[0] += centre[-1] - centre[:-1].dot(coefficients)
+        return coefficients, width
+    kept, reduced, effects, _ = reveal_rank(triangle.about(0.0), tol, rows)
+    coefficients = np.zeros(width)
+    coefficients[kept] = divide(reduced, effects)
     return coefficients, len(kept)
+
+
+def _is_far_from_aliased(triangle: Triangle, tol: float) -> bool:
+    """Whether what is left of each column is over `tol` times the length of all of them."""
+    (r, centre), length = triangle, scipy.linalg.blas.dnrm2
+    whole = length(r.ravel("K")) + (0 if centre is None else abs(r.item(0)) * length(centre))
+    return bool(min(map(abs, r.diagonal()[:-1].tolist())) > tol * whole)
 
 
 def divide(r: Floats, right: Floats, transposed: bool = False) -> Floats:

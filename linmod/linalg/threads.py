@@ -53,6 +53,12 @@ def tall_spans(rows: int, width: int, at_least: int = 0) -> list[slice]:
     return spans(rows, width, max(MIN_BLOCK_ROWS, height, at_least))
 
 
+def shares_of(blocks: Sequence[slice]) -> list[Sequence[slice]]:
+    """Runs of blocks, few enough that a result for each can be held, however many threads run."""
+    size = max(len(blocks) // 32, 1)
+    return [blocks[start : start + size] for start in range(0, len(blocks), size)]
+
+
 def in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item]
 ) -> list[Result]:

@@ -4,7 +4,7 @@ A block holds one column of the matrix in each of its rows, which is LAPACK's ow
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +13,14 @@ import scipy
 from linmod.arrays import Flags, Floats
 from linmod.caching import cache_if
 from linmod.linalg.cholesky import cholesky_triangle
-from linmod.linalg.threads import in_parallel, one_blas_thread
+from linmod.linalg.threads import in_parallel, one_blas_thread, shares_of
 
 # How many blocks' triangles one task merges, and so how many wait in memory at once.
 _BATCH = 8
 # A block with fewer entries, columns, or rows to a column gains nothing by Cholesky QR.
 _LARGE, _WIDE, _TALL = 50_000, 4, 4
-_AS_IT_IS = nullcontext()
+# BLAS starts no threads for a block with fewer entries.
+_THREADED = 8000
 
 
 class Triangle(NamedTuple):
@@ -70,22 +71,24 @@ def upper(block: Floats) -> Floats:
 
     It is by Cholesky QR if the block is large and that keeps 12 digits, or else by Householder.
     """
+    return _on_few_threads(_upper, block) if block.size > _THREADED else _upper(block)
+
+
+def _upper(block: Floats) -> Floats:
     width, rows = block.shape
-    if not block.size:
-        return np.zeros((width, width))
-    with _blas_for(block):
-        is_large = block.size >= _LARGE and width >= _WIDE and rows >= _TALL * width
-        if is_large and (r := cholesky_triangle(block)) is not None:
-            return r
-        packed = _householder(block)
+    is_large = block.size >= _LARGE and width >= _WIDE and rows >= _TALL * width
+    if is_large and (r := cholesky_triangle(block)) is not None:
+        return r
     r = np.zeros((width, width), order="F")
-    np.copyto(r[:rows], packed[:width], where=_upper_half(width)[:rows])
+    if block.size:
+        np.copyto(r[:rows], _householder(block)[:width], where=_upper_half(width)[:rows])
     return r
 
 
-def _blas_for(block: Floats) -> AbstractContextManager[object]:
+def _on_few_threads(work: Callable[[Floats], Floats], block: Floats) -> Floats:
     """BLAS would start threads for a narrow block, and lose by it."""
-    return one_blas_thread() if block.size > 8000 and len(block) < 400 else _AS_IT_IS
+    with one_blas_thread() if len(block) < 400 else nullcontext():
+        return work(block)
 
 
 def _householder(block: Floats) -> Floats:
@@ -112,13 +115,15 @@ def _upper_half(width: int) -> Flags:
 
 def column_means(block: Floats, weights: Floats | None) -> Floats:
     """Means to centre by, which need not be right to the last digit."""
-    if weights is not None:
-        with _blas_for(block):
-            means: Floats = block.dot(weights)
-        means /= float(np.add.reduce(weights)) or 1.0
-        return means
-    sums = np.add.reduce(block, axis=1) if block.size < _LARGE else np.einsum("ij->i", block)
-    return np.asarray(sums / max(block.shape[1], 1))
+    if weights is None:
+        sums = np.add.reduce(block, 1) if block.size < _LARGE else np.einsum("ij->i", block)
+    elif block.size > _THREADED:
+        sums = _on_few_threads(lambda x: x.dot(weights), block)
+    else:
+        sums = block.dot(weights)
+    total = block.shape[1] if weights is None else float(np.add.reduce(weights))
+    means: Floats = sums / (total or 1.0)
+    return means
 
 
 def centre_block(block: Floats, weights: Floats | None) -> Floats:
@@ -132,9 +137,14 @@ def centre_block(block: Floats, weights: Floats | None) -> Floats:
 def triangle_of(block: Floats, weights: Floats | None, intercept: bool) -> Triangle:
     """The triangle of one block, which is overwritten. With `intercept`, its first column is 1."""
     centre = centre_block(block, weights) if intercept else None
+    return Triangle(upper(weighted(block, weights)), centre)
+
+
+def weighted(block: Floats, weights: Floats | None) -> Floats:
+    """The same block, now times the roots of the weights."""
     if weights is not None:
         block *= np.sqrt(weights)
-    return Triangle(upper(block), centre)
+    return block
 
 
 def merge(triangles: Sequence[Triangle]) -> Triangle:
@@ -153,8 +163,6 @@ def fold(triangle_in: Callable[[slice], Triangle], spans: Sequence[slice]) -> Tr
     """The merged triangle of row blocks. The order of merging does not depend on the threads."""
     if len(spans) == 1:
         return triangle_in(spans[0])
-    size = max(len(spans) // 32, 1)
-    shares = [spans[start : start + size] for start in range(0, len(spans), size)]
 
     def fold_share(share: Sequence[slice]) -> Triangle:
         waiting: list[Triangle] = []
@@ -163,7 +171,7 @@ def fold(triangle_in: Callable[[slice], Triangle], spans: Sequence[slice]) -> Tr
             waiting.append(triangle_in(span))
         return merge(waiting)
 
-    triangles = in_parallel(fold_share, shares)
+    triangles = in_parallel(fold_share, shares_of(spans))
     while len(triangles) > 1:
         batches = [triangles[at : at + _BATCH] for at in range(0, len(triangles), _BATCH)]
         triangles = in_parallel(merge, batches)

@@ -26,6 +26,7 @@ from linmod.linalg import (
     reduce_block,
     running_total,
     spans,
+    stacked_triangle,
     staircase_triangle,
     sum_exactly,
     tall_spans,
@@ -113,7 +114,7 @@ class Partition:
         width = (
             len(self.design.names) if terms is self.design.blocks else sum(t.width for t in terms)
         )
-        block = np.empty((width + y * self.responses, span.stop - span.start))
+        block = np.empty((width + y * self.responses, len(range(self.size)[span])))
         if terms is self.design.blocks and self.small_matrix is not None:
             x = self.small_matrix[:, span]
             block[:width] = x if shift is None else x - shift
@@ -155,10 +156,12 @@ class Partition:
         """The triangle of the weighted `[X y]`."""
         if self.cells is not None:
             return self._triangle_by_cells(self.cells)
-        intercept = self.design.terms.intercept
-        return fold(
-            lambda span: triangle_of(*self.problem(span, self.design.blocks), intercept),
-            tall_spans(self.size, len(self.design.names) + 1),
+        design, width = self.design, len(self.design.names) + self.responses
+        return stacked_triangle(
+            lambda span: self.problem(span, design.blocks),
+            tall_spans(self.size, width),
+            width,
+            design.terms.intercept,
         )
 
     def _triangle_by_cells(self, cells: Cells) -> Triangle:
@@ -226,7 +229,9 @@ class Partition:
             return use(span, product)
 
         blocks = long_spans(self.size, max(outputs, *[at.stop - at.start for _, at in tiles]))
-        if not in_order:
+        # For a single product BLAS's threads gain nothing, and would spin on into the next pass.
+        is_light = len(blocks) == 1 and outputs <= 2 and self.size > _TILED
+        if not (in_order or is_light):
             return in_parallel(run, blocks)
         with one_blas_thread():
             return [run(span) for span in blocks]

@@ -2,12 +2,18 @@
 
 import numpy as np
 import pytest
-from linalg.exact import exact_fit
+from linalg.exact import (
+    ROWS,
+    WIDTH,
+    assert_twelve_digits,
+    correlated,
+    exact_fit,
+    indicators,
+    response,
+)
 
 from linmod import lm
-from linmod.linalg import cholesky, triangle
-
-ROWS, WIDTH = 6000, 8
+from linmod.linalg import cholesky, pooling, triangle
 
 
 @pytest.fixture
@@ -22,34 +28,6 @@ def by_cholesky(monkeypatch):
 
     monkeypatch.setattr(triangle, "cholesky_triangle", recorded)
     return taken
-
-
-def correlated(random, least, rows=ROWS):
-    """Columns whose correlations all equal 1 − `least`, which is then their least eigenvalue."""
-    shared, own = random.normal(size=(rows, 1)), random.normal(size=(rows, WIDTH))
-    x = np.sqrt(1 - least) * shared + np.sqrt(least) * own
-    return (x + np.arange(WIDTH)) * 10.0 ** np.arange(-4, WIDTH - 4)
-
-
-def indicators(random, least, rows=ROWS):
-    """Sorted zeros and ones that seldom differ. Their rounding errors do not cancel."""
-    shared = np.arange(rows)[:, None] > 0.6 * rows
-    return 1.0 * (shared ^ (random.random((rows, WIDTH)) < least / 4))
-
-
-def response(random, x, unexplained):
-    signal = x @ (random.uniform(1, 2, x.shape[1]) / x.std(axis=0))
-    return 3 + signal + np.sqrt(unexplained) * signal.std() * random.normal(size=len(x))
-
-
-def assert_twelve_digits(fit, y, weights=None):
-    x = fit.model_matrix().to_numpy()
-    want, got = exact_fit(x, y, weights), fit.summary()
-    # A coefficient near zero is judged against one that would explain as much as the noise.
-    scales = np.maximum(np.abs(want.estimates), want.sigma / np.where(x.std(0), x.std(0), 1))
-    np.testing.assert_array_less(np.abs(fit.coefficients - want.estimates), 1e-12 * scales)
-    np.testing.assert_allclose(got.coefficients["Std. Error"], want.errors, rtol=1e-12)
-    np.testing.assert_allclose(got.sigma, want.sigma, rtol=1e-12)
 
 
 @pytest.mark.parametrize("make", [correlated, indicators])
@@ -94,7 +72,8 @@ def test_twelve_digits_far_from_the_threshold(by_cholesky, least, unexplained):
     assert by_cholesky == [least > 0.1]
 
 
-def test_each_block_is_judged_by_itself(by_cholesky):
+def test_blocks_that_are_not_pooled_are_judged_by_themselves(by_cholesky, monkeypatch):
+    monkeypatch.setattr(pooling, "_pooled", lambda *_: None)
     random = np.random.default_rng(6)
     x = np.vstack([correlated(random, least, rows=30_000) for least in (0.5, 1e-8)])
     y = response(random, x, 1e-3)
@@ -159,7 +138,7 @@ def test_small_fits_stay_with_householder(by_cholesky):
 
 
 def test_collinearity_is_seen_before_all_the_products_are_taken(monkeypatch):
-    monkeypatch.delattr(cholesky, "_factored")
+    monkeypatch.delattr(cholesky, "from_products")
     block = np.random.default_rng(13).normal(size=(40, ROWS))
     block[30] = block[3] - block[7] + 0.01 * block[30]
     assert cholesky.cholesky_triangle(block) is None

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy
 from dask.callbacks import Callback
 
 import linmod
-from linmod import DataError, LinmodError, LinmodWarning, anova, glm, lm
+from linmod import DataError, LinmodError, LinmodWarning, anova, glm, lm, residuals
 
 
 def same(one, other, rtol=1e-9):
@@ -168,14 +169,15 @@ def test_anova_compares_only_what_is_comparable(d):
         assert len(linmod.aic(other, fit)) == 2
 
 
-def test_dask_takes_one_pass_an_iteration(d):
+@pytest.mark.parametrize(("family", "more"), [("quasipoisson", 2), ("poisson", 1)])
+def test_dask_takes_one_pass_an_iteration(d, family, more):
     data = d[["i", "x", "w"]].assign(g=d["g"].astype("category"))
     started = mock.Mock()
     with Callback(start=started):
-        fit = glm("i ~ x + g", dd.from_pandas(data, 4), family="poisson", weights="w")
+        fit = glm("i ~ x + g", dd.from_pandas(data, 4), family=family, weights="w")
         repr(fit.summary())
-    assert started.call_count == fit.iter + 2
-    whole = glm("i ~ x + g", data, family="poisson", weights="w")
+    assert started.call_count == fit.iter + more
+    whole = glm("i ~ x + g", data, family=family, weights="w")
     same(fit, whole)
     np.testing.assert_allclose(fit.cooks_distance().compute(), whole.cooks_distance())
     np.testing.assert_allclose(fit.anova().table, whole.anova().table)
@@ -226,3 +228,27 @@ def test_means_that_an_inverse_link_sends_to_zero_are_an_error():
         glm("y ~ g + offset(log(t))", data, link="inverse")
     small = glm("I(y * 1e-15) ~ g", data, link="inverse")
     np.testing.assert_allclose(small.fitted_values * 1e15, lm("y ~ g", data).fitted_values, 1e-3)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("epsilon", [1e-3, 1e-8])
+def test_the_deviance_is_that_of_the_fitted_means_with_a_last_pass_or_without(family, epsilon):
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        x, w = random.standard_t(5, size=60), random.integers(1, 2 + seed, 60)
+        y = random.binomial(1, 1 / (1 + np.exp(-x)))
+        fit = glm("y ~ x", {"x": x, "y": y}, family=family, weights=w, epsilon=epsilon)
+        assert fit.deviance() == pytest.approx(residuals(fit) @ residuals(fit), rel=1e-13)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_long_response_of_few_counts(family, weighted):
+    random = np.random.default_rng(1)
+    x, w = random.normal(size=900), random.integers(0, 4, 900) if weighted else np.ones(900)
+    law = scipy.stats.bernoulli if family == "binomial" else scipy.stats.poisson
+    y = law.rvs(0.3 + 0.3 * (x > 0), random_state=random)
+    fit = glm("y ~ x", family=family, weights=w if weighted else None)
+    null = 2 * w @ (law.logpmf(y, y) - law.logpmf(y, np.average(y, weights=w)))
+    assert fit.null_deviance == pytest.approx(null, rel=1e-13)
+    assert fit.aic() == pytest.approx(4 - 2 * w @ law.logpmf(y, fit.fitted_values), rel=1e-13)

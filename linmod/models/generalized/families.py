@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -72,13 +72,17 @@ class GlmFamily(ABC):
     def is_quasi(self) -> bool:
         return self.name.startswith("quasi")
 
-    @property
+    @cached_property
     def known_dispersion(self) -> bool:
         return self.counts and not self.is_quasi
 
-    @property
+    @cached_property
     def is_linear(self) -> bool:
         return (self.name, self.link.name) == ("gaussian", "identity")
+
+    @cached_property
+    def is_canonical(self) -> bool:
+        return self.link.name == self.canonical
 
     @cached_property
     def has_edge(self) -> bool:
@@ -116,7 +120,7 @@ class GlmFamily(ABC):
     def working(self, outcome: Outcome, eta: Floats, mean: Floats) -> tuple[Floats, Floats]:
         """The working residuals and the working weights."""
         slope = self.link.slope(eta, mean)
-        cancels = self.counts and self.link.name == self.canonical
+        cancels = self.counts and self.is_canonical
         weights = slope if cancels else slope * slope / self.variance(mean)
         return (outcome.y - mean) / slope, outcome.weighted(weights)
 
@@ -179,11 +183,8 @@ class Poisson(GlmFamily):
         return outcome.y + 0.1
 
     def constant(self, outcome: Outcome) -> float:
-        y = outcome.y
-        # In a long response counts repeat, and the gamma function is slow.
-        if len(y) > 500 and (most := y.max()) < len(y) / 4 and (np.rint(y) == y).all():
-            return outcome.total(_saturated_poisson(np.arange(most + 1)).take(y.astype(np.intp)))
-        return outcome.total(_saturated_poisson(y))
+        y, special = outcome.y, scipy.special
+        return -outcome.total(special.entr(y) + y + special.gammaln(y + 1.0))
 
 
 class GammaFamily(GlmFamily):
@@ -220,11 +221,6 @@ class InverseGaussian(GlmFamily):
         return -(totals.weight * each + 3 * totals.constant) / 2
 
 
-def _saturated_poisson(y: Floats) -> Floats:
-    """The log-probability of each count, if it is its own mean."""
-    return np.asarray(-scipy.special.entr(y) - y - scipy.special.gammaln(y + 1))
-
-
 def _times_log_ratio(y: Floats, mean: Floats) -> Floats:
     """y·log(y/μ), which is zero where y is."""
     ratios = y / mean
@@ -253,8 +249,12 @@ def family_named(name: str, link: str | None) -> GlmFamily:
         advice = f'family="{found[1]}"' + (f', link="{inner}"' if inner else "")
         raise LinmodError(f"The family and the link are separate arguments: write {advice}.")
     check_choice("family", name, _FAMILIES)
-    kind = _FAMILIES[name]
-    return kind(name, link_named(kind.canonical if link is None else link))
+    return _family(name, link_named(_FAMILIES[name].canonical if link is None else link))
+
+
+@cache
+def _family(name: str, link: Link) -> GlmFamily:
+    return _FAMILIES[name](name, link)
 
 
 def family_call(family: GlmFamily, link: str | None) -> Node:

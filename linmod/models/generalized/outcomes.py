@@ -136,20 +136,32 @@ def survey(family: GlmFamily, outcome: Outcome, omitted: int = 0) -> Survey:
     y, weights, trials = outcome
     if not y.size:
         return Survey(Totals(tally, 0, 0), 0, 0, 0)
-    weight = len(y) if weights is None else float(weights.sum())
-    mean = outcome.total(y) / weight
+    distinct = _tabulated(outcome) if family.counts else outcome
+    weight = len(y) if distinct.weights is None else float(distinct.weights.sum())
+    mean = distinct.total(distinct.y) / weight
     varies = y[0] != y[-1] or y.min() < y.max()
-    deviance = family.deviance(outcome, np.array([mean])) if varies else 0.0
+    deviance = family.deviance(distinct, np.array([mean])) if varies else 0.0
     fraction = 0.0
-    if family.known_dispersion:
+    if family.known_dispersion and (distinct is outcome or weights is not None):
         counts = outcome.weighted(y) if trials is None else trials * y
         counts = counts if isinstance(family, Binomial) else y
         sizes = weights if trials is None else trials
         fraction = _fraction(counts)
         if isinstance(family, Binomial) and sizes is not None:
             fraction = max(fraction, _fraction(sizes))
-    constant = math.nan if family.is_quasi else family.constant(outcome)
+    constant = math.nan if family.is_quasi else family.constant(distinct)
     return Survey(Totals(tally, weight, constant), mean, deviance, fraction)
+
+
+def _tabulated(outcome: Outcome) -> Outcome:
+    """Many small, whole counts as their distinct values, each with the weight of all its rows."""
+    y = outcome.y
+    if len(y) > 500 and y.max() < len(y) / 4:
+        whole = y.astype(np.intp)
+        if (whole == y).all():
+            values = np.flatnonzero(frequencies := np.bincount(whole, outcome.weights))
+            return Outcome(values.astype(float), frequencies[values].astype(float))
+    return outcome
 
 
 def _fraction(counts: Floats) -> float:

@@ -12,6 +12,9 @@ from linmod.models.generalized.families import GlmFamily, Outcome
 from linmod.models.generalized.outcomes import Response, Survey, pooled, survey
 from linmod.rows import Partition, Reweighted
 
+# Under a link with no edge, a row that runs off aims to move its η by over twice this.
+_SHORT_STEP = 0.005
+
 
 class Point(NamedTuple):
     """What a pass finds at some coefficients. The deviance is NaN if a mean is out of range."""
@@ -21,14 +24,16 @@ class Point(NamedTuple):
     # With no triangle: Pearson's statistic if φ needs it, and how many rows were sent to infinity.
     pearson: float = math.nan
     runaways: int = 0
+    # With a triangle: the least of its working weights.
+    least_weight: float = 0.0
 
     @classmethod
     def total(cls, parts: Sequence[Point]) -> Point:
         if len(parts) == 1:
             return parts[0]
-        deviances, triangles, pearsons, runaways = zip(*parts, strict=True)
+        deviances, triangles, pearsons, runaways, weights = zip(*parts, strict=True)
         triangle = merge(triangles) if triangles[0] and math.isfinite(sum(deviances)) else None
-        return cls(sum(deviances), triangle, sum(pearsons), sum(runaways))
+        return cls(sum(deviances), triangle, sum(pearsons), sum(runaways), min(weights))
 
 
 def linear_predictors(
@@ -61,20 +66,25 @@ def first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
 
 @np.errstate(all="ignore")
 def working_problem(response: Response, coefficients: Floats | None, rows: Partition) -> Point:
-    family, whole, deviances = response.family, response.of(rows), []
+    family, whole = response.family, response.of(rows)
+    deviances: dict[int, float] = {}
+    least = [math.inf]
 
     def working(span: slice, products: Floats | None) -> tuple[Floats, Floats]:
         outcome, offset = whole.within(span), rows.offset_in(span)
         eta = linear_predictors(family, outcome, products, offset)
         mean = family.link.inverse(eta)
         residuals, weights = family.working(outcome, eta, mean)
-        deviances.append(_deviance(family, outcome, mean, residuals))
+        # The solver may also ask for a sample of the rows, and for a block twice.
+        if len(weights) and span.step is None:
+            deviances[span.start] = _deviance(family, outcome, mean, residuals)
+            least.append(weights.item(weights.argmin()))
         residuals += eta if offset is None else eta - offset
         return residuals, weights
 
     triangle = Reweighted(rows, coefficients, working).triangle()
-    deviance = sum(sorted(deviances))  # In an order that does not depend on the threads.
-    return Point(deviance, triangle if math.isfinite(deviance) else None)
+    deviance = sum(sorted(deviances.values()))  # In an order that does not depend on the threads.
+    return Point(deviance, triangle if math.isfinite(deviance) else None, math.nan, 0, min(least))
 
 
 def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floats) -> float:
@@ -84,7 +94,7 @@ def _deviance(family: GlmFamily, outcome: Outcome, mean: Floats, residuals: Floa
 
 def constant_problem(level: float, rows: Partition) -> Triangle:
     def working(span: slice, _: Floats | None) -> tuple[Floats, Floats]:
-        ones, offset = np.ones(span.stop - span.start), rows.offset_in(span)
+        ones, offset = np.ones(len(range(rows.size)[span])), rows.offset_in(span)
         return level * ones - (0 if offset is None else offset), ones
 
     return Reweighted(rows, None, working).triangle()
@@ -104,8 +114,11 @@ def closing_pass(response: Response, now: Floats, before: Floats | None, rows: P
         eta = linear_predictors(family, outcome, products[0], offset)
         old = linear_predictors(family, outcome, None if before is None else products[1], offset)
         mean = family.link.inverse(eta)
+        step, is_simple = eta - old, family.known_dispersion and not family.has_edge
+        if is_simple and np.abs(step).max(initial=0) < _SHORT_STEP:
+            return Point(family.deviance(outcome, mean))
         aims, weights = family.working(outcome, old, family.link.inverse(old))
-        runaways = int(np.count_nonzero(running_off(family, outcome, eta - old, aims)))
+        runaways = int(np.count_nonzero(running_off(family, outcome, step, aims)))
         if family.known_dispersion:
             deviance = family.deviance(outcome, mean) if family.allows(mean) else math.nan
             return Point(deviance, runaways=runaways)

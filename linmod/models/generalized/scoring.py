@@ -30,7 +30,7 @@ from linmod.models.generalized.passes import (
 )
 from linmod.rows import Rows
 
-_HALVINGS, _HAIR = 40, 1e-12
+_HALVINGS, _HAIR, _ROUNDING = 40, 1e-12, 5e-14
 # Estimates that run off to infinity are followed this long, or until the deviance falls so little.
 _RUNAWAY_ITERATIONS, _SETTLED = 100, 1e-4
 
@@ -232,6 +232,9 @@ class Scoring:
         gain = math.inf if here is None else promised_gain(old.triangle, proposed - here)
         # A step that will be the last needs no triangle.
         is_last = self.is_close(old.deviance - gain, old.deviance)
+        is_free = is_last and step == self.least_squares and 0 not in proposed.tolist()
+        if is_free and self._is_quadratic(old, gain):
+            return proposed, Point(old.deviance - gain)
         point = self.closing(proposed, here) if is_last else self.at(proposed)
         is_valid = math.isfinite(point.deviance)
         for _ in range(_HALVINGS):
@@ -243,6 +246,18 @@ class Scoring:
             proposed = (proposed + (self.flat(step) if here is None else here)) / 2
             point = self.at(proposed)
         raise self.on_edge()
+
+    def _is_quadratic(self, old: Point, gain: float) -> bool:
+        """Whether a step is so short that the deviance is sure to fall by `gain`, to 13 digits.
+
+        Under a count's canonical link the weights are the deviance's curvature, and their logs
+        change no faster than η. Nor can a row be running off, which would take half a unit of η.
+        """
+        family = self.response.family
+        if not (family.known_dispersion and family.is_canonical and old.least_weight > 0):
+            return False
+        longest = math.sqrt(gain / old.least_weight)  # The gain is Σw·Δη².
+        return longest < 0.1 and gain * longest / 2 < _ROUNDING * old.deviance
 
     def flat(self, step: Solver) -> Floats:
         """Coefficients that give every row the mean response, as nearly as the design can."""
