@@ -281,10 +281,12 @@ def test_profile_limits_are_found_where_plain_scoring_swings():
         assert rise == pytest.approx(scipy.stats.chi2.ppf(0.95, 1), rel=1e-3)
 
 
-def test_a_profile_goes_on_where_its_line_leaves_the_valid_means():
+@pytest.mark.parametrize("order", range(10))
+def test_a_profile_goes_on_where_its_line_leaves_the_valid_means(order):
     rng = np.random.default_rng(111)
     data = pd.DataFrame({"g": rng.choice(list("abc"), 50), "x": rng.uniform(size=50)})
     data["y"] = rng.poisson(0.2 + data.x + 3 * (data.g != "a"))
+    data = data.sample(frac=1, random_state=order) if order else data
     fit = glm("y ~ g + x", data, family="poisson", link="identity")
     limit = fit.confint("gc", level=0.99).iloc[0, 1]
     x = fit.model_matrix().drop(columns="gc").to_numpy()

@@ -17,7 +17,7 @@ from linmod.models.generalized.scoring import NotConverged, Scoring, Solver, pro
 from linmod.models.generalized.separation import at_limit
 
 # A stall is a pass that does not lower the deviance.
-_PASSES, _STALLS = 200, 25
+_PASSES, _STALLS, _HALVINGS = 200, 25, 8
 # The added weight, as a share of the mean prior weight.
 _FIRST, _SLIGHT, _LEAST = 1e-4, 1e-8, 1e-20
 
@@ -65,7 +65,7 @@ def descend(scoring: Scoring, here: Floats, point: Point, step: Solver, enough: 
                 return Descent(here, point.deviance, True)
             settled, damping = settled or damping < _SLIGHT, max(damping / 1e4, _LEAST)
             continue
-        found = scoring.at(proposed)
+        proposed, found = _within_edge(scoring, here, proposed)
         is_level = scoring.is_close(found.deviance, point.deviance)
         has_fallen = found.deviance < point.deviance and not is_level
         stalls, settled = stalls + (not has_fallen), settled and not has_fallen
@@ -76,6 +76,16 @@ def descend(scoring: Scoring, here: Floats, point: Point, step: Solver, enough: 
     if settled:
         return Descent(here, point.deviance, True)
     raise scoring.unfinished(_PASSES)
+
+
+def _within_edge(scoring: Scoring, here: Floats, proposed: Floats) -> tuple[Floats, Point]:
+    """Halve a step that leaves the valid means. A row at the edge has too much weight to damp."""
+    found = scoring.at(proposed)
+    for _ in range(_HALVINGS if scoring.response.family.has_edge else 0):
+        if math.isfinite(found.deviance):
+            break
+        found = scoring.at(proposed := (here + proposed) / 2)
+    return proposed, found
 
 
 def _anchor(scoring: Scoring, here: Floats, damping: float) -> Triangle:

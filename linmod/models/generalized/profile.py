@@ -15,7 +15,7 @@ from linmod.models.generalized.damping import descend
 from linmod.models.generalized.model import Generalized
 from linmod.models.generalized.scoring import NotConverged, Step
 
-_STRIDES = 40
+_STRIDES, _HAIR = 40, 1e-11
 # Under separation, a limit is infinite if far out the root is still below this.
 _FLAT = 0.1
 
@@ -154,17 +154,42 @@ class _DampedProfile(_Profile):
     patience = 4
 
     def fit(self, value: float) -> tuple[Floats, float]:
-        starts = ((start, self.scoring.at(start)) for start in self.starts(value))
+        starts = ((start, self.scoring.at(start)) for start in map(self.inside, self.starts(value)))
         here, point = min(starts, key=lambda each: np.nan_to_num(each[1].deviance, nan=np.inf))
         # A root this far below the cut-off need not be known exactly.
         rise = min(_FLAT, abs(self.cutoff)) ** 2 / 4
         flat = self.estimation.deviance + rise * self.estimation.dispersion
         step = partial(self.step, value)
         with suppress(NotConverged):
-            if (lowest := descend(self.scoring, here, point, step, flat)).is_settled:
+            lowest = descend(self.scoring, here, point, partial(self.step_inside, value), flat)
+            if lowest.is_settled:
                 return lowest.coefficients, lowest.deviance
         # Means that have rounded to the wrong limit give no slope to follow.
         found = self.scoring.maximise(step=step)
         if found.point.deviance > point.deviance:
             raise self.scoring.unfinished(found.iterations)
         return found.coefficients, found.point.deviance
+
+    @cached_property
+    def interior(self) -> Floats | None:
+        """Coefficients far from the edge of the valid means, if a count's can lie on that edge."""
+        scoring, family = self.scoring, self.scoring.response.family
+        can_press = family.counts and family.has_edge and scoring.survey.mean not in family.limits
+        return scoring.flat(scoring.least_squares) if can_press else None
+
+    def starts(self, value: float) -> Iterator[Floats]:
+        """Or slide along the edge: the last fit's weights hold the rows that press on it."""
+        yield from super().starts(value)
+        near = self.nearest(value)[0]
+        here = self.known[near][1]
+        if self.interior is not None and (last := self.scoring.at(here).triangle):
+            slope = self.step(value, last).coefficients - self.step(near, last).coefficients
+            yield here + slope
+
+    def inside(self, point: Floats) -> Floats:
+        """Keep a mean that presses on the edge a hair away, or rounding would carry it over."""
+        return point if self.interior is None else point + _HAIR * (self.interior - point)
+
+    def step_inside(self, value: float, triangle: Triangle) -> Step:
+        coefficients, rank = self.step(value, triangle)
+        return Step(self.inside(coefficients), rank)
