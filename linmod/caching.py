@@ -8,6 +8,19 @@ from typing import Any
 _ENTRIES = 64
 
 
+class Identical:
+    """A key that matches only the very same object, which need not be hashable."""
+
+    def __init__(self, thing: Any) -> None:
+        self.thing = thing
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identical) and other.thing is self.thing
+
+
 def cache_if[*Key, Result](
     is_small: Callable[[Any], bool],
 ) -> Callable[[Callable[[*Key], Result]], Callable[[*Key], Result]]:

@@ -109,7 +109,7 @@ def check_level(level: float, option: str = "level") -> None:
 
 def check_number(option: str, value: object, least: float = 0) -> None:
     """Refuse a value of an option that is not a finite number, or is too small."""
-    if not (isinstance(value, Real) and least <= float(value) < math.inf):
+    if not (isinstance(value, (float, int, Real)) and least <= float(value) < math.inf):
         raise LinmodError(f"{option} must be a number from {least:g} up, not {value!r}.")
 
 

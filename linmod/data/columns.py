@@ -14,6 +14,7 @@ lazy import polars as pl
 lazy from pyarrow import types
 
 from linmod.arrays import Flags, Integers
+from linmod.caching import Identical, cache_if
 from linmod.data.values import (
     EXACT_LIMIT,
     Duration,
@@ -234,13 +235,19 @@ def _from_arrow_text(strings: Any) -> Factor:
     return text_column(encoded.dictionary.to_pylist(), np.array(codes.to_numpy()))
 
 
-def index_items(index: pd.Index) -> list[Any]:
+def index_items(index: pd.Index) -> Sequence[Any]:
     """`index.tolist()`, which for text in Arrow would take a tenth of a small fit's time."""
     if _is_arrow_text(index.dtype):
         strings = index.array.__arrow_array__()
-        if not strings.null_count:
-            return list(strings.to_pylist())
+        if (items := _arrow_items(Identical(strings))) is not None:
+            return items
     return index.tolist()
+
+
+@cache_if(lambda items: items is not None and len(items) <= _SHORT)
+def _arrow_items(strings: Identical) -> tuple[str, ...] | None:
+    """An Arrow array never changes, so a frame's names are read once for all its fits."""
+    return None if strings.thing.null_count else tuple(strings.thing.to_pylist())
 
 
 def _is_arrow_text(dtype: object) -> bool:

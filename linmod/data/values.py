@@ -182,7 +182,7 @@ def surely_finite(value: Value) -> bool:
     # On a long column, einsum's plain sum takes half the time of the pairwise one.
     if array.size > 10_000:
         return math.isfinite(np.einsum("i->", array) if array.ndim == 1 else array.sum())
-    return math.isfinite(np.vdot(array, array))
+    return math.isfinite(np.add.reduce(array, None))
 
 
 @overload

@@ -70,7 +70,8 @@ def upper_f(statistic: ArrayLike, numerator_df: ArrayLike, denominator_df: Array
     ratio, first, second = map(np.asarray, (statistic, numerator_df, denominator_df))
     p_values: Floats = np.asarray(scipy.special.fdtrc(first, second, ratio))
     if np.count_nonzero(is_deep := p_values < 1e-250):  # It underflows inside.
-        share = first * ratio / (second + first * ratio)
+        with np.errstate(all="ignore"):
+            share = first * ratio / (second + first * ratio)
         deep = scipy.special.betaincc(first / 2, second / 2, share)
         p_values = np.where(is_deep & (share < 0.9999), deep, p_values)
     if (is_limit := second == math.inf).any():

@@ -28,7 +28,8 @@ def quartiles_of(values: Floats) -> Floats:
     """The minimum, quartiles and maximum of numbers that are not missing. It reorders them."""
     ranks = quartile_ranks(size := len(values))
     if size < 5000:
-        ranked = np.sort(values).item
+        values.sort()
+        ranked = values.item
         return interpolate([(ranked(below), ranked(above)) for below, above in ranks], size)
     # numpy selects one rank at a time much faster than it sorts, or selects several at once.
     first, median, third = inner = [below for below, _ in ranks[1:4]]

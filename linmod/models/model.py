@@ -41,7 +41,7 @@ class Score(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
+class Model:
     spec: Specification
     estimation: Estimation
     rows: Rows

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from math import isfinite, isnan
 
 _EPSILON = sys.float_info.epsilon
@@ -106,6 +107,7 @@ def _not_finite(value: float, na: str) -> str:
     return na if isnan(value) else "Inf" if value > 0 else "-Inf"
 
 
+@cache
 def _bound(digits: int, room: int) -> str:
     """Such as `< 2.2e-16`, cut down towards the width of the other p-values, if there are any."""
     digits = max(1, digits - 2)

@@ -1,7 +1,7 @@
 """The base of every report, which prints as R's does and exports to Markdown, LaTeX and HTML."""
 
 import re
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,7 +41,7 @@ class Prose(NamedTuple):
 type Section = str | Prose | NumberTable
 
 
-class Report(ABC):
+class Report:
     """A result whose `repr` is R's text, and which exports to Markdown, LaTeX and HTML."""
 
     __slots__ = ()

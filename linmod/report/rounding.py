@@ -1,6 +1,7 @@
 """R's rounding, which can differ from Python's on a written 5."""
 
 import math
+from functools import cache
 from itertools import accumulate, repeat
 
 import numpy as np
@@ -50,6 +51,7 @@ def zapsmall(values: ArrayLike, digits: int) -> list[float]:
     return list(round_decimals(values, math.floor(decimals + 0.5)).tolist())
 
 
+@cache
 def _power_of_ten(exponent: int) -> float:
     """10^exponent by repeated squaring. Past 10²² it is inexact, and R's ties follow this one."""
     squares = accumulate(repeat(10.0), lambda x, _: x * x)

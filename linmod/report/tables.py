@@ -6,11 +6,12 @@ Text, exports and broom's names all follow from the columns' roles.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks
 
 from linmod.labels import labels
 from linmod.report.layout import matrix
@@ -85,7 +86,9 @@ class NumberTable:
         """A copy for the user."""
         arrays = [column.values for column in self.columns]
         if {array.dtype.char for array in arrays} == {"d"}:
-            return pd.DataFrame(np.array(arrays).T, self.index, labels(self.names), copy=False)
+            # It takes half the time of the constructor, whose checks are all met here.
+            blocks, names = [(np.array(arrays), np.arange(len(arrays)))], labels(self.names)
+            return cast(pd.DataFrame, create_dataframe_from_blocks(blocks, self.index, names))
         return pd.DataFrame(dict(enumerate(arrays)), self.index).set_axis(self.names, axis=1)
 
     def text(self) -> str:

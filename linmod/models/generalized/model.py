@@ -215,7 +215,7 @@ def fit_generalized(
     )
     spec = Specification.of("glm", written, rows)
     # A refit with other coefficients has lost its start.
-    if start is None and "start" in spec.arguments.shown:
+    if start is None and spec.arguments.shown.get("start"):
         spec = replace(spec, arguments=spec.arguments.showing(start=None))
     model = Generalized(spec, estimation_of(scoring, found), rows, history)
     warn_of_separation(model)

@@ -77,7 +77,7 @@ def at_limit(response: Response, coefficients: Floats, rows: Partition) -> int:
 
 def has_sunk(scoring: Scoring, estimate: Estimate) -> bool:
     """Whether gaussian means have run so near to zero that only such rows fix a coefficient."""
-    family, found, least = scoring.response.family, scoring.survey, float(np.finfo(float).eps)
+    family, found, least = scoring.response.family, scoring.survey, math.ulp(1.0)
     is_reciprocal = family.link.name in ("inverse", "1/mu^2")
     can_sink = isinstance(family, Gaussian) and (is_reciprocal or family.link.name == "log")
     if not (can_sink and estimate.rank):
