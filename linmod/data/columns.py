@@ -302,7 +302,8 @@ def _from_polars_text(series: Any) -> Factor:
         return text(series.to_list())
     # A sample often has every label, and finding them all takes as long as matching them.
     for some in series.gather_every(len(series) // _SHORT), series:
-        codes = _polars_codes(series, distinct := some.unique().drop_nulls())
+        distinct = some.unique().drop_nulls().sort()  # Often R's order, which saves a recoding.
+        codes = _polars_codes(series, distinct)
         if np.count_nonzero(codes < 0) == series.null_count():
             break
     return text_column(distinct.to_list(), codes)
@@ -320,4 +321,6 @@ def _polars_codes(series: Any, labels: Any) -> Integers:
 
 
 def _enum_codes(series: Any) -> Integers:
-    return np.array(series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy())
+    codes = series.to_physical()
+    codes = codes.cast(pl.Int32).fill_null(-1) if codes.has_nulls() else codes
+    return np.array(codes.to_numpy(), np.int32)  # numpy converts several times as fast.
