@@ -1,5 +1,6 @@
 """Formula to printed summary, beside R's lm, fixest, statsmodels, scikit-learn and polars-ols."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,17 @@ import statsmodels.formula.api as smf
 from sklearn.linear_model import LinearRegression
 
 from benchmarks.data import additive, make
-from benchmarks.timing import Timing, check_agreement, duration, in_python, in_r, ratio, row, table
+from benchmarks.timing import (
+    Timing,
+    by_turns,
+    check_agreement,
+    duration,
+    in_python,
+    in_r,
+    ratio,
+    row,
+    table,
+)
 from linmod import lm, summary, tidy
 
 
@@ -78,7 +89,9 @@ def run(shapes: list[Shape]) -> None:
     for shape in shapes:
         data = shape.data()
         peers = table_peers(shape, data) | coefficient_peers(shape, data)
-        ours = printed(data)
+        close = by_turns(partial(printed_beside_polars, data, "polars-ols" in peers))
+        ours = close.pop("linmod")
+        peers |= close
         cells = [cell(peers.get(name)) for name in names]
         row([shape.label, cell(ours), *cells, lead(ours, peers), f"{shape.goal}x"])
 
@@ -88,10 +101,21 @@ def run_small() -> None:
     table(["Work", "linmod", "printed", *WITH_TABLES, "Ratio", "Goal"])
     for shape in SMALL:
         data = shape.data()
-        peers, ours = table_peers(shape, data), unprinted(data)
-        times = [duration(each.seconds) for each in (ours, printed(data), *peers.values())]
+        peers, close = table_peers(shape, data), by_turns(partial(small_beside_r, data), turns=11)
+        ours, peers["R"] = close["linmod"], close["R"]
+        times = [duration(each.seconds) for each in (ours, close["printed"], *peers.values())]
         row([shape.label, *times, lead(ours, peers), f"{shape.goal}x"])
     simulation_loop()
+
+
+def printed_beside_polars(data: pd.DataFrame, is_wanted: bool) -> dict[str, Timing]:
+    work = partial(polars_coefficients, pl.from_pandas(data))
+    return {"linmod": printed(data)} | ({"polars-ols": in_python(work)} if is_wanted else {})
+
+
+def small_beside_r(data: pd.DataFrame) -> dict[str, Timing]:
+    peer = in_r(data, {"R": f"coef(summary(lm({additive(data)}, d)))"})
+    return peer | {"linmod": unprinted(data), "printed": printed(data)}
 
 
 def printed(data: pd.DataFrame) -> Timing:

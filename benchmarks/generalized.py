@@ -1,5 +1,7 @@
 """Logistic and Poisson regression, beside R's glm, fixest's feglm, statsmodels and glum."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -8,7 +10,16 @@ lazy from glum import GeneralizedLinearRegressor
 
 from benchmarks.data import additive
 from benchmarks.fits import Shape, lead, statsmodels_table
-from benchmarks.timing import Timing, check_agreement, duration, in_python, in_r, row, table
+from benchmarks.timing import (
+    Timing,
+    by_turns,
+    check_agreement,
+    duration,
+    in_python,
+    in_r,
+    row,
+    table,
+)
 from linmod import glm, summary
 
 SHAPES = [
@@ -33,9 +44,18 @@ def run() -> None:
 def compare(shape: Shape, family: str) -> None:
     data = with_outcome(shape.data(), family)
     formula = additive(data)
-    peers = time_peers(formula, data, family)
-    ours = in_python(lambda: summary(glm(formula, data, family=family)).coefficients)
-    printed = in_python(lambda: repr(summary(glm(formula, data, family=family))))
+    timers = peer_timers(formula, data, family)
+    peers = {name: timer() for name, timer in timers.items()}
+    rival = min(peers, key=lambda name: peers[name].seconds)
+    close = by_turns(
+        lambda: {
+            rival: timers[rival](),
+            "table": in_python(lambda: summary(glm(formula, data, family=family)).coefficients),
+            "printed": in_python(lambda: repr(summary(glm(formula, data, family=family)))),
+        },
+        turns=21 if shape.rows < 1000 else 5,
+    )
+    ours, printed, peers[rival] = close["table"], close["printed"], close[rival]
     for name, peer in peers.items():
         check_agreement(ours.answer, peer.answer, name, TOLERANCES[name])
     times = [duration(each.seconds) for each in (ours, printed, *peers.values())]
@@ -51,15 +71,19 @@ def with_outcome(data: pd.DataFrame, family: str) -> pd.DataFrame:
     return data.assign(y=random.poisson(np.exp(0.5 + eta / 2)).astype(float))
 
 
-def time_peers(formula: str, data: pd.DataFrame, family: str) -> dict[str, Timing]:
+def peer_timers(formula: str, data: pd.DataFrame, family: str) -> dict[str, Callable[[], Timing]]:
     work = {
         "R": f"coef(summary(glm({formula}, {family}, d)))",
         "fixest": f"as.matrix(coeftable(feglm({formula}, d, {family}, ssc = ssc(K.adj = FALSE))))",
     }
     predictors, kind = data.drop(columns="y"), FAMILIES[family]()
-    return in_r(data, work) | {
-        "statsmodels": in_python(lambda: statsmodels_table(smf.glm(formula, data, family=kind))),
-        "glum": in_python(lambda: glum_coefficients(predictors, data["y"], family)),
+    return {
+        "R": lambda: in_r(data, {"R": work["R"]})["R"],
+        "fixest": lambda: in_r(data, {"fixest": work["fixest"]})["fixest"],
+        "statsmodels": lambda: in_python(
+            lambda: statsmodels_table(smf.glm(formula, data, family=kind))
+        ),
+        "glum": lambda: in_python(lambda: glum_coefficients(predictors, data["y"], family)),
     }
 
 

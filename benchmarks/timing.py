@@ -56,6 +56,15 @@ def in_python(work: Callable[[], Any]) -> Timing:
     return first._replace(seconds=seconds)
 
 
+def by_turns(timer: Callable[[], dict[str, Timing]], turns: int = 5) -> dict[str, Timing]:
+    """The medians of several turns at each piece of work, since the machine's speed drifts."""
+    runs = [timer() for _ in range(turns)]
+    return {
+        name: first._replace(seconds=statistics.median(run[name].seconds for run in runs))
+        for name, first in runs[0].items()
+    }
+
+
 def in_r(data: pd.DataFrame, work: dict[str, str], setup: str = "") -> dict[str, Timing]:
     """Time R expressions, which see the data as `d`. With no `setup`, their values come back."""
     with tempfile.TemporaryDirectory() as name:

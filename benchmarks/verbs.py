@@ -4,13 +4,25 @@ import contextlib
 import io
 import itertools
 import warnings
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 import linmod
 from benchmarks.data import additive, make
-from benchmarks.timing import check_agreement, duration, in_python, in_r, ratio, row, table
+from benchmarks.timing import (
+    Timing,
+    by_turns,
+    check_agreement,
+    duration,
+    in_python,
+    in_r,
+    ratio,
+    row,
+    table,
+)
 
 # The Python text, and the R text. Both see the frame `d`, its fit `fit` and a one-way fit `one`.
 VERBS = {
@@ -131,26 +143,29 @@ def run_verbs(rows: int, numbers: int, verbs: dict[str, str] = VERBS) -> None:
 def run_inputs(rows: int) -> None:
     """How many times faster than R a fit is, from each container and from a new formula."""
     data, _ = wide_data(rows, 3)
-    work = {f: f"coef(summary(lm({f}, d, weights = {w or 'NULL'})))" for f, w in FORMULAS.items()}
-    peers = in_r(data, work)
     arrays = {name: column.to_numpy() for name, column in data.items()}
-    containers = [data, pl.from_pandas(data), arrays]
-    table([f"{rows:,} rows", "R", "pandas", "Polars", "arrays", "pandas, new formula"])
-    fresh = itertools.count()
+    containers = {"pandas": data, "Polars": pl.from_pandas(data), "arrays": arrays}
+    table([f"{rows:,} rows", "R", *containers, "pandas, new formula"])
     for formula, weights in FORMULAS.items():
-
-        def fit(given, suffix="", formula=formula, weights=weights):
-            model = linmod.lm(formula + suffix, given, weights=weights or None)
-            return model.summary().coefficients
-
-        timings = [in_python(lambda given=given: fit(given)) for given in containers]
-        # Trailing blanks make a text that no cache has seen.
-        timings.append(in_python(lambda: fit(data, blanks(next(fresh)))))
+        timer = partial(time_inputs, formula, weights, containers, itertools.count(1))
+        peer, *timings = by_turns(timer, turns=9 if rows < 1000 else 3).values()
         for timing in timings:
-            check_agreement(timing.answer, peers[formula].answer, formula)
-        seconds = peers[formula].seconds
+            check_agreement(timing.answer, peer.answer, formula)
         label = f"`{formula}`" + (", weighted" if weights else "")
-        row([label, duration(seconds), *(ratio(seconds / each.seconds) for each in timings)])
+        row([label, duration(peer.seconds), *(ratio(peer.seconds / x.seconds) for x in timings)])
+
+
+def time_inputs(
+    formula: str, weights: str, containers: dict, fresh: Iterator[int]
+) -> dict[str, Timing]:
+    def fit(given, suffix=""):
+        return linmod.lm(formula + suffix, given, weights=weights or None).summary().coefficients
+
+    data = containers["pandas"]
+    timings = in_r(data, {"R": f"coef(summary(lm({formula}, d, weights = {weights or 'NULL'})))"})
+    timings |= {name: in_python(partial(fit, given)) for name, given in containers.items()}
+    # Trailing blanks make a text that has not been parsed.
+    return timings | {"new": in_python(lambda: fit(data, blanks(next(fresh))))}
 
 
 def blanks(number: int) -> str:
