@@ -27,6 +27,7 @@ LEAST_EIGENVALUE = 0.005
 _SMALLEST, _LARGEST = 1e-250, 1e250
 # The fewest rows in which to look for collinearity, before paying for all the products.
 _HEAD = 256
+_RUN = 512
 
 
 class _NormalFit(NamedTuple):
@@ -90,12 +91,16 @@ def pilot_slopes(sample: Floats) -> Floats | None:
 
 
 def cross_products(block: Floats) -> Floats:
-    """BLAS pads a product of fewer than eight columns, and is then slower than a row at a time."""
-    if len(block) >= 8:
+    """BLAS pads a product of a few columns, and is then slower than a row at a time."""
+    if len(block) > 8:
         return np.asarray(np.dot(block, block.T))
-    products = np.empty((len(block),) * 2)
-    for at, column in enumerate(block):
-        products[at, at:] = products[at:, at] = np.dot(block[at:], column)
+    # Long sums of equal numbers round the same way each time, so these are taken in short runs.
+    whole = block.shape[1] - block.shape[1] % _RUN
+    runs, rest = block[:, :whole].reshape(len(block), -1, _RUN), block[:, whole:]
+    products: Floats = np.dot(rest, rest.T)
+    for at, column in enumerate(runs):
+        products[at, at:] += np.vecdot(runs[at:], column).sum(axis=1)
+        products[at:, at] = products[at, at:]
     return products
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from linalg.exact import assert_twelve_digits, correlated, indicators, response
+from linalg.exact import assert_twelve_digits, correlated, exact_fit, indicators, response
 
 from linmod import glm, lm
 from linmod.linalg import pooling, threads
@@ -131,3 +131,18 @@ def test_the_threads_do_not_change_a_digit(monkeypatch):
     want = lm("y ~ x").vcov()
     monkeypatch.setattr(threads, "MAX_THREADS", 1)
     np.testing.assert_array_equal(lm("y ~ x").vcov(), want)
+
+
+@pytest.mark.parametrize("width", [1, 2, 4, 7])
+@pytest.mark.parametrize("seed", range(6))
+def test_twelve_digits_in_long_runs_of_equal_numbers(monkeypatch, pooled, width, seed):
+    monkeypatch.setattr(threads, "BLOCK_CELLS", 2**19)
+    random, rows = np.random.default_rng(seed), 400_000
+    is_late = np.arange(rows) > random.uniform(0.2, 0.8) * rows
+    flags = is_late[:, None] ^ (random.random((rows, width + 1)) < 0.004)
+    y, x = 1.1 * flags[:, 0], 0.7 * flags[:, 1:]
+    _, first, counts = np.unique(flags @ 2 ** np.arange(width + 1), True, return_counts=True)
+    want = exact_fit(np.c_[np.ones(len(first)), x[first]], y[first], 1.0 * counts)
+    errors = want.errors * np.sqrt((len(first) - width - 1) / (rows - width - 1))
+    np.testing.assert_allclose(lm("y ~ x").tidy()["std.error"], errors, rtol=5e-13)
+    assert pooled == [True] or width > 1  # Several such predictors are at the threshold for λ.
