@@ -53,12 +53,13 @@ def _pooled(
     centre = centre_block(sample, weights) if intercept else None
     if (pilot := pilot_slopes(weighted(sample, weights))) is None:
         return None
+    has_pilot = pilot.any()
 
     def written(span: slice) -> Floats:
         block, weights = problem(span)
         if centre is not None:
             block[1:] -= centre[1:, None]
-        if pilot.any():
+        if has_pilot:
             block[-1] -= np.dot(pilot, block[:-1])
         return weighted(block, weights)
 

@@ -60,7 +60,7 @@ def first_pass(response: Response, rows: Partition) -> tuple[Survey, Point]:
         return survey(family, outcome.within(span), 0 if span.start else rows.frame.omitted)
 
     with np.errstate(all="ignore"):
-        found = pooled(family, in_parallel(of, spans(rows.size, 16)))
+        found = pooled(family, in_parallel(of, spans(rows.size, 8)))
     return found, working_problem(response, None, rows)
 
 
@@ -73,7 +73,8 @@ def working_problem(response: Response, coefficients: Floats | None, rows: Parti
     def working(span: slice, products: Floats | None) -> tuple[Floats, Floats]:
         outcome, offset = whole.within(span), rows.offset_in(span)
         eta = linear_predictors(family, outcome, products, offset)
-        mean = family.link.inverse(eta)
+        is_start = products is None and not family.has_edge  # Its means are then valid as they are.
+        mean = family.start(outcome) if is_start else family.link.inverse(eta)
         residuals, weights = family.working(outcome, eta, mean)
         # The solver may also ask for a sample of the rows, and for a block twice.
         if len(weights) and span.step is None:
